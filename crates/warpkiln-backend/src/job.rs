@@ -1,0 +1,91 @@
+//! What to compile, and where the results go.
+
+use serde::{Deserialize, Serialize};
+use std::{fmt, path::PathBuf};
+use warpkiln_toolkit::NvvmArch;
+
+/// The environment variable that holds the time limit of one job, in seconds.
+pub const TIME_LIMIT_SETTING: &str = "WARPKILN_TIME_LIMIT";
+
+/// The choices that change the PTX.
+#[derive(Clone, Debug, Hash, Serialize, Deserialize)]
+pub struct Options {
+    pub arch: NvvmArch,
+    /// Let libnvvm optimise.
+    pub nvvm_opts: bool,
+    /// Flush single-precision subnormals to zero.
+    pub ftz: bool,
+    /// Approximate single-precision square roots.
+    pub fast_sqrt: bool,
+    /// Approximate single-precision division.
+    pub fast_div: bool,
+    /// Fuse a multiply and an add, rounding once.
+    pub fma_contraction: bool,
+    /// Replace the `libm` crate's functions with libdevice's.
+    pub override_libm: bool,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self {
+            arch: NvvmArch::default(),
+            nvvm_opts: true,
+            ftz: false,
+            fast_sqrt: false,
+            fast_div: false,
+            fma_contraction: true,
+            override_libm: true,
+        }
+    }
+}
+
+/// One module to compile. Every file that the job reads or writes, but for the tools, is in `folder`.
+#[derive(Clone, Debug, Hash, Serialize, Deserialize)]
+pub struct Job {
+    pub folder: PathBuf,
+    pub libllvm: PathBuf,
+    pub libnvvm: PathBuf,
+    pub libdevice: PathBuf,
+    pub options: Options,
+}
+
+impl Job {
+    /// The input: rustc's `staticlib` for `nvptx64-nvidia-cuda`, an archive of bitcode.
+    pub fn archive(&self) -> PathBuf {
+        self.folder.join("input.a")
+    }
+
+    /// The LLVM bitcode that the last finished stage left.
+    pub fn bitcode(&self) -> PathBuf {
+        self.folder.join("module.bc")
+    }
+
+    /// The NVVM IR that libnvvm is given.
+    pub fn nvvm_ir(&self) -> PathBuf {
+        self.folder.join("module.ll")
+    }
+
+    /// The result.
+    pub fn ptx(&self) -> PathBuf {
+        self.folder.join("module.ptx")
+    }
+}
+
+/// A step of the pipeline.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Stage {
+    Start,
+    Link,
+    Lower,
+    Optimise,
+    Validate,
+    Legalise,
+    Print,
+    Libnvvm,
+}
+
+impl fmt::Display for Stage {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&format!("{self:?}").to_lowercase())
+    }
+}

@@ -1,0 +1,35 @@
+//! A thread has no vector registers, and libnvvm knows few of the vector intrinsics. Splitting
+//! vectors first lets every other rule deal with scalars alone.
+
+use super::Site;
+use crate::llvm::{Module, Opcode, Value};
+
+pub fn scalarise(module: &mut Module) {
+    let involves_vector = |instruction: &Value| {
+        instruction.ty().is_vector() || instruction.operands().iter().any(|operand| operand.ty().is_vector())
+    };
+    if module.instructions().iter().any(involves_vector) {
+        module.run_passes("function(expand-reductions,scalarize-masked-mem-intrin,scalarizer<load-store;variable-insert-extract>)");
+    }
+}
+
+/// What LLVM's scalariser leaves.
+pub fn rewrite(site: &Site) -> Option<Value> {
+    let (builder, &source) = (&site.builder, site.operands.first()?);
+    if site.opcode == Opcode::BitCast && (source.ty().is_vector() || site.ty().is_vector()) {
+        let lanes = if source.ty().is_vector() { builder.unpack(source) } else { vec![source] };
+        let bits = builder.join(&lanes.into_iter().map(|lane| builder.to_bits(lane)).collect::<Vec<_>>());
+        if !site.ty().is_vector() {
+            return Some(builder.bits_as(bits, site.ty()));
+        }
+        let element = site.ty().member(0);
+        let lanes: Vec<_> = builder.split(bits, element.bits()).into_iter().map(|lane| builder.bits_as(lane, element)).collect();
+        return Some(builder.pack(site.ty(), &lanes));
+    }
+    None
+}
+
+/// The scalar rules must not see an intrinsic that is still on vectors. The allow-list reports it.
+pub fn is_scalar(site: &Site) -> bool {
+    !site.ty().is_vector() && site.operands.iter().all(|operand| !operand.ty().is_vector())
+}

@@ -1,0 +1,74 @@
+//! Division and float conversion beyond 64 bits call compiler_builtins, the code that the host
+//! runs, in place of libnvvm's own expansions.
+
+use super::{Site, vectors};
+use crate::{
+    Error,
+    link::Archive,
+    llvm::{Linkage, Module, Opcode, Type, TypeKind, Value},
+    lower, optimise,
+};
+
+const BUILTINS: [&str; 12] = [
+    "__udivti3", "__divti3", "__umodti3", "__modti3",
+    "__floatuntisf", "__floatuntidf", "__floattisf", "__floattidf",
+    "__fixunssfti", "__fixunsdfti", "__fixsfti", "__fixdfti",
+];
+
+pub fn rewrite(site: &Site) -> Option<Value> {
+    use Opcode::*;
+    let signed = matches!(site.opcode, SDiv | SRem | SiToFp | FpToSi);
+    if !(signed || matches!(site.opcode, UDiv | URem | UiToFp | FpToUi)) || !vectors::is_scalar(site) {
+        return None;
+    }
+    let (builder, source) = (&site.builder, site.operands[0]);
+    let (integer, float) = if site.ty().is_float() { (source.ty(), site.ty()) } else { (site.ty(), source.ty()) };
+    if !(65..=128).contains(&integer.bits()) {
+        return None;
+    }
+    // A half goes through `f32`. Rounding twice is harmless: every integer that is finite as a half
+    // is exact as an `f32`.
+    let (float, letter) = if float.kind() == TypeKind::Double { (float, 'd') } else { (Type::f32(), 's') };
+    let sign = |text| if signed { "" } else { text };
+    let widen = |value| builder.resize_as(signed, value, 128);
+    let result = match site.opcode {
+        UiToFp | SiToFp => {
+            let converted = site.call(&format!("__float{}ti{letter}f", sign("un")), float, &[widen(source)]);
+            return Some(builder.cast(FpTrunc, converted, site.ty()));
+        }
+        FpToUi | FpToSi => site.call(&format!("__fix{}{letter}fti", sign("uns")), Type::int(128), &[builder.cast(FpExt, source, float)]),
+        _ => {
+            let operation = if matches!(site.opcode, UDiv | SDiv) { "div" } else { "mod" };
+            site.call(&format!("__{}{operation}ti3", sign("u")), Type::int(128), &[widen(source), widen(site.operands[1])])
+        }
+    };
+    Some(builder.resize(result, integer.bits()))
+}
+
+/// Defines the builtins that [`rewrite`] has called. Returns whether there were any.
+pub fn link_builtins(module: &mut Module, archive: &Archive) -> Result<bool, Error> {
+    let declared = BUILTINS.iter().filter_map(|name| module.function(name)).filter(|function| function.is_declaration());
+    let wanted: Vec<_> = declared.map(|function| (function.name(), function.value_type())).collect();
+    if wanted.is_empty() {
+        return Ok(false);
+    }
+    // They are optimised apart, as the optimiser would undo the rest of the module's legalising.
+    let mut support = Module::empty_like(module);
+    for (name, ty) in &wanted {
+        support.declare(name, *ty);
+    }
+    archive.link_builtins(&mut support)?;
+    for global in support.definitions() {
+        let is_wanted = wanted.iter().any(|(name, _)| *name == global.name());
+        global.set_linkage(if is_wanted { Linkage::External } else { Linkage::Internal });
+    }
+    support.functions().into_iter().for_each(lower::prepare);
+    optimise::run(&mut support);
+    module.link(support).map_err(Error::Link)?;
+    for (name, ty) in wanted {
+        let function = module.declare(&name, ty);
+        assert!(!function.is_declaration() && function.value_type() == ty, "compiler_builtins has no `{name}` of type `{ty}`");
+        function.set_linkage(Linkage::Internal);
+    }
+    Ok(true)
+}

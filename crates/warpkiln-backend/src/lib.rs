@@ -1,0 +1,33 @@
+//! Warpkiln's back end: rustc's LLVM bitcode in, PTX from libnvvm out.
+//!
+//! Describe the work as a [`Job`] and call [`Job::run`], which does it in a child process.
+//! `pipeline.rs` lists the stages.
+
+mod diagnostic;
+mod error;
+mod job;
+mod legalise;
+mod libdevice;
+mod link;
+mod llvm;
+mod lower;
+mod nvvm;
+mod optimise;
+mod pipeline;
+mod print;
+mod reach;
+mod symbol;
+mod validate;
+mod worker;
+
+pub use error::Error;
+pub use job::{Job, Options, Stage, TIME_LIMIT_SETTING};
+
+/// Changes whenever the back end's source does.
+pub const SOURCE_HASH: &str = env!("WARPKILN_BACKEND_SOURCE_HASH");
+
+/// An error with its causes, on one line.
+fn describe(error: &dyn std::error::Error) -> String {
+    let chain = std::iter::successors(Some(error), |error| error.source());
+    chain.map(ToString::to_string).collect::<Vec<_>>().join(": ")
+}

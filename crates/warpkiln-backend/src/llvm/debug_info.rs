@@ -1,0 +1,55 @@
+//! Source positions, from rustc's line tables.
+
+use super::{Value, context, copy_text, ffi::*};
+use std::{iter::successors, path::PathBuf};
+
+const SUBPROGRAM_KIND: u32 = 17;
+// Operand positions, from `DISubprogram` and `DILexicalBlockBase` in DebugInfoMetadata.h.
+const PARENT_SCOPE_OPERAND: usize = 1;
+const NAME_OPERAND: usize = 2;
+
+/// A position in one Rust function.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct Frame {
+    pub function: String,
+    pub file: PathBuf,
+    pub line: u32,
+    pub column: u32,
+}
+
+impl Value {
+    /// Where an instruction comes from: its own position, then each call it was inlined through.
+    pub fn frames(self) -> Vec<Frame> {
+        let first = LLVMInstructionGetDebugLoc(self.instruction());
+        successors(first, |&location| LLVMDILocationGetInlinedAt(location)).map(frame).collect()
+    }
+}
+
+fn frame(location: Metadata) -> Frame {
+    let scope = LLVMDILocationGetScope(location);
+    let file = LLVMDIScopeGetFile(scope).map(|file| {
+        // SAFETY: a `DIFile`, for which LLVM returns the text and its length.
+        let folder = unsafe { copy_text(|length| LLVMDIFileGetDirectory(file, length)) };
+        // SAFETY: likewise.
+        PathBuf::from(folder).join(unsafe { copy_text(|length| LLVMDIFileGetFilename(file, length)) })
+    });
+    let function = successors(Some(scope), |&scope| operand(scope, PARENT_SCOPE_OPERAND).map(LLVMValueAsMetadata))
+        .find(|&scope| LLVMGetMetadataKind(scope) == SUBPROGRAM_KIND)
+        .and_then(|subprogram| operand(subprogram, NAME_OPERAND))
+        // SAFETY: LLVM returns the string and its length, or null for other metadata.
+        .map(|name| unsafe { copy_text(|length| LLVMGetMDString(name, length)) });
+    Frame {
+        function: function.unwrap_or_default(),
+        file: file.unwrap_or_default(),
+        line: LLVMDILocationGetLine(location),
+        column: LLVMDILocationGetColumn(location),
+    }
+}
+
+fn operand(node: Metadata, index: usize) -> Option<Value> {
+    let node = LLVMMetadataAsValue(context(), node);
+    let mut operands = vec![None; LLVMGetMDNodeNumOperands(node) as usize];
+    // SAFETY: `operands` has room for every operand.
+    unsafe { LLVMGetMDNodeOperands(node, operands.as_mut_ptr()) };
+    *operands.get(index)?
+}

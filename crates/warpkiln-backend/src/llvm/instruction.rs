@@ -1,0 +1,208 @@
+use super::{
+    FloatPredicate, IntPredicate, Opcode, Ordering, RmwOp, Type, Value, ValueKind, context,
+    copy_text, ffi::*,
+};
+use std::{ffi::c_void, iter::successors, ptr::NonNull};
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[repr(transparent)]
+pub struct Block(NonNull<c_void>);
+
+impl Block {
+    pub fn instructions(self) -> Vec<Value> {
+        successors(LLVMGetFirstInstruction(self), |&previous| LLVMGetNextInstruction(previous)).collect()
+    }
+
+    pub fn function(self) -> Value {
+        LLVMGetBasicBlockParent(self)
+    }
+}
+
+pub struct InlineAsm {
+    pub text: String,
+    pub constraints: String,
+    pub has_side_effects: bool,
+}
+
+impl InlineAsm {
+    /// The value to call, with the function type `ty`.
+    pub fn callee(&self, ty: Type) -> Value {
+        let Self { text, constraints, has_side_effects } = self;
+        // SAFETY: each pointer and length come from one string, which LLVM copies.
+        unsafe {
+            LLVMGetInlineAsm(
+                ty, text.as_ptr().cast(), text.len(), constraints.as_ptr().cast(), constraints.len(),
+                (*has_side_effects).into(), 0, 0, 0,
+            )
+        }
+    }
+}
+
+impl Value {
+    pub fn block(self) -> Block {
+        LLVMGetInstructionParent(self.instruction())
+    }
+
+    /// The function that an instruction or an argument belongs to.
+    pub fn parent_function(self) -> Value {
+        if self.kind() == ValueKind::Argument { LLVMGetParamParent(self) } else { self.block().function() }
+    }
+
+    /// Removes an instruction that nothing uses.
+    pub fn erase(self) {
+        self.expect(LLVMGetFirstUse(self.instruction()).is_none(), "unused");
+        LLVMInstructionEraseFromParent(self);
+    }
+
+    /// Gives this instruction's uses to `replacement`, and erases it.
+    pub fn replace_with(self, replacement: Value) {
+        if self.ty() != Type::void() {
+            self.replace_uses_with(replacement);
+        }
+        self.erase();
+    }
+
+    pub fn successors(self) -> Vec<Block> {
+        self.expect_opcode(&[Opcode::Br, Opcode::Switch, Opcode::Ret, Opcode::Unreachable]);
+        (0..LLVMGetNumSuccessors(self)).map(|index| LLVMGetSuccessor(self, index)).collect()
+    }
+
+    /// A switch's cases, without its default, which is its first successor.
+    pub fn cases(self) -> Vec<(Value, Block)> {
+        self.expect_opcode(&[Opcode::Switch]);
+        let case = |index| (LLVMGetSwitchCaseValue(self, index), LLVMGetSuccessor(self, index));
+        (1..LLVMGetNumSuccessors(self)).map(case).collect()
+    }
+
+    pub fn incoming(self) -> Vec<(Value, Block)> {
+        self.expect_opcode(&[Opcode::Phi]);
+        self.operands().into_iter().zip(0..).map(|(value, index)| (value, LLVMGetIncomingBlock(self, index))).collect()
+    }
+
+    pub fn add_incoming(self, value: Value, from: Block) {
+        self.expect_opcode(&[Opcode::Phi]);
+        // SAFETY: one value and one block, as the count says.
+        unsafe { LLVMAddIncoming(self, &value, &from, 1) }
+    }
+
+    pub fn int_predicate(self) -> IntPredicate {
+        self.expect_opcode(&[Opcode::ICmp]);
+        IntPredicate::from_raw(LLVMGetICmpPredicate(self))
+    }
+
+    pub fn float_predicate(self) -> FloatPredicate {
+        self.expect_opcode(&[Opcode::FCmp]);
+        FloatPredicate::from_raw(LLVMGetFCmpPredicate(self))
+    }
+
+    /// Those of the instruction's flags that every NVVM dialect knows.
+    pub fn flags(self) -> Vec<&'static str> {
+        use Opcode::*;
+        let flags = match self.opcode() {
+            Some(Gep) => vec![("inbounds", LLVMIsInBounds(self))],
+            _ if self.kind() != ValueKind::Instruction => Vec::new(),
+            Some(Add | Sub | Mul | Shl) => vec![("nuw", LLVMGetNUW(self)), ("nsw", LLVMGetNSW(self))],
+            Some(UDiv | SDiv | LShr | AShr) => vec![("exact", LLVMGetExact(self))],
+            Some(Load | Store) => vec![("volatile", LLVMGetVolatile(self))],
+            _ => Vec::new(),
+        };
+        flags.into_iter().filter(|&(_, set)| set != 0).map(|(name, _)| name).collect()
+    }
+
+    /// The type that a `getelementptr` indexes, or that an `alloca` allocates.
+    pub fn element_type(self) -> Type {
+        self.expect_opcode(&[Opcode::Gep, Opcode::Alloca]);
+        if self.is(Opcode::Gep) { LLVMGetGEPSourceElementType(self) } else { LLVMGetAllocatedType(self) }
+    }
+
+    pub fn indices(self) -> Vec<u32> {
+        self.expect_opcode(&[Opcode::ExtractValue, Opcode::InsertValue]);
+        // SAFETY: these instructions own an array of that many indices.
+        unsafe { std::slice::from_raw_parts(LLVMGetIndices(self), LLVMGetNumIndices(self) as usize) }.to_vec()
+    }
+
+    /// Any instruction's ordering. For a `cmpxchg` it covers both success and failure.
+    pub fn ordering(self) -> Ordering {
+        match self.opcode() {
+            Some(Opcode::Load | Opcode::Store | Opcode::Fence | Opcode::AtomicRmw) => Ordering::from_raw(LLVMGetOrdering(self)),
+            Some(Opcode::CmpXchg) => {
+                let success = Ordering::from_raw(LLVMGetCmpXchgSuccessOrdering(self));
+                match (success, Ordering::from_raw(LLVMGetCmpXchgFailureOrdering(self))) {
+                    (_, Ordering::SeqCst) => Ordering::SeqCst,
+                    (Ordering::Relaxed, Ordering::Acquire) => Ordering::Acquire,
+                    (Ordering::Release, Ordering::Acquire) => Ordering::AcqRel,
+                    _ => success,
+                }
+            }
+            _ => Ordering::NotAtomic,
+        }
+    }
+
+    /// Whether a fence only restrains the compiler.
+    pub fn is_single_threaded(self) -> bool {
+        self.expect_opcode(&[Opcode::Fence]);
+        LLVMIsAtomicSingleThread(self) != 0
+    }
+
+    pub fn rmw_op(self) -> RmwOp {
+        self.expect_opcode(&[Opcode::AtomicRmw]);
+        RmwOp::from_raw(LLVMGetAtomicRMWBinOp(self))
+    }
+
+    pub fn callee(self) -> Value {
+        LLVMGetCalledValue(self.call())
+    }
+
+    /// The function type that a call uses, which need not be its callee's.
+    pub fn call_type(self) -> Type {
+        LLVMGetCalledFunctionType(self.call())
+    }
+
+    pub fn arguments(self) -> Vec<Value> {
+        (0..LLVMGetNumArgOperands(self.call())).map(|index| self.operand(index)).collect()
+    }
+
+    /// For a call to `llvm.x.y.i32`, `x.y.i32`.
+    pub fn intrinsic(self) -> Option<String> {
+        let callee = self.is(Opcode::Call).then(|| self.callee())?;
+        callee.is_function().then(|| callee.name())?.strip_prefix("llvm.").map(Into::into)
+    }
+
+    /// The assembly that this instruction calls, if it does.
+    pub fn inline_asm(self) -> Option<InlineAsm> {
+        let asm = self.is(Opcode::Call).then(|| self.callee())?;
+        (asm.kind() == ValueKind::InlineAsm).then(|| InlineAsm {
+            // SAFETY: inline assembly, for which LLVM returns the text and its length.
+            text: unsafe { copy_text(|length| LLVMGetInlineAsmAsmString(asm, length)) },
+            // SAFETY: likewise.
+            constraints: unsafe { copy_text(|length| LLVMGetInlineAsmConstraintString(asm, length)) },
+            has_side_effects: LLVMGetInlineAsmHasSideEffects(asm) != 0,
+        })
+    }
+
+    pub fn has_metadata(self, kind: &str) -> bool {
+        LLVMGetMetadata(self.instruction(), metadata_kind(kind)).is_some()
+    }
+
+    /// Attaches an empty node, as for `invariant.load`.
+    pub fn set_metadata_flag(self, kind: &str) {
+        // SAFETY: with a count of zero the pointer is not read.
+        let node = unsafe { LLVMMDNodeInContext2(context(), std::ptr::null(), 0) };
+        LLVMSetMetadata(self.instruction(), metadata_kind(kind), LLVMMetadataAsValue(context(), node));
+    }
+
+    pub(super) fn instruction(self) -> Self {
+        self.expect(self.kind() == ValueKind::Instruction, "an instruction");
+        self
+    }
+
+    fn call(self) -> Self {
+        self.expect_opcode(&[Opcode::Call]);
+        self
+    }
+}
+
+fn metadata_kind(name: &str) -> u32 {
+    // SAFETY: the pointer and length come from one string.
+    unsafe { LLVMGetMDKindIDInContext(context(), name.as_ptr().cast(), name.len() as u32) }
+}

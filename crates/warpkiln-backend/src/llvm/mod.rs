@@ -1,0 +1,118 @@
+//! The only code that calls LLVM: its C API, from the libLLVM that ships with rustc.
+//!
+//! [`Value`], [`Type`] and [`Block`] are plain handles into one context per thread, which is never
+//! freed. Passes keep one rule that the types cannot: a handle is not used after its value is
+//! erased, nor across [`Module::run_passes`] or [`Module::link`], which may erase anything. A
+//! breach crashes only the worker process.
+
+mod builder;
+mod constant;
+mod debug_info;
+mod ffi;
+mod global;
+mod instruction;
+mod kinds;
+mod module;
+mod types;
+mod value;
+
+pub use builder::Builder;
+pub use debug_info::Frame;
+pub use global::{Attribute, Place};
+pub use instruction::{Block, InlineAsm};
+pub use kinds::*;
+pub use module::Module;
+pub use types::{Type, TypeKind};
+pub use value::Value;
+
+use ffi::*;
+use std::{
+    cell::RefCell,
+    ffi::{CStr, CString, c_char, c_void},
+    path::Path,
+    ptr,
+};
+
+thread_local! {
+    static CONTEXT: Context = new_context();
+    static LAST_ERROR: RefCell<String> = const { RefCell::new(String::new()) };
+}
+
+/// Loads libLLVM, once for the process, and sets the options that only its command line reaches.
+pub fn load(library: &Path, options: &[&CStr]) -> Result<(), String> {
+    if !ffi::load(library).map_err(|error| crate::describe(&error))? {
+        return Ok(());
+    }
+    let expected = warpkiln_toolkit::pins::PINS.rust.llvm;
+    let (mut major, mut minor, mut patch) = (0, 0, 0);
+    // SAFETY: three valid out-pointers.
+    unsafe { LLVMGetVersion(&mut major, &mut minor, &mut patch) };
+    if u64::from(major) != expected {
+        return Err(format!("it is LLVM {major}.{minor}.{patch}, not LLVM {expected}"));
+    }
+    // The NVPTX target is the optimiser's cost model. It generates no code here.
+    LLVMInitializeNVPTXTargetInfo();
+    LLVMInitializeNVPTXTarget();
+    LLVMInitializeNVPTXTargetMC();
+    let arguments: Vec<_> = [c"warpkiln"].iter().chain(options).map(|text| text.as_ptr()).collect();
+    // SAFETY: `arguments` holds that many C strings, which outlive the call.
+    unsafe { LLVMParseCommandLineOptions(arguments.len() as _, arguments.as_ptr(), ptr::null()) };
+    Ok(())
+}
+
+fn context() -> Context {
+    CONTEXT.with(|context| *context)
+}
+
+fn new_context() -> Context {
+    // Without a handler LLVM prints an error and exits.
+    extern "C" fn record(info: DiagnosticInfo, _: *mut c_void) {
+        const ERROR: u32 = 0;
+        if LLVMGetDiagInfoSeverity(info) == ERROR {
+            // SAFETY: the description is a fresh LLVM message.
+            LAST_ERROR.set(unsafe { take_message(LLVMGetDiagInfoDescription(info)) });
+        }
+    }
+    let context = LLVMContextCreate();
+    // SAFETY: `record` has the handler's signature and ignores the null user data.
+    unsafe { LLVMContextSetDiagnosticHandler(context, record, ptr::null_mut()) };
+    context
+}
+
+/// # Safety
+/// `message` is null, or a string that LLVM allocated for the caller to dispose of.
+unsafe fn take_message(message: *mut c_char) -> String {
+    if message.is_null() {
+        return String::new();
+    }
+    // SAFETY: the caller hands over a C string, which is copied before it is freed.
+    unsafe {
+        let text = CStr::from_ptr(message).to_string_lossy().into_owned();
+        LLVMDisposeMessage(message);
+        text
+    }
+}
+
+/// # Safety
+/// `start` is null or points to `length` readable bytes.
+unsafe fn copy_bytes(start: *const c_char, length: usize) -> Vec<u8> {
+    if start.is_null() {
+        return Vec::new();
+    }
+    // SAFETY: as the caller promises.
+    unsafe { std::slice::from_raw_parts(start.cast::<u8>(), length) }.to_vec()
+}
+
+/// # Safety
+/// `get` returns null, or a pointer to as many bytes as it stores in its argument.
+unsafe fn copy_text<N: Default + Copy + TryInto<usize>>(get: impl FnOnce(*mut N) -> *const c_char) -> String {
+    let mut length = N::default();
+    let start = get(&mut length);
+    // SAFETY: as the caller promises.
+    let bytes = unsafe { copy_bytes(start, length.try_into().unwrap_or(0)) };
+    String::from_utf8_lossy(&bytes).into_owned()
+}
+
+fn c_string(text: &str) -> CString {
+    CString::new(text).expect("names that the back end makes hold no NUL")
+}

@@ -1,0 +1,118 @@
+use super::{Opcode, Type, ValueKind, copy_text, ffi::*, take_message};
+use std::{ffi::c_void, fmt, iter::successors, ptr::NonNull};
+
+/// A constant, global, function, argument or instruction.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[repr(transparent)]
+pub struct Value(NonNull<c_void>);
+
+impl Value {
+    pub fn kind(self) -> ValueKind {
+        ValueKind::from_raw(LLVMGetValueKind(self))
+    }
+
+    pub fn ty(self) -> Type {
+        LLVMTypeOf(self)
+    }
+
+    pub fn name(self) -> String {
+        // SAFETY: LLVM returns the name and its length.
+        unsafe { copy_text(|length| LLVMGetValueName2(self, length)) }
+    }
+
+    pub fn set_name(self, name: &str) {
+        // SAFETY: the pointer and length come from one string, which LLVM copies.
+        unsafe { LLVMSetValueName2(self, name.as_ptr().cast(), name.len()) }
+    }
+
+    /// The opcode of an instruction or a constant expression.
+    pub fn opcode(self) -> Option<Opcode> {
+        match self.kind() {
+            ValueKind::Instruction => Some(Opcode::from_raw(LLVMGetInstructionOpcode(self))),
+            ValueKind::Expression => Some(Opcode::from_raw(LLVMGetConstOpcode(self))),
+            _ => None,
+        }
+    }
+
+    pub fn is(self, opcode: Opcode) -> bool {
+        self.opcode() == Some(opcode)
+    }
+
+    /// The operands of an instruction or a compound constant; none for other values.
+    pub fn operands(self) -> Vec<Value> {
+        (0..self.operand_count()).filter_map(|index| LLVMGetOperand(self, index)).collect()
+    }
+
+    pub fn operand(self, index: u32) -> Value {
+        assert!(index < self.operand_count(), "`{self}` has no operand {index}");
+        LLVMGetOperand(self, index).expect("operands are set")
+    }
+
+    pub fn set_operand(self, index: u32, operand: Value) {
+        assert!(self.kind() == ValueKind::Instruction && index < self.operand_count());
+        LLVMSetOperand(self, index, operand);
+    }
+
+    /// Each user, once for each of its uses.
+    pub fn users(self) -> Vec<Value> {
+        self.expect(!matches!(self.kind(), ValueKind::Int | ValueKind::Float), "tracked by LLVM");
+        successors(LLVMGetFirstUse(self), |&edge| LLVMGetNextUse(edge)).map(LLVMGetUser).collect()
+    }
+
+    pub fn replace_uses_with(self, replacement: Value) {
+        assert!(self.ty() == replacement.ty(), "`{replacement}` cannot stand for `{self}`");
+        LLVMReplaceAllUsesWith(self, replacement);
+    }
+
+    /// The alignment of a variable, an `alloca` or a memory access; 0 if a variable states none.
+    pub fn alignment(self) -> u32 {
+        self.expect_alignment();
+        LLVMGetAlignment(self)
+    }
+
+    pub fn set_alignment(self, bytes: u32) {
+        self.expect_alignment();
+        LLVMSetAlignment(self, bytes);
+    }
+
+    /// What a pointer is derived from by offsets and address space casts.
+    pub fn base_object(self) -> Value {
+        match self.opcode() {
+            Some(Opcode::Gep | Opcode::AddrSpaceCast) => self.operand(0).base_object(),
+            _ => self,
+        }
+    }
+
+    /// LLVM's C API does not check kinds, so the wrappers do.
+    #[track_caller]
+    pub(super) fn expect(self, holds: bool, what: &str) {
+        assert!(holds, "`{self}` is not {what}");
+    }
+
+    #[track_caller]
+    pub(super) fn expect_opcode(self, opcodes: &[Opcode]) {
+        let holds = self.opcode().is_some_and(|opcode| opcodes.contains(&opcode));
+        assert!(holds, "`{self}` is not one of {opcodes:?}");
+    }
+
+    fn expect_alignment(self) {
+        if self.kind() != ValueKind::Variable {
+            self.expect_opcode(&[Opcode::Alloca, Opcode::Load, Opcode::Store]);
+        }
+    }
+
+    fn operand_count(self) -> u32 {
+        use ValueKind::*;
+        match self.kind() {
+            Instruction | Expression | Array | Struct | Vector => LLVMGetNumOperands(self) as u32,
+            _ => 0,
+        }
+    }
+}
+
+impl fmt::Display for Value {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        // SAFETY: the text is a fresh LLVM message.
+        f.write_str(unsafe { take_message(LLVMPrintValueToString(*self)) }.trim())
+    }
+}

@@ -1,0 +1,82 @@
+//! Puts each static in its address space. Code keeps using generic pointers, through a cast.
+
+use crate::{
+    diagnostic::Report,
+    llvm::{Linkage, Module, Space, Value},
+    symbol,
+};
+
+/// `#[address_space]` leaves its choice as the static's section.
+fn requested_space(variable: Value) -> Option<Space> {
+    match &*variable.section() {
+        ".warpkiln.shared" => Some(Space::Shared),
+        ".warpkiln.constant" => Some(Space::Constant),
+        ".warpkiln.global" => Some(Space::Global),
+        _ => None,
+    }
+}
+
+/// Returns a diagnostic for each shared static that cannot work.
+pub fn place(module: &Module) -> Vec<String> {
+    let mut statics = module.variables();
+    statics.retain(|variable| !variable.is_declaration() && !variable.is_thread_local());
+    let mut report = Report::new(module);
+    for &variable in &statics {
+        if requested_space(variable) == Some(Space::Shared) {
+            check_shared(&mut report, variable);
+        }
+    }
+    for variable in statics {
+        // Left generic, a writable static could be turned into one thread's local variable.
+        // Read-only data stays generic for now, where the optimiser folds it best.
+        let default = (!variable.is_immutable() || !variable.is_local()).then_some(Space::Global);
+        let Some(space) = requested_space(variable).or(default) else { continue };
+        let moved = relocate(module, variable, space);
+        if space == Space::Shared {
+            moved.set_linkage(Linkage::Internal);
+            moved.set_initializer(moved.value_type().undef());
+        } else if !moved.is_local() {
+            // The host can find it by name, and may write it before a launch.
+            moved.set_immutable(false);
+            moved.set_externally_initialized(true);
+        }
+    }
+    report.finish()
+}
+
+/// Places the read-only data that is left after optimisation.
+pub fn move_to_global_memory(module: &Module) {
+    for variable in module.variables() {
+        if variable.ty().space() == Some(Space::Generic) {
+            relocate(module, variable, Space::Global);
+        }
+    }
+}
+
+fn check_shared(report: &mut Report, variable: Value) {
+    let name = symbol::readable(variable);
+    if variable.initializer().is_some_and(|initializer| !initializer.is_uninitialised()) {
+        report.error(
+            variable,
+            format!("shared static `{name}` has an initial value, but shared memory starts uninitialised"),
+            "give it a `MaybeUninit` type and `MaybeUninit::uninit()`, and write it in the kernel",
+        );
+    } else if variable.is_immutable() {
+        report.error(variable, format!("shared static `{name}` can never be written"), "make it `static mut`, or put it in an `UnsafeCell`");
+    }
+}
+
+fn relocate(module: &Module, variable: Value, space: Space) -> Value {
+    let moved = module.add_variable(variable.value_type(), space);
+    moved.set_linkage(variable.linkage());
+    moved.set_alignment(module.alignment_of(variable));
+    moved.set_immutable(variable.is_immutable());
+    if let Some(initializer) = variable.initializer() {
+        moved.set_initializer(initializer);
+    }
+    let name = variable.name();
+    variable.replace_uses_with(moved.to_generic());
+    variable.delete();
+    moved.set_name(&name);
+    moved
+}

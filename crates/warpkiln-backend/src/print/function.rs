@@ -1,0 +1,212 @@
+use super::{Dialect, EMPTY_NODE, Printer, escape, list, types::space_of};
+use crate::llvm::{Block, Opcode, Place, Space, Type, Value};
+use std::collections::HashMap;
+
+const FUNCTION_ATTRIBUTES: [&str; 4] = ["convergent", "noinline", "alwaysinline", "inlinehint"];
+
+impl Printer {
+    pub(super) fn function(&self, function: Value) -> String {
+        let result = self.ty(function.value_type().signature().0);
+        let name = &self.names[&function];
+        let present = FUNCTION_ATTRIBUTES.into_iter().filter(|name| function.has(Place::Function, name));
+        let attributes = present.chain(["nounwind"]).collect::<Vec<_>>().join(" ");
+        if function.is_declaration() {
+            let params = function.params().into_iter().map(|param| self.ty(param.ty()));
+            let size = takes_size_first(function).then(|| "i64".to_owned());
+            return format!("declare {result} @{name}({}) {attributes}\n", list(size.into_iter().chain(params)));
+        }
+
+        let blocks = function.blocks();
+        let values = function.params().into_iter().chain(function.instructions());
+        let mut body = Body {
+            printer: self,
+            values: values.zip(0..).collect(),
+            blocks: blocks.iter().copied().zip(0..).collect(),
+            temporaries: 0,
+            text: "b0:\n".into(),
+        };
+        let params = list(function.params().into_iter().enumerate().map(|(index, param)| body.param(function, index, param)));
+        for (index, block) in blocks.into_iter().enumerate() {
+            if index > 0 {
+                body.text += &format!("b{index}:\n");
+            }
+            block.instructions().into_iter().for_each(|instruction| body.instruction(instruction));
+        }
+        let linkage = if function.is_local() { "internal " } else { "" };
+        format!("define {linkage}{result} @{name}({params}) {attributes} {{\n{}}}\n", body.text)
+    }
+}
+
+/// LLVM 22 dropped the size argument of the lifetime markers, which libnvvm still expects.
+fn takes_size_first(function: Value) -> bool {
+    function.name().starts_with("llvm.lifetime.")
+}
+
+struct Body<'a> {
+    printer: &'a Printer,
+    values: HashMap<Value, usize>,
+    blocks: HashMap<Block, usize>,
+    temporaries: usize,
+    text: String,
+}
+
+impl Body<'_> {
+    fn param(&mut self, function: Value, index: usize, param: Value) -> String {
+        let (declared, name) = (self.printer.param_type(function, index, param), self.value(param));
+        let Some(held) = function.by_value_type(index) else {
+            let attributes = match function.has(Place::Param(index), "noalias") {
+                true if function.is_read_only_param(index) => " noalias readonly",
+                true => " noalias",
+                false => "",
+            };
+            return format!("{declared}{attributes} {name}");
+        };
+        let align = function.attribute(Place::Param(index), "align").map_or(1, |align| align.value());
+        match self.printer.dialect {
+            Dialect::OpaquePointers => format!("{declared} byval({}) align {align} {name}", self.printer.ty(held)),
+            Dialect::TypedPointers => {
+                self.line(&format!("{name} = bitcast {declared} {name}.held to i8*"));
+                format!("{declared} byval align {align} {name}.held")
+            }
+        }
+    }
+
+    fn instruction(&mut self, instruction: Value) {
+        use Opcode::*;
+        let printer = self.printer;
+        let (opcode, operands) = (instruction.opcode().expect("an instruction"), instruction.operands());
+        let head = [opcode.to_string()].into_iter().chain(instruction.flags().into_iter().map(Into::into)).collect::<Vec<_>>().join(" ");
+        let ty = printer.ty(instruction.ty());
+        let text = match opcode {
+            Unreachable => head,
+            Ret if operands.is_empty() => "ret void".into(),
+            Ret | Select | ExtractElement | InsertElement => format!("{head} {}", self.typed_list(&operands)),
+            Br => match instruction.successors()[..] {
+                [yes, no] => format!("br {}, {}, {}", self.typed(operands[0]), self.label(yes), self.label(no)),
+                ref only => format!("br {}", self.label(only[0])),
+            },
+            Switch => {
+                let case = |(value, block)| format!("\n    {}, {}", self.typed(value), self.label(block));
+                let cases: String = instruction.cases().into_iter().map(case).collect();
+                format!("switch {}, {} [{cases}\n  ]", self.typed(operands[0]), self.label(instruction.successors()[0]))
+            }
+            Phi => {
+                let edge = |(value, block)| format!("[ {}, %b{} ]", self.value(value), self.blocks[&block]);
+                format!("phi {ty} {}", list(instruction.incoming().into_iter().map(edge)))
+            }
+            Add | Sub | Mul | UDiv | SDiv | URem | SRem | Shl | LShr | AShr | And | Or | Xor | FAdd | FSub | FMul | FDiv => {
+                format!("{head} {}", self.pair(&operands))
+            }
+            ICmp => format!("icmp {} {}", instruction.int_predicate(), self.pair(&operands)),
+            FCmp => format!("fcmp {} {}", instruction.float_predicate(), self.pair(&operands)),
+            Trunc | ZExt | SExt | FpToUi | FpToSi | UiToFp | SiToFp | FpTrunc | FpExt | PtrToInt | IntToPtr | BitCast | AddrSpaceCast => {
+                format!("{head} {} to {ty}", self.typed(operands[0]))
+            }
+            ExtractValue | InsertValue => {
+                format!("{head} {}, {}", self.typed_list(&operands), list(instruction.indices().iter().map(u32::to_string)))
+            }
+            Alloca => {
+                let held = printer.ty(instruction.element_type());
+                self.as_byte_pointer(format!("alloca {held}, align {}", instruction.alignment()), &held, Space::Generic)
+            }
+            Load => {
+                let invariant = if instruction.has_metadata("invariant.load") { format!(", !invariant.load {EMPTY_NODE}") } else { String::new() };
+                format!("{head} {ty}, {}, align {}{invariant}", self.pointer_as(operands[0], &ty), instruction.alignment())
+            }
+            Store => {
+                let pointer = self.pointer_as(operands[1], &printer.ty(operands[0].ty()));
+                format!("{head} {}, {pointer}, align {}", self.typed(operands[0]), instruction.alignment())
+            }
+            Gep => {
+                let element = printer.ty(instruction.element_type());
+                let base = self.pointer_as(operands[0], &element);
+                let address = format!("{head} {element}, {base}, {}", self.typed_list(&operands[1..]));
+                self.as_byte_pointer(address, &printer.indexed_type(instruction), space_of(instruction))
+            }
+            Call => self.call(instruction),
+            FNeg | FRem | Freeze | PtrToAddr | Fence | CmpXchg | AtomicRmw | Other => unreachable!("`{instruction}` is not on the allow-list"),
+        };
+        if instruction.ty() == Type::void() {
+            self.line(&text);
+        } else {
+            self.line(&format!("{} = {text}", self.value(instruction)));
+        }
+    }
+
+    fn call(&mut self, call: Value) -> String {
+        let (printer, callee) = (self.printer, call.callee());
+        let is_memory_intrinsic = call.intrinsic().is_some_and(|name| name.starts_with("mem"));
+        let argument = |(index, argument): (usize, Value)| match call.attribute(Place::Param(index), "align") {
+            Some(align) if is_memory_intrinsic => format!("{} align {} {}", printer.ty(argument.ty()), align.value(), self.value(argument)),
+            _ => self.typed(argument),
+        };
+        let mut arguments: Vec<_> = call.arguments().into_iter().enumerate().map(argument).collect();
+        let mut attributes = if call.has(Place::Function, "convergent") { " convergent" } else { "" };
+
+        let target = if let Some(asm) = call.inline_asm() {
+            if !asm.has_side_effects && call.accesses_no_memory() {
+                attributes = " readnone nounwind";
+            }
+            let effects = if asm.has_side_effects { " sideeffect" } else { "" };
+            format!("asm{effects} \"{}\", \"{}\"", escape(asm.text.as_bytes()), escape(asm.constraints.as_bytes()))
+        } else if callee.is_function() && callee.value_type() == call.call_type() {
+            if takes_size_first(callee) {
+                arguments.insert(0, "i64 -1".into());
+            }
+            format!("@{}", printer.names[&callee])
+        } else {
+            self.cast_pointer(callee, &printer.ty(call.call_type()))
+        };
+        format!("call {} {target}({}){attributes}", printer.ty(call.ty()), list(arguments))
+    }
+
+    fn value(&self, value: Value) -> String {
+        self.values.get(&value).map_or_else(|| self.printer.constant(value), |number| format!("%v{number}"))
+    }
+
+    fn typed(&self, value: Value) -> String {
+        format!("{} {}", self.printer.ty(value.ty()), self.value(value))
+    }
+
+    fn typed_list(&self, values: &[Value]) -> String {
+        list(values.iter().map(|&value| self.typed(value)))
+    }
+
+    fn pair(&self, operands: &[Value]) -> String {
+        format!("{}, {}", self.typed(operands[0]), self.value(operands[1]))
+    }
+
+    fn label(&self, block: Block) -> String {
+        format!("label %b{}", self.blocks[&block])
+    }
+
+    /// `pointer`, with its type, as a pointer to `pointee`.
+    fn pointer_as(&mut self, pointer: Value, pointee: &str) -> String {
+        format!("{} {}", self.printer.pointer_to(pointee, space_of(pointer)), self.cast_pointer(pointer, pointee))
+    }
+
+    fn cast_pointer(&mut self, pointer: Value, pointee: &str) -> String {
+        let target = self.printer.pointer_to(pointee, space_of(pointer));
+        if target == self.printer.ty(pointer.ty()) {
+            return self.value(pointer);
+        }
+        self.temporary(&format!("bitcast {} to {target}", self.typed(pointer)))
+    }
+
+    /// An instruction that yields what `instruction` does, which points to `pointee`, as an `i8*`.
+    fn as_byte_pointer(&mut self, instruction: String, pointee: &str, space: Space) -> String {
+        let (from, to) = (self.printer.pointer_to(pointee, space), self.printer.pointer_to("i8", space));
+        if from == to { instruction } else { format!("bitcast {from} {} to {to}", self.temporary(&instruction)) }
+    }
+
+    fn temporary(&mut self, instruction: &str) -> String {
+        self.temporaries += 1;
+        let name = format!("%t{}", self.temporaries);
+        self.line(&format!("{name} = {instruction}"));
+        name
+    }
+
+    fn line(&mut self, line: &str) {
+        self.text.extend(["  ", line, "\n"]);
+    }
+}

@@ -1,0 +1,175 @@
+use crate::{CudaBuilderError, NvvmArch, Result, build_script, device_cargo::DeviceCargo, module_cache::ModuleCache};
+use std::{
+    fs,
+    path::{Path, PathBuf},
+    process::Command,
+};
+use warpkiln_backend::Options;
+use warpkiln_toolkit::{Compiler, Environment, IoContext, Toolkit, store};
+
+/// An intermediate file to write beside the PTX.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum EmitOption {
+    /// The NVVM IR that libnvvm was given, as `.ll`.
+    LlvmIr,
+    /// The same module as bitcode of rustc's LLVM, as `.bc`.
+    Bitcode,
+}
+
+/// Compiles one kernel crate to one PTX module.
+#[derive(Clone, Debug)]
+#[must_use = "nothing happens until `build` is called"]
+pub struct CudaBuilder {
+    kernel_crate: PathBuf,
+    copy_to: Option<PathBuf>,
+    final_module_path: Option<PathBuf>,
+    emit: Vec<EmitOption>,
+    release: bool,
+    build_args: Vec<String>,
+    options: Options,
+}
+
+impl CudaBuilder {
+    /// Takes the kernel crate's folder, or its Cargo.toml.
+    pub fn new(kernel_crate: impl AsRef<Path>) -> Self {
+        Self {
+            kernel_crate: kernel_crate.as_ref().into(),
+            copy_to: None,
+            final_module_path: None,
+            emit: Vec::new(),
+            release: true,
+            build_args: Vec::new(),
+            options: Options::default(),
+        }
+    }
+
+    /// Where to put the PTX. A failed build leaves what is there as it was.
+    pub fn copy_to(mut self, path: impl AsRef<Path>) -> Self {
+        self.copy_to = Some(path.as_ref().into());
+        self
+    }
+
+    /// The architecture to compile for. The default, `Compute75`, runs on every GPU since 2018.
+    pub fn arch(mut self, arch: NvvmArch) -> Self {
+        self.options.arch = arch;
+        self
+    }
+
+    /// Adds arguments for cargo, such as `--features` or `--locked`.
+    pub fn build_args(mut self, arguments: &[impl AsRef<str>]) -> Self {
+        self.build_args.extend(arguments.iter().map(|argument| argument.as_ref().to_owned()));
+        self
+    }
+
+    /// With `false`, uses cargo's `dev` profile, so overflow checks and `debug_assert!` are on. The
+    /// code is optimised either way. On by default.
+    pub fn release(mut self, release: bool) -> Self {
+        self.release = release;
+        self
+    }
+
+    /// Whether libnvvm optimises. On by default.
+    pub fn nvvm_opts(mut self, on: bool) -> Self {
+        self.options.nvvm_opts = on;
+        self
+    }
+
+    /// Flushes `f32` subnormals to zero. Off by default.
+    pub fn ftz(mut self, on: bool) -> Self {
+        self.options.ftz = on;
+        self
+    }
+
+    /// Approximates `f32` square roots. Off by default.
+    pub fn fast_sqrt(mut self, on: bool) -> Self {
+        self.options.fast_sqrt = on;
+        self
+    }
+
+    /// Approximates `f32` division. Off by default.
+    pub fn fast_div(mut self, on: bool) -> Self {
+        self.options.fast_div = on;
+        self
+    }
+
+    /// Fuses `a * b + c` into one operation with one rounding, as nvcc does. On by default; turn it
+    /// off for the host's exact bits.
+    pub fn fma_contraction(mut self, on: bool) -> Self {
+        self.options.fma_contraction = on;
+        self
+    }
+
+    /// Replaces the `libm` crate's functions with libdevice's, which are faster. On by default.
+    pub fn override_libm(mut self, on: bool) -> Self {
+        self.options.override_libm = on;
+        self
+    }
+
+    /// See [`EmitOption::LlvmIr`].
+    pub fn emit_llvm_ir(self, on: bool) -> Self {
+        self.emit(EmitOption::LlvmIr, on)
+    }
+
+    /// See [`EmitOption::Bitcode`].
+    pub fn emit_llvm_bitcode(self, on: bool) -> Self {
+        self.emit(EmitOption::Bitcode, on)
+    }
+
+    /// Writes the NVVM IR that libnvvm was given to `path`.
+    pub fn final_module_path(mut self, path: impl AsRef<Path>) -> Self {
+        self.final_module_path = Some(path.as_ref().into());
+        self
+    }
+
+    /// Compiles the crate and returns the PTX file's path. In a build script it also tells cargo
+    /// what to watch. It never downloads a toolkit.
+    pub fn build(self) -> Result<PathBuf> {
+        let env = Environment::current();
+        let manifest = self.manifest()?;
+        let toolkit = Toolkit::find(&env)?;
+        toolkit.check_arch(self.options.arch)?;
+        let compiler = Compiler::find(&env)?;
+        let libllvm = compiler.libllvm(&env)?;
+        let cargo = DeviceCargo::new(&env, &compiler, manifest, self.options.arch)?;
+
+        let cache = ModuleCache::open(&cargo, (self.release, &self.build_args), self.options.clone(), &toolkit, libllvm)?;
+        let sources = cargo.build_archive(self.release, &self.build_args, &cache.job.archive())?;
+        let cached = cache.compile().map_err(|error| match error {
+            CudaBuilderError::Backend(warpkiln_backend::Error::NoKernels) => CudaBuilderError::NoKernels(cargo.package.clone()),
+            other => other,
+        })?;
+
+        let ptx = self.copy_to.unwrap_or(cached.clone());
+        let emitted = self.emit.iter().map(|option| match option {
+            EmitOption::LlvmIr => (cache.job.nvvm_ir(), ptx.with_extension("ll")),
+            EmitOption::Bitcode => (cache.job.bitcode(), ptx.with_extension("bc")),
+        });
+        let final_module = self.final_module_path.map(|path| (cache.job.nvvm_ir(), path));
+        // The PTX goes last, so that it changes only if everything else succeeded.
+        for (from, to) in emitted.chain(final_module).chain([(cached, ptx.clone())]) {
+            store::write(&to, &fs::read(&from).cannot("read", from)?)?;
+        }
+        build_script::watch(&env, sources.into_iter().chain([toolkit.libnvvm]));
+        Ok(ptx)
+    }
+
+    /// `cargo clippy`, `cargo check` or the like, set up for this crate as the GPU sees it.
+    pub fn cargo_command(&self, subcommand: &str) -> Result<Command> {
+        let env = Environment::current();
+        let cargo = DeviceCargo::new(&env, &Compiler::find(&env)?, self.manifest()?, self.options.arch)?;
+        Ok(cargo.command(subcommand, self.release, &self.build_args))
+    }
+
+    fn emit(mut self, option: EmitOption, on: bool) -> Self {
+        self.emit.retain(|&other| other != option);
+        self.emit.extend(on.then_some(option));
+        self
+    }
+
+    fn manifest(&self) -> Result<PathBuf> {
+        let path = &self.kernel_crate;
+        let manifest = if path.is_dir() { path.join("Cargo.toml") } else { path.clone() };
+        let found = manifest.canonicalize().ok().filter(|manifest| manifest.is_file());
+        found.ok_or_else(|| CudaBuilderError::CratePathDoesntExist(std::path::absolute(path).unwrap_or(path.clone())))
+    }
+}

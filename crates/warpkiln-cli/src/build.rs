@@ -1,0 +1,69 @@
+use cuda_builder::{CudaBuilder, NvvmArch};
+use std::path::PathBuf;
+use warpkiln_toolkit::{Environment, Toolkit, store};
+
+#[derive(clap::Args)]
+#[command(after_help = "Example: warpkiln build --manifest-path kernels/Cargo.toml --arch sm_90 --out kernels.ptx")]
+pub struct Arguments {
+    /// The kernel crate's Cargo.toml
+    #[arg(long, value_name = "PATH", default_value = "Cargo.toml")]
+    manifest_path: PathBuf,
+    /// The oldest GPU to run on, such as sm_90
+    #[arg(long, default_value = "sm_75")]
+    arch: NvvmArch,
+    /// Where to write the PTX; without it, the PTX stays in the target folder. The path is printed
+    #[arg(long, short, value_name = "FILE.ptx")]
+    out: Option<PathBuf>,
+    /// Also assemble the PTX with ptxas, into this file
+    #[arg(long, value_name = "FILE.cubin")]
+    cubin: Option<PathBuf>,
+    /// Also write the NVVM IR that libnvvm was given, to this file
+    #[arg(long, value_name = "FILE.ll")]
+    nvvm_ir: Option<PathBuf>,
+    /// Use the dev profile: overflow checks and debug assertions
+    #[arg(long)]
+    dev: bool,
+    /// Do not fuse multiplies with adds, so that floats round as on the host
+    #[arg(long)]
+    no_fma: bool,
+    /// Flush f32 subnormals to zero
+    #[arg(long)]
+    ftz: bool,
+    /// Approximate f32 square roots
+    #[arg(long)]
+    fast_sqrt: bool,
+    /// Approximate f32 division
+    #[arg(long)]
+    fast_div: bool,
+    /// Keep the libm crate's own code, in place of libdevice's
+    #[arg(long)]
+    keep_libm: bool,
+    /// Arguments for cargo, such as --features or --locked
+    #[arg(last = true, value_name = "CARGO_ARGS")]
+    cargo: Vec<String>,
+}
+
+pub fn run(env: &Environment, arguments: Arguments) -> anyhow::Result<()> {
+    let mut builder = CudaBuilder::new(&arguments.manifest_path)
+        .arch(arguments.arch)
+        .release(!arguments.dev)
+        .fma_contraction(!arguments.no_fma)
+        .ftz(arguments.ftz)
+        .fast_sqrt(arguments.fast_sqrt)
+        .fast_div(arguments.fast_div)
+        .override_libm(!arguments.keep_libm)
+        .build_args(&arguments.cargo);
+    if let Some(path) = &arguments.nvvm_ir {
+        builder = builder.final_module_path(path);
+    }
+    if let Some(cubin) = &arguments.cubin {
+        // Before `--out` is touched, so that a failure in ptxas leaves it whole.
+        let ptx = builder.clone().build()?;
+        store::write(cubin, &Toolkit::find(env)?.assemble(&ptx, arguments.arch)?)?;
+    }
+    if let Some(path) = &arguments.out {
+        builder = builder.copy_to(path);
+    }
+    println!("{}", builder.build()?.display());
+    Ok(())
+}

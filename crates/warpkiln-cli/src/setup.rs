@@ -1,0 +1,37 @@
+use warpkiln_toolkit::{Compiler, CudaRelease, Environment, settings, setup};
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// The CUDA release to install, such as 12.9 for older GPUs and drivers
+    #[arg(long, value_name = "RELEASE")]
+    cuda: Option<CudaRelease>,
+}
+
+pub fn run(env: Environment, arguments: Arguments) -> anyhow::Result<()> {
+    // First, so that a compiler that will not do is refused before any download.
+    let compiler = Compiler::find(&env)?;
+    let libllvm = compiler.libllvm(&env)?;
+    let toolkit = match arguments.cuda {
+        Some(release) => setup::ensure_toolkit(&env.clone().with(settings::CUDA, release.to_string()))?,
+        None => setup::ensure_toolkit(&env)?,
+    };
+    let rust_src = setup::ensure_rust_src(&env, &compiler)?;
+    let sysroot = cuda_builder::sysroot::ensure(&env, &compiler)?;
+
+    println!("Ready: Rust {} and CUDA {}", compiler.release(), toolkit.release);
+    let found = [
+        ("libnvvm", &toolkit.libnvvm),
+        ("libdevice", &toolkit.libdevice),
+        ("ptxas", &toolkit.ptxas),
+        ("libLLVM", &libllvm),
+        ("rust-src", &rust_src),
+        ("sysroot", &sysroot),
+    ];
+    for (name, path) in found {
+        println!("  {name:<10} {}", path.display());
+    }
+    if warpkiln_toolkit::Toolkit::find(&env).is_ok_and(|default| default.release != toolkit.release) {
+        println!("Builds use this release when {}={} is set.", settings::CUDA, toolkit.release);
+    }
+    Ok(())
+}

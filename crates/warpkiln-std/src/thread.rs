@@ -1,0 +1,153 @@
+//! Which thread this is, and how threads wait for each other.
+//!
+//! A launch runs a grid of blocks, each of the same number of threads; both have up to three
+//! dimensions.
+
+#[cfg(target_os = "cuda")]
+use core::arch::asm;
+use glam::{UVec2, UVec3};
+
+macro_rules! special_registers {
+    ($($(#[$doc:meta])* $vector:ident { $($name:ident = $intrinsic:literal),* })*) => {$(
+        $(#[$doc])*
+        #[inline(always)]
+        pub fn $vector() -> UVec3 {
+            UVec3::new($($name()),*)
+        }
+
+        $(
+            #[doc = concat!("One component of [`", stringify!($vector), "`].")]
+            #[inline(always)]
+            pub fn $name() -> u32 {
+                on_gpu!(=> {
+                    unsafe extern "C" {
+                        #[link_name = concat!("llvm.nvvm.read.ptx.sreg.", $intrinsic)]
+                        safe fn read() -> u32;
+                    }
+                    read()
+                })
+            }
+        )*
+    )*};
+}
+
+special_registers! {
+    /// This thread's position in its block.
+    thread_idx { thread_idx_x = "tid.x", thread_idx_y = "tid.y", thread_idx_z = "tid.z" }
+    /// This block's position in the grid.
+    block_idx { block_idx_x = "ctaid.x", block_idx_y = "ctaid.y", block_idx_z = "ctaid.z" }
+    /// The size of a block, in threads.
+    block_dim { block_dim_x = "ntid.x", block_dim_y = "ntid.y", block_dim_z = "ntid.z" }
+    /// The size of the grid, in blocks.
+    grid_dim { grid_dim_x = "nctaid.x", grid_dim_y = "nctaid.y", grid_dim_z = "nctaid.z" }
+}
+
+/// A number of this thread's own, for a launch of any shape with fewer than 2³² threads. It counts
+/// block by block, and within each along x, then y, then z.
+#[inline(always)]
+pub fn index() -> u32 {
+    let flatten = |position: UVec3, size: UVec3| (position.z * size.y + position.y) * size.x + position.x;
+    flatten(block_idx(), grid_dim()) * block_dim().element_product() + flatten(thread_idx(), block_dim())
+}
+
+/// This thread's position in the whole launch, along x.
+#[inline(always)]
+pub fn index_1d() -> u32 {
+    block_idx_x() * block_dim_x() + thread_idx_x()
+}
+
+/// This thread's position in the whole launch, along x and y.
+#[inline(always)]
+pub fn index_2d() -> UVec2 {
+    index_3d().truncate()
+}
+
+/// This thread's position in the whole launch.
+#[inline(always)]
+pub fn index_3d() -> UVec3 {
+    block_idx() * block_dim() + thread_idx()
+}
+
+/// Whether this is the first thread of the first block.
+#[inline(always)]
+pub fn first() -> bool {
+    (block_idx() | thread_idx()) == UVec3::ZERO
+}
+
+/// The number of threads in a warp, which is 32 on every NVIDIA GPU.
+#[inline(always)]
+pub fn warp_size() -> u32 {
+    32
+}
+
+/// Waits until every thread of the block has reached this call. Afterwards each sees what the
+/// others wrote before it.
+///
+/// All of a block's threads must reach the same call, so it must not sit in a branch that only some
+/// of them take.
+#[inline(always)]
+pub fn sync_threads() {
+    on_gpu!(=> {
+        unsafe extern "C" {
+            #[link_name = "llvm.nvvm.barrier.cta.sync.aligned.all"]
+            safe fn barrier(id: u32);
+        }
+        barrier(0)
+    })
+}
+
+/// [`sync_threads`], returning how many threads gave a `predicate` other than 0.
+#[inline(always)]
+pub fn sync_threads_count(predicate: u32) -> u32 {
+    on_gpu!(predicate => {
+        let count;
+        // SAFETY: a barrier touches no memory itself.
+        unsafe {
+            asm!("{{ .reg .pred p; setp.ne.u32 p, {1}, 0; bar.red.popc.u32 {0}, 0, p; }}", out(reg32) count, in(reg32) predicate);
+        }
+        count
+    })
+}
+
+/// [`sync_threads`], returning 1 if every thread gave a `predicate` other than 0, else 0.
+#[inline(always)]
+pub fn sync_threads_and(predicate: u32) -> u32 {
+    (sync_threads_count((predicate == 0).into()) == 0).into()
+}
+
+/// [`sync_threads`], returning 1 if any thread gave a `predicate` other than 0, else 0.
+#[inline(always)]
+pub fn sync_threads_or(predicate: u32) -> u32 {
+    (sync_threads_count(predicate) != 0).into()
+}
+
+/// Every thread of the grid sees this thread's earlier writes before its later ones. It waits for
+/// no other thread. PTX has no scope between a block and the GPU, so this is [`device_fence`].
+#[inline(always)]
+pub fn grid_fence() {
+    device_fence();
+}
+
+/// Every thread on this GPU sees this thread's earlier writes before its later ones.
+#[inline(always)]
+pub fn device_fence() {
+    // SAFETY: a fence touches no memory itself.
+    on_gpu!(=> unsafe { asm!("membar.gl;") })
+}
+
+/// Like [`device_fence`], for the host and other GPUs too.
+#[inline(always)]
+pub fn system_fence() {
+    // SAFETY: a fence touches no memory itself.
+    on_gpu!(=> unsafe { asm!("membar.sys;") })
+}
+
+/// Suspends this thread for between zero and twice `nanoseconds`. Before compute_70 there is no such
+/// instruction, and the time is zero.
+#[inline(always)]
+pub fn nanosleep(nanoseconds: u32) {
+    on_gpu!(nanoseconds => if cfg!(target_feature = "compute_70") {
+        // SAFETY: sleeping touches no memory.
+        unsafe { asm!("nanosleep.u32 {};", in(reg32) nanoseconds) }
+    })
+}

@@ -1,0 +1,206 @@
+//! Finding libnvvm, libdevice and ptxas.
+
+use crate::{Environment, Error, IoContext, NvvmArch, Result, pins::PINS, settings, store};
+use serde::Deserialize;
+use std::{
+    fmt,
+    path::{Path, PathBuf},
+    process::Command,
+    str::FromStr,
+};
+
+/// Below a root: NVIDIA's installer, conda and nixpkgs use the first, the wheels the others.
+const LAYOUT_PREFIXES: [&str; 3] = ["", "nvidia/cu13", "nvidia/cuda_nvcc"];
+const LIBNVVM_FOLDERS: [&str; 4] = ["nvvm/lib64", "nvvm/lib", "lib64", "lib"];
+/// The driver's libnvidia-nvvm.so is another library, and must not match.
+const LIBNVVM_NAMES: [&str; 2] = ["libnvvm.so.4", "libnvvm.so"];
+pub(crate) const LIBNVVM: &str = "nvvm/lib64/libnvvm.so.4";
+pub(crate) const LIBDEVICE: &str = "nvvm/libdevice/libdevice.10.bc";
+pub(crate) const PTXAS: &str = "bin/ptxas";
+
+/// A CUDA release, such as 13.0.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
+#[serde(try_from = "String")]
+pub struct CudaRelease {
+    pub major: u32,
+    pub minor: u32,
+}
+
+impl CudaRelease {
+    /// The release that `WARPKILN_CUDA` asks for, if it is set.
+    pub fn requested(env: &Environment) -> Result<Option<Self>> {
+        env.get(settings::CUDA).map(|text| text.to_string_lossy().parse()).transpose()
+    }
+}
+
+impl FromStr for CudaRelease {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        let parse = || {
+            let (major, minor) = text.trim().split_once('.')?;
+            Some(Self { major: major.parse().ok()?, minor: minor.parse().ok()? })
+        };
+        parse().ok_or_else(|| Error::BadRelease(text.into()))
+    }
+}
+
+impl TryFrom<String> for CudaRelease {
+    type Error = Error;
+
+    fn try_from(text: String) -> Result<Self> {
+        text.parse()
+    }
+}
+
+impl fmt::Display for CudaRelease {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}.{}", self.major, self.minor)
+    }
+}
+
+/// The three files of a CUDA toolkit that Warpkiln uses, all from one install.
+#[derive(Clone, Debug)]
+pub struct Toolkit {
+    pub root: PathBuf,
+    pub release: CudaRelease,
+    pub libnvvm: PathBuf,
+    pub libdevice: PathBuf,
+    pub ptxas: PathBuf,
+}
+
+impl Toolkit {
+    /// The environment variables that other software sets to a toolkit's root.
+    pub const ROOT_VARIABLES: [&str; 5] =
+        ["CUDA_PATH", "CUDA_HOME", "CUDA_ROOT", "CUDA_TOOLKIT_ROOT_DIR", "CONDA_PREFIX"];
+
+    /// Takes `WARPKILN_TOOLKIT`, else what `warpkiln setup` installed, else the first toolkit in
+    /// the usual places. The library path plays no part.
+    pub fn find(env: &Environment) -> Result<Self> {
+        let wanted = CudaRelease::requested(env)?;
+        let open = |root: &Path| match (Self::open(root)?, wanted) {
+            (toolkit, Some(wanted)) if toolkit.release != wanted => {
+                Err(format!("it is CUDA {}, and {wanted} was asked for", toolkit.release))
+            }
+            (toolkit, _) => Ok(toolkit),
+        };
+        if let Some(path) = env.path(settings::TOOLKIT) {
+            return open(&path).map_err(|reason| Error::BadToolkit { path, reason });
+        }
+        let mut searched = Vec::new();
+        for root in own_installs(env, wanted).into_iter().chain(usual_places(env)) {
+            match open(&root) {
+                Ok(toolkit) => return Ok(toolkit),
+                Err(reason) => searched.push(format!("{}: {reason}", root.display())),
+            }
+        }
+        Err(Error::NoToolkit { wanted, searched })
+    }
+
+    /// The toolkit under `root` in any known layout, or why there is none.
+    pub(crate) fn open(root: &Path) -> Result<Self, String> {
+        if !root.is_dir() {
+            return Err("no such folder".into());
+        }
+        let (base, libnvvm) = LAYOUT_PREFIXES
+            .iter()
+            .map(|prefix| root.join(prefix))
+            .find_map(|base| libnvvm_under(&base).map(|libnvvm| (base, libnvvm)))
+            .ok_or("it has no libnvvm.so")?;
+        let required = |relative: &str| {
+            let path = base.join(relative);
+            if path.is_file() { Ok(path) } else { Err(format!("it has no {relative}")) }
+        };
+        let (libdevice, ptxas) = (required(LIBDEVICE)?, required(PTXAS)?);
+        let release = release_of(&ptxas)?;
+        let oldest = PINS.cuda.oldest();
+        if release < oldest {
+            return Err(format!("it is CUDA {release}, and Warpkiln needs {oldest} or later"));
+        }
+        Ok(Self { root: root.into(), release, libnvvm, libdevice, ptxas })
+    }
+
+    /// Fails, naming the release that is needed, if this one cannot compile for `arch`.
+    pub fn check_arch(&self, arch: NvvmArch) -> Result<()> {
+        arch.needs_other_than(self.release).map_or(Ok(()), |needs| {
+            let root = self.root.clone();
+            Err(Error::ArchNeedsOtherRelease { arch, needs, found: self.release, root })
+        })
+    }
+
+    /// Assembles a PTX file with ptxas and returns the cubin.
+    pub fn assemble(&self, ptx: &Path, arch: NvvmArch) -> Result<Vec<u8>> {
+        self.check_arch(arch)?;
+        let cubin = tempfile::NamedTempFile::new().cannot("create a file in", std::env::temp_dir())?;
+        let output = Command::new(&self.ptxas)
+            .args(["--gpu-name", &arch.sm_name(), "--output-file"])
+            .arg(cubin.path())
+            // Absolute, so that a name starting with `-` is not taken for an option.
+            .arg(std::path::absolute(ptx).cannot("find", ptx)?)
+            .output()
+            .cannot("run", &self.ptxas)?;
+        if !output.status.success() {
+            let log = format!("{}{}", String::from_utf8_lossy(&output.stderr), output.status);
+            return Err(Error::Assemble { ptx: ptx.into(), arch, log });
+        }
+        std::fs::read(cubin.path()).cannot("read", cubin.path())
+    }
+}
+
+/// Where `warpkiln setup` puts one version.
+pub(crate) fn install_folder(cache: &Path, version: &str) -> PathBuf {
+    cache.join(format!("cuda-{version}-{}", std::env::consts::ARCH))
+}
+
+/// The preferred release whether or not it is installed, so that errors name it; then the others.
+fn own_installs(env: &Environment, wanted: Option<CudaRelease>) -> Vec<PathBuf> {
+    let Ok(cache) = env.cache() else { return Vec::new() };
+    let preferred = wanted.unwrap_or(PINS.cuda.default);
+    let mut folders = Vec::new();
+    for (&release, pin) in &PINS.cuda.releases {
+        let folder = install_folder(&cache, &pin.version);
+        if release == preferred {
+            folders.insert(0, folder);
+        } else if folder.is_dir() {
+            folders.push(folder);
+        }
+    }
+    folders
+}
+
+fn usual_places(env: &Environment) -> Vec<PathBuf> {
+    let mut roots: Vec<_> = Toolkit::ROOT_VARIABLES.iter().filter_map(|name| env.path(name)).collect();
+    let user_prefix = env.path("HOME").map(|home| home.join(".local"));
+    for prefix in [env.path("VIRTUAL_ENV"), env.path("CONDA_PREFIX"), user_prefix].iter().flatten() {
+        let pythons = store::entries_named(&prefix.join("lib"), "python3").into_iter();
+        let packages = pythons.map(|python| python.join("site-packages"));
+        roots.extend(packages.filter(|packages| packages.join("nvidia").is_dir()));
+    }
+    if let Some(ptxas) = env.program("ptxas") {
+        // Both, since a merged tree links to its parts and /usr/bin links into a toolkit.
+        let resolved = ptxas.canonicalize().ok();
+        let paths = [Some(ptxas), resolved].into_iter().flatten();
+        roots.extend(paths.filter_map(|path| Some(path.parent()?.parent()?.to_owned())));
+    }
+    roots.extend(["usr/local/cuda", "opt/cuda"].map(|folder| env.root().join(folder)));
+    roots.extend(store::entries_named(&env.root().join("usr/local"), "cuda-").into_iter().rev());
+    let mut seen = std::collections::HashSet::new();
+    roots.retain(|root| seen.insert(root.clone()));
+    roots
+}
+
+fn libnvvm_under(base: &Path) -> Option<PathBuf> {
+    LIBNVVM_FOLDERS
+        .iter()
+        .flat_map(|folder| LIBNVVM_NAMES.map(|name| base.join(folder).join(name)))
+        .find(|path| path.is_file())
+}
+
+/// libnvvm reports only its IR version, so the release comes from the ptxas beside it.
+fn release_of(ptxas: &Path) -> Result<CudaRelease, String> {
+    let output = Command::new(ptxas).arg("--version").output();
+    let output = output.map_err(|cause| format!("its ptxas does not run: {cause}"))?;
+    let text = String::from_utf8_lossy(&output.stdout);
+    let release = text.split_once("release ").and_then(|(_, rest)| rest.split(',').next()?.parse().ok());
+    release.ok_or_else(|| "its ptxas does not state a release".into())
+}

@@ -1,0 +1,53 @@
+//! The pinned versions, from `pins.json`.
+
+use crate::{CudaRelease, Error, Result};
+use serde::Deserialize;
+use std::{collections::BTreeMap, sync::LazyLock};
+
+/// The contents of `pins.json`.
+pub static PINS: LazyLock<Pins> = LazyLock::new(|| {
+    serde_json::from_str(include_str!("../pins.json")).expect("pins.json matches `Pins`")
+});
+
+#[derive(Debug, Deserialize)]
+pub struct Pins {
+    pub rust: RustPins,
+    pub cuda: CudaPins,
+}
+
+#[derive(Debug, Deserialize)]
+pub struct RustPins {
+    /// The release to suggest when the user's own will not do.
+    pub stable: String,
+    /// The LLVM major version whose C API and IR the back end is written against.
+    pub llvm: u64,
+}
+
+#[derive(Debug, Deserialize)]
+pub struct CudaPins {
+    pub default: CudaRelease,
+    pub releases: BTreeMap<CudaRelease, CudaPin>,
+}
+
+#[derive(Debug, Deserialize)]
+pub struct CudaPin {
+    /// The exact version of NVIDIA's compiler packages.
+    pub version: String,
+    /// The Python wheels that together hold libnvvm, libdevice and ptxas.
+    pub wheels: Vec<String>,
+}
+
+impl CudaPins {
+    /// The pin of one release.
+    pub fn get(&self, release: CudaRelease) -> Result<&CudaPin> {
+        self.releases.get(&release).ok_or_else(|| Error::UnpinnedRelease {
+            release,
+            pinned: self.releases.keys().map(ToString::to_string).collect(),
+        })
+    }
+
+    /// The oldest supported release.
+    pub fn oldest(&self) -> CudaRelease {
+        self.releases.keys().copied().min().unwrap_or(self.default)
+    }
+}

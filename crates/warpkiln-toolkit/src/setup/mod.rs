@@ -1,0 +1,100 @@
+//! Installs what is missing into the user's cache, with the package clients that they have.
+
+mod client;
+
+use crate::{
+    Compiler, CudaRelease, Environment, Error, IoContext, Result, Toolkit, cuda, pins::PINS,
+    settings, store,
+};
+use client::{Client, Package};
+use std::{
+    fs,
+    path::{Path, PathBuf},
+};
+
+const LICENCE_NOTICE: &str = "CUDA comes under NVIDIA's licence, not Warpkiln's. \
+    Using it means accepting https://docs.nvidia.com/cuda/eula/";
+
+/// Returns the toolkit that builds will use, after installing the pinned one if there is none.
+pub fn ensure_toolkit(env: &Environment) -> Result<Toolkit> {
+    match Toolkit::find(env) {
+        Err(Error::NoToolkit { .. }) => {}
+        found => return found,
+    }
+    let pin = PINS.cuda.get(CudaRelease::requested(env)?.unwrap_or(PINS.cuda.default))?;
+    let destination = cuda::install_folder(&env.cache()?, &pin.version);
+    store::populate(&destination, |folder| Toolkit::open(folder).is_ok(), |folder| {
+        eprintln!("warpkiln: {LICENCE_NOTICE}");
+        install(env, &Package::Cuda(pin), folder, |root| {
+            let toolkit = Toolkit::open(root)?;
+            let files = [
+                (toolkit.libnvvm, cuda::LIBNVVM),
+                (toolkit.libdevice, cuda::LIBDEVICE),
+                (toolkit.ptxas, cuda::PTXAS),
+            ];
+            files.iter().try_for_each(|(from, to)| copy_tree(from, &folder.join(to)))
+        })
+    })?;
+    Toolkit::find(env)
+}
+
+/// Returns the compiler's rust-src, after installing it if there is none.
+pub fn ensure_rust_src(env: &Environment, compiler: &Compiler) -> Result<PathBuf> {
+    let found = compiler.rust_src(env);
+    // Only a numbered release can be asked for by name.
+    let installable = compiler.version.semver.pre.is_empty();
+    if found.is_ok() || env.get(settings::RUST_SRC).is_some() || !installable {
+        return found;
+    }
+    let is_whole = |folder: &Path| compiler.checked_rust_src(folder.join("library")).is_ok();
+    store::populate(&compiler.rust_src_install(&env.cache()?), is_whole, |folder| {
+        install(env, &Package::RustSrc(&compiler.release()), folder, |root| {
+            let library = compiler.checked_rust_src(root.join(crate::rust_src::LIBRARY_IN_PREFIX));
+            let library = library.map_err(|_| "it is not this compiler's source")?;
+            copy_tree(&library, &folder.join("library"))
+        })
+    })?;
+    compiler.rust_src(env)
+}
+
+/// Tries each client in turn, in a scratch folder beside `folder`, until `keep` accepts its download.
+fn install(
+    env: &Environment,
+    package: &Package,
+    folder: &Path,
+    keep: impl Fn(&Path) -> Result<(), String>,
+) -> Result<()> {
+    let mut attempts = Vec::new();
+    for client in Client::available(env, package) {
+        eprintln!("warpkiln: installing {package} with {client}");
+        let scratch = tempfile::tempdir_in(folder).cannot("create a folder in", folder)?;
+        match client.download(package, scratch.path()).and_then(|root| keep(&root)) {
+            Ok(()) => return Ok(()),
+            Err(reason) => {
+                eprintln!("warpkiln: {client} did not provide {package}: {reason}");
+                attempts.push(format!("{client}: {reason}"));
+            }
+        }
+    }
+    let help = match (attempts.is_empty(), package) {
+        (true, Package::Cuda(_)) => "install one of pixi, micromamba, mamba, conda or pip, and run this again",
+        (true, Package::RustSrc(_)) => "install one of pixi, micromamba, mamba, conda or rustup, and run this again",
+        (false, _) => "the client's own output is above; check the network and any proxy settings, and run this again",
+    };
+    Err(Error::Install { what: package.to_string(), attempts, help })
+}
+
+/// Copies, because a client may install links into a package cache that the user later clears.
+fn copy_tree(from: &Path, to: &Path) -> Result<(), String> {
+    fn copy(from: &Path, to: &Path) -> std::io::Result<()> {
+        if from.is_dir() {
+            return fs::read_dir(from)?.try_for_each(|entry| {
+                let name = entry?.file_name();
+                copy(&from.join(&name), &to.join(&name))
+            });
+        }
+        fs::create_dir_all(to.parent().unwrap_or(to))?;
+        fs::copy(from, to).map(drop)
+    }
+    copy(from, to).cannot("copy to", to).map_err(|error| error.to_string())
+}
