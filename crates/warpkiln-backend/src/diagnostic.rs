@@ -30,7 +30,7 @@ impl Report {
         let path = self.reach.path_from(at);
         let sites = path.iter().filter(|value| value.kind() == ValueKind::Instruction);
         let frames: Vec<_> = sites
-            .flat_map(|site| site.frames())
+            .flat_map(|&site| nearest_frames(site))
             .filter(|frame| frame.line != 0 && !frame.function.starts_with("__warpkiln"))
             .collect();
         let mut text = format!("error: {message}\n");
@@ -49,6 +49,12 @@ impl Report {
     pub fn finish(self) -> Vec<String> {
         self.rendered
     }
+}
+
+/// An instruction that the optimiser made or merged has no line, so its neighbour's stands in.
+fn nearest_frames(site: Value) -> Vec<Frame> {
+    let following = site.block().instructions().into_iter().skip_while(|&other| other != site);
+    following.map(Value::frames).find(|frames| frames.iter().any(|frame| frame.line != 0)).unwrap_or_default()
 }
 
 fn position(frame: &Frame) -> String {

@@ -1,11 +1,38 @@
 //! LLVM's own optimiser. It understands rustc's attributes and idioms, which libnvvm's predates.
 
-use crate::llvm::Module;
+use crate::{llvm::{Module, Place, Value}, symbol};
 use std::ffi::CStr;
 
-/// Loops of unknown length are left for libnvvm to unroll, as it knows the GPU's registers.
-pub const LLVM_OPTIONS: &[&CStr] = &[c"-unroll-runtime=false", c"-unroll-allow-partial=false"];
+pub const LLVM_OPTIONS: &[&CStr] = &[
+    // A thread is scalar, and libnvvm merges memory accesses itself. The C API has switches for
+    // these, but `default<O3>` overrides them.
+    c"-vectorize-loops=false",
+    c"-interleave-loops=false",
+    c"-vectorize-slp=false",
+    // Loops of unknown length are left for libnvvm to unroll, as it knows the GPU's registers.
+    c"-unroll-runtime=false",
+    c"-unroll-allow-partial=false",
+];
+
+/// What the paths of core's text formatting contain, its trait implementations included.
+const FORMATTING: [&str; 5] = ["core::fmt::", "::flt2dec::", "::bignum::", "core::unicode::", "core::str::slice_error_fail"];
 
 pub fn run(module: &mut Module) {
+    // A GPU's cost model inlines and unrolls formatting into tens of thousands of instructions,
+    // which the driver then compiles again for each kernel that makes an indirect call.
+    for function in formatting_functions(module) {
+        function.add_flags(&["optsize", "minsize"]);
+    }
     module.run_passes("default<O3>");
+    for function in formatting_functions(module) {
+        function.remove(Place::Function, "alwaysinline");
+        function.add_flags(&["noinline"]);
+    }
+}
+
+fn formatting_functions(module: &Module) -> Vec<Value> {
+    let is_formatting = |path: String| FORMATTING.iter().any(|part| path.contains(part));
+    let mut functions = module.definitions();
+    functions.retain(|global| global.is_function() && symbol::demangled(&global.name()).is_some_and(is_formatting));
+    functions
 }

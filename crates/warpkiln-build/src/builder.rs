@@ -24,6 +24,7 @@ pub struct CudaBuilder {
     copy_to: Option<PathBuf>,
     final_module_path: Option<PathBuf>,
     emit: Vec<EmitOption>,
+    arch: Option<NvvmArch>,
     release: bool,
     build_args: Vec<String>,
     options: Options,
@@ -37,6 +38,7 @@ impl CudaBuilder {
             copy_to: None,
             final_module_path: None,
             emit: Vec::new(),
+            arch: None,
             release: true,
             build_args: Vec::new(),
             options: Options::default(),
@@ -49,9 +51,10 @@ impl CudaBuilder {
         self
     }
 
-    /// The architecture to compile for. The default, `Compute75`, runs on every GPU since 2018.
+    /// The architecture to compile for. The default is what `WARPKILN_ARCH` names, or else
+    /// `Compute75`, which runs on every GPU since Turing.
     pub fn arch(mut self, arch: NvvmArch) -> Self {
-        self.options.arch = arch;
+        self.arch = Some(arch);
         self
     }
 
@@ -127,12 +130,13 @@ impl CudaBuilder {
         let env = Environment::current();
         let manifest = self.manifest()?;
         let toolkit = Toolkit::find(&env)?;
-        toolkit.check_arch(self.options.arch)?;
+        let options = Options { arch: self.chosen_arch(&env)?, ..self.options };
+        toolkit.check_arch(options.arch)?;
         let compiler = Compiler::find(&env)?;
         let libllvm = compiler.libllvm(&env)?;
-        let cargo = DeviceCargo::new(&env, &compiler, manifest, self.options.arch)?;
+        let cargo = DeviceCargo::new(&env, &compiler, manifest, options.arch)?;
 
-        let cache = ModuleCache::open(&cargo, (self.release, &self.build_args), self.options.clone(), &toolkit, libllvm)?;
+        let cache = ModuleCache::open(&cargo, (self.release, &self.build_args), options, &toolkit, libllvm)?;
         let sources = cargo.build_archive(self.release, &self.build_args, &cache.job.archive())?;
         let cached = cache.compile().map_err(|error| match error {
             CudaBuilderError::Backend(warpkiln_backend::Error::NoKernels) => CudaBuilderError::NoKernels(cargo.package.clone()),
@@ -156,7 +160,7 @@ impl CudaBuilder {
     /// `cargo clippy`, `cargo check` or the like, set up for this crate as the GPU sees it.
     pub fn cargo_command(&self, subcommand: &str) -> Result<Command> {
         let env = Environment::current();
-        let cargo = DeviceCargo::new(&env, &Compiler::find(&env)?, self.manifest()?, self.options.arch)?;
+        let cargo = DeviceCargo::new(&env, &Compiler::find(&env)?, self.manifest()?, self.chosen_arch(&env)?)?;
         Ok(cargo.command(subcommand, self.release, &self.build_args))
     }
 
@@ -164,6 +168,10 @@ impl CudaBuilder {
         self.emit.retain(|&other| other != option);
         self.emit.extend(on.then_some(option));
         self
+    }
+
+    fn chosen_arch(&self, env: &Environment) -> Result<NvvmArch> {
+        Ok(self.arch.map_or_else(|| NvvmArch::from_environment(env), Ok)?)
     }
 
     fn manifest(&self) -> Result<PathBuf> {

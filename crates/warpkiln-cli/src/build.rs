@@ -8,9 +8,9 @@ pub struct Arguments {
     /// The kernel crate's Cargo.toml
     #[arg(long, value_name = "PATH", default_value = "Cargo.toml")]
     manifest_path: PathBuf,
-    /// The oldest GPU to run on, such as sm_90
-    #[arg(long, default_value = "sm_75")]
-    arch: NvvmArch,
+    /// The oldest GPU to run on, such as sm_90 [default: WARPKILN_ARCH, or else sm_75]
+    #[arg(long)]
+    arch: Option<NvvmArch>,
     /// Where to write the PTX; without it, the PTX stays in the target folder. The path is printed
     #[arg(long, short, value_name = "FILE.ptx")]
     out: Option<PathBuf>,
@@ -44,8 +44,9 @@ pub struct Arguments {
 }
 
 pub fn run(env: &Environment, arguments: Arguments) -> anyhow::Result<()> {
+    let arch = arguments.arch.map_or_else(|| NvvmArch::from_environment(env), Ok)?;
     let mut builder = CudaBuilder::new(&arguments.manifest_path)
-        .arch(arguments.arch)
+        .arch(arch)
         .release(!arguments.dev)
         .fma_contraction(!arguments.no_fma)
         .ftz(arguments.ftz)
@@ -59,7 +60,7 @@ pub fn run(env: &Environment, arguments: Arguments) -> anyhow::Result<()> {
     if let Some(cubin) = &arguments.cubin {
         // Before `--out` is touched, so that a failure in ptxas leaves it whole.
         let ptx = builder.clone().build()?;
-        store::write(cubin, &Toolkit::find(env)?.assemble(&ptx, arguments.arch)?)?;
+        store::write(cubin, &Toolkit::find(env)?.assemble(&ptx, arch)?)?;
     }
     if let Some(path) = &arguments.out {
         builder = builder.copy_to(path);

@@ -1,6 +1,6 @@
 //! GPU architectures.
 
-use crate::{CudaRelease, Error};
+use crate::{CudaRelease, Environment, Error, settings};
 use serde::{Deserialize, Serialize};
 use std::{fmt, str::FromStr};
 
@@ -66,10 +66,20 @@ architectures! {
 }
 
 impl NvvmArch {
+    /// What `WARPKILN_ARCH` names, or else the default.
+    pub fn from_environment(env: &Environment) -> Result<Self, Error> {
+        env.get(settings::ARCH).map_or(Ok(Self::default()), |name| name.to_string_lossy().parse())
+    }
+
     /// The compute capability without its dot: 90 for `compute_90` and `compute_90a`.
     pub fn capability(self) -> u32 {
         let digits = self.short_name().trim_end_matches(['a', 'f']);
         digits.parse().expect("architecture names start with a number")
+    }
+
+    /// Whether this is an `a` or `f` architecture, whose PTX does not run on every later GPU.
+    pub fn is_specific(self) -> bool {
+        self.suffix().is_some()
     }
 
     /// The name that ptxas knows, such as `sm_90a`.
@@ -85,7 +95,7 @@ impl NvvmArch {
             let same_family = other.capability() / 10 == self.capability() / 10;
             match other.suffix() {
                 None => not_newer,
-                Some('f') => not_newer && same_family && self.suffix().is_some(),
+                Some('f') => not_newer && same_family && self.is_specific(),
                 Some(_) => other == self,
             }
         })

@@ -13,6 +13,8 @@ pub mod settings {
     pub const TOOLKIT: &str = "WARPKILN_TOOLKIT";
     /// The CUDA release to look for, such as `12.9`.
     pub const CUDA: &str = "WARPKILN_CUDA";
+    /// The architecture for builds that name none, such as `sm_90`.
+    pub const ARCH: &str = "WARPKILN_ARCH";
     /// The standard library's source.
     pub const RUST_SRC: &str = "WARPKILN_RUST_SRC";
     /// The libLLVM that rustc uses.
@@ -23,7 +25,7 @@ pub mod settings {
     pub const CACHE: &str = "WARPKILN_CACHE";
 
     /// All of the above.
-    pub const ALL: [&str; 6] = [TOOLKIT, CUDA, RUST_SRC, LIBLLVM, SYSROOT, CACHE];
+    pub const ALL: [&str; 7] = [TOOLKIT, CUDA, ARCH, RUST_SRC, LIBLLVM, SYSROOT, CACHE];
 }
 
 /// Environment variables, and the folder under which system-wide installs are looked for.

@@ -3,7 +3,7 @@
 //!
 //! The new signature depends on the old one alone, so indirect calls agree with their targets.
 
-use crate::llvm::{Builder, Module, Opcode, Place, Type, TypeKind, Value};
+use crate::{llvm::{Builder, Module, Opcode, Place, Type, TypeKind, Value}, print};
 
 pub fn simplify(module: &Module) {
     for call in module.instructions() {
@@ -80,7 +80,7 @@ fn simplify_function(module: &Module, old: Value) {
     }
     let new = module.add_function("", ty);
     new.set_linkage(old.linkage());
-    new.copy_attributes(Place::Function, old, Place::Function, &["convergent", "noinline", "alwaysinline", "inlinehint"]);
+    new.copy_attributes(Place::Function, old, Place::Function, &print::FUNCTION_ATTRIBUTES);
     new.take_body(old);
     let instructions = new.instructions();
     let builder = Builder::before(instructions[0]);

@@ -83,9 +83,6 @@ api! {
         LLVMInitializeNVPTXTarget();
         LLVMInitializeNVPTXTargetMC();
         LLVMCreatePassBuilderOptions() -> PassOptions;
-        LLVMPassBuilderOptionsSetLoopVectorization(options: PassOptions, on: Bool);
-        LLVMPassBuilderOptionsSetLoopInterleaving(options: PassOptions, on: Bool);
-        LLVMPassBuilderOptionsSetSLPVectorization(options: PassOptions, on: Bool);
         LLVMGetErrorMessage(error: PassError) -> *mut c_char;
 
         LLVMWriteBitcodeToMemoryBuffer(module: RawModule) -> Buffer;

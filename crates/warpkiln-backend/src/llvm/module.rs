@@ -48,10 +48,6 @@ impl Module {
     pub fn run_passes(&mut self, pipeline: &str) {
         const AGGRESSIVE: u32 = 3;
         let options = LLVMCreatePassBuilderOptions();
-        // A thread is scalar, and libnvvm merges memory accesses itself.
-        LLVMPassBuilderOptionsSetLoopVectorization(options, 0);
-        LLVMPassBuilderOptionsSetLoopInterleaving(options, 0);
-        LLVMPassBuilderOptionsSetSLPVectorization(options, 0);
         let mut target = None;
         // SAFETY: every string is a C string that outlives its call, and the machine and the
         // options are disposed of once, after their last use.

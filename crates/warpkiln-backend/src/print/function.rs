@@ -2,7 +2,7 @@ use super::{Dialect, EMPTY_NODE, Printer, escape, list, types::space_of};
 use crate::llvm::{Block, Opcode, Place, Space, Type, Value};
 use std::collections::HashMap;
 
-const FUNCTION_ATTRIBUTES: [&str; 4] = ["convergent", "noinline", "alwaysinline", "inlinehint"];
+pub const FUNCTION_ATTRIBUTES: [&str; 6] = ["convergent", "noinline", "alwaysinline", "inlinehint", "optsize", "minsize"];
 
 impl Printer {
     pub(super) fn function(&self, function: Value) -> String {

@@ -9,6 +9,7 @@ mod image;
 mod names;
 mod types;
 
+pub use function::FUNCTION_ATTRIBUTES;
 pub use image::Image;
 
 use crate::{

@@ -1,0 +1,36 @@
+use crate::{Candidate, LIBCUDA_SETTING, Verdict};
+
+/// Why there is no driver to use.
+#[derive(Clone, Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// Holds every place that was tried.
+    #[error("found no NVIDIA driver (libcuda.so.1)\n{}help: {}", describe(.0), cure(.0))]
+    NotFound(Vec<Candidate>),
+
+    /// The explicit setting is wrong. No other place is tried then.
+    #[error(
+        "{LIBCUDA_SETTING} names {}, which {}\nhelp: name the driver's libcuda.so.1, or unset {LIBCUDA_SETTING}",
+        .0.path.display(), .0.verdict
+    )]
+    BadSetting(Candidate),
+}
+
+fn describe(candidates: &[Candidate]) -> String {
+    let (missing, rejected): (Vec<_>, Vec<_>) = candidates.iter().partition(|candidate| candidate.verdict == Verdict::Missing);
+    let mut text = String::new();
+    for Candidate { path, origin, verdict } in rejected {
+        text += &format!("  - {} (from {origin}) {verdict}\n", path.display());
+    }
+    let folders: Vec<_> = missing.iter().filter_map(|candidate| Some(candidate.path.parent()?.display().to_string())).collect();
+    text + &format!("  - there is none in ld.so.cache or in {}\n", folders.join(", "))
+}
+
+fn cure(candidates: &[Candidate]) -> String {
+    let only_stub = candidates.iter().any(|candidate| candidate.verdict == Verdict::Stub);
+    format!(
+        "{}install NVIDIA's driver (in WSL, the Windows one; for a container, pass the GPU in), \
+         or set {LIBCUDA_SETTING} to its libcuda.so.1",
+        if only_stub { "a CUDA toolkit does not include the driver; " } else { "" }
+    )
+}

@@ -1,0 +1,28 @@
+//! The host side of Warpkiln: [`cust`], with the driver found when it is first needed.
+//!
+//! A program that uses this crate builds with no CUDA installed and starts with no driver. It never
+//! gets the toolkit's link stub, in its plain `cust` calls either.
+//!
+//! ```
+//! match warpkiln::quick_init() {
+//!     Ok(_context) => println!("ready to load a module and launch"),
+//!     Err(error) => eprintln!("{error}"),
+//! }
+//! ```
+//!
+//! The workspace's root manifest needs one patch, without which `cust` looks for a toolkit while it
+//! builds:
+//!
+//! ```toml
+//! [patch.crates-io]
+//! find_cuda_helper = { path = "path/to/warpkiln/crates/find_cuda_helper" }
+//! ```
+
+#![warn(missing_docs)]
+
+mod forward;
+mod init;
+
+pub use cust;
+pub use init::{InitError, init, quick_init};
+pub use warpkiln_driver as driver;
