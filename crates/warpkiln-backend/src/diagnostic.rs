@@ -54,7 +54,10 @@ impl Report {
 /// An instruction that the optimiser made or merged has no line, so its neighbour's stands in.
 fn nearest_frames(site: Value) -> Vec<Frame> {
     let following = site.block().instructions().into_iter().skip_while(|&other| other != site);
-    following.map(Value::frames).find(|frames| frames.iter().any(|frame| frame.line != 0)).unwrap_or_default()
+    following
+        .map(Value::frames)
+        .find(|frames| frames.iter().any(|frame| frame.line != 0))
+        .unwrap_or_default()
 }
 
 fn position(frame: &Frame) -> String {

@@ -48,7 +48,8 @@ impl From<warpkiln_toolkit::Error> for Error {
 
 impl Error {
     pub(crate) fn bad_toolkit_file(path: &std::path::Path, reason: String) -> Self {
-        let help = "the toolkit is damaged or for another machine; remove it and run `warpkiln setup`";
+        let help =
+            "the toolkit is damaged or for another machine; remove it and run `warpkiln setup`";
         Self::Load { path: path.into(), reason, help: help.into() }
     }
 }

@@ -15,13 +15,17 @@ pub struct Libdevice {
 
 impl Libdevice {
     pub fn read(path: &Path) -> Result<Self, Error> {
-        let bitcode = fs::read(path).map_err(|cause| Error::bad_toolkit_file(path, cause.to_string()))?;
-        let module = Module::read_lazily(&bitcode).map_err(|reason| Error::bad_toolkit_file(path, reason))?;
+        let bitcode =
+            fs::read(path).map_err(|cause| Error::bad_toolkit_file(path, cause.to_string()))?;
+        let module = Module::read_lazily(&bitcode)
+            .map_err(|reason| Error::bad_toolkit_file(path, reason))?;
         let signatures = module
             .definitions()
             .into_iter()
             .filter(|global| global.is_function())
-            .filter_map(|function| Some((function.name().strip_prefix(PREFIX)?.into(), function.value_type())))
+            .filter_map(|function| {
+                Some((function.name().strip_prefix(PREFIX)?.into(), function.value_type()))
+            })
             .collect();
         Ok(Self { bitcode, signatures })
     }

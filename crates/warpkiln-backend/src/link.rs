@@ -17,11 +17,13 @@ pub struct Archive<'a> {
 
 impl<'a> Archive<'a> {
     pub fn parse(bytes: &'a [u8]) -> Result<Self, Error> {
-        let damaged = |error: object::Error| Error::Link(format!("rustc's archive is damaged: {error}"));
+        let damaged =
+            |error: object::Error| Error::Link(format!("rustc's archive is damaged: {error}"));
         let mut archive = Self::default();
         for member in ArchiveFile::parse(bytes).map_err(damaged)?.members() {
             let member = member.map_err(damaged)?;
-            let (name, data) = (String::from_utf8_lossy(member.name()), member.data(bytes).map_err(damaged)?);
+            let (name, data) =
+                (String::from_utf8_lossy(member.name()), member.data(bytes).map_err(damaged)?);
             // A build script may bundle host objects. What is used from them shows up as undefined.
             if !data.starts_with(b"BC\xc0\xde") {
                 continue;

@@ -26,10 +26,15 @@ pub fn compile(job: &Job, nvvm_ir: &str, libdevice: &[u8]) -> Result<Vec<u8>, Er
         unsafe {
             // Never unloaded, and the program never destroyed: this process ends next.
             let library = Box::leak(Box::new(Library::new(&job.libnvvm)?));
-            let create = library.get::<unsafe extern "C" fn(*mut Program) -> Status>("nvvmCreateProgram")?;
+            let create =
+                library.get::<unsafe extern "C" fn(*mut Program) -> Status>("nvvmCreateProgram")?;
             let add = library.get::<AddModule>("nvvmAddModuleToProgram")?;
             let add_lazily = library.get::<AddModule>("nvvmLazyAddModuleToProgram")?;
-            let compile = library.get::<unsafe extern "C" fn(Program, c_int, *const *const c_char) -> Status>("nvvmCompileProgram")?;
+            let compile =
+                library
+                    .get::<unsafe extern "C" fn(Program, c_int, *const *const c_char) -> Status>(
+                        "nvvmCompileProgram",
+                    )?;
 
             let mut program = ptr::null_mut();
             let mut status = create(&mut program);
@@ -37,13 +42,15 @@ pub fn compile(job: &Job, nvvm_ir: &str, libdevice: &[u8]) -> Result<Vec<u8>, Er
                 status = add(program, nvvm_ir.as_ptr(), nvvm_ir.len(), c"module.ll".as_ptr());
             }
             if status == SUCCESS {
-                status = add_lazily(program, libdevice.as_ptr(), libdevice.len(), c"libdevice".as_ptr());
+                status =
+                    add_lazily(program, libdevice.as_ptr(), libdevice.len(), c"libdevice".as_ptr());
             }
             if status == SUCCESS {
                 status = compile(program, flags.len() as c_int, flags.as_ptr());
             }
 
-            let getter = if status == SUCCESS { "nvvmGetCompiledResult" } else { "nvvmGetProgramLog" };
+            let getter =
+                if status == SUCCESS { "nvvmGetCompiledResult" } else { "nvvmGetProgramLog" };
             let mut size = 0;
             library.get::<GetSize>(&*format!("{getter}Size"))?(program, &mut size);
             let mut text = vec![0; size.max(1)];

@@ -1,6 +1,9 @@
 //! LLVM's own optimiser. It understands rustc's attributes and idioms, which libnvvm's predates.
 
-use crate::{llvm::{Module, Place, Value}, symbol};
+use crate::{
+    llvm::{Module, Place, Value},
+    symbol,
+};
 use std::ffi::CStr;
 
 pub const LLVM_OPTIONS: &[&CStr] = &[
@@ -15,7 +18,8 @@ pub const LLVM_OPTIONS: &[&CStr] = &[
 ];
 
 /// What the paths of core's text formatting contain, its trait implementations included.
-const FORMATTING: [&str; 5] = ["core::fmt::", "::flt2dec::", "::bignum::", "core::unicode::", "core::str::slice_error_fail"];
+const FORMATTING: [&str; 5] =
+    ["core::fmt::", "::flt2dec::", "::bignum::", "core::unicode::", "core::str::slice_error_fail"];
 
 pub fn run(module: &mut Module) {
     // A GPU's cost model inlines and unrolls formatting into tens of thousands of instructions,
@@ -33,6 +37,8 @@ pub fn run(module: &mut Module) {
 fn formatting_functions(module: &Module) -> Vec<Value> {
     let is_formatting = |path: String| FORMATTING.iter().any(|part| path.contains(part));
     let mut functions = module.definitions();
-    functions.retain(|global| global.is_function() && symbol::demangled(&global.name()).is_some_and(is_formatting));
+    functions.retain(|global| {
+        global.is_function() && symbol::demangled(&global.name()).is_some_and(is_formatting)
+    });
     functions
 }

@@ -58,7 +58,8 @@ pub fn globals_named_by(site: Value) -> Vec<Value> {
         }
     }
     let mut found = Vec::new();
-    let values = if site.is_global() { site.initializer().into_iter().collect() } else { site.operands() };
+    let values =
+        if site.is_global() { site.initializer().into_iter().collect() } else { site.operands() };
     values.into_iter().for_each(|value| collect(value, &mut found));
     found
 }

@@ -31,5 +31,7 @@ pub fn demangled(name: &str) -> Option<String> {
 /// Whether PTX allows `name`, leaving out the forms with `$` and `%` that our own names use.
 pub fn is_ptx_identifier(name: &str) -> bool {
     let is_word = name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
-    is_word && !name.starts_with(|first: char| first.is_ascii_digit()) && !["", "_", "WARP_SZ"].contains(&name)
+    is_word
+        && !name.starts_with(|first: char| first.is_ascii_digit())
+        && !["", "_", "WARP_SZ"].contains(&name)
 }

@@ -39,7 +39,9 @@ pub fn run(module: &Module, libdevice: &Libdevice, arch: NvvmArch) -> Vec<String
 
 fn check_declaration(report: &mut Report, global: Value, libdevice: &Libdevice) {
     let name = global.name();
-    let is_supplied = name.starts_with("llvm.") || name == READ_ONLY_MARKER || symbol::DRIVER_FUNCTIONS.contains(&&*name);
+    let is_supplied = name.starts_with("llvm.")
+        || name == READ_ONLY_MARKER
+        || symbol::DRIVER_FUNCTIONS.contains(&&*name);
     match libdevice.signature_of(&name) {
         _ if is_supplied && global.is_function() => {}
         Some(expected) if expected == global.value_type() => {}
@@ -60,9 +62,16 @@ fn check_types(report: &mut Report, function: Value) {
     let is_foreign = |value: Value| value.ty().any(&|kind| *kind == TypeKind::Other);
     for instruction in function.instructions() {
         // An intrinsic may take metadata, which is no type of data.
-        let operands = if instruction.intrinsic().is_some() { Vec::new() } else { instruction.operands() };
-        if let Some(value) = operands.into_iter().chain([instruction]).find(|&value| is_foreign(value)) {
-            report.error(instruction, format!("the GPU has no `{}` type", value.ty()), "use `f32` or `f64`");
+        let operands =
+            if instruction.intrinsic().is_some() { Vec::new() } else { instruction.operands() };
+        if let Some(value) =
+            operands.into_iter().chain([instruction]).find(|&value| is_foreign(value))
+        {
+            report.error(
+                instruction,
+                format!("the GPU has no `{}` type", value.ty()),
+                "use `f32` or `f64`",
+            );
         }
     }
 }
@@ -70,13 +79,20 @@ fn check_types(report: &mut Report, function: Value) {
 fn check_variable(report: &mut Report, variable: Value) {
     let name = readable(variable);
     if variable.is_thread_local() {
-        report.error(variable, format!("`{name}` is thread-local, and a GPU has no thread-local storage"), "use a local variable, and pass it to the functions that need it");
+        report.error(
+            variable,
+            format!("`{name}` is thread-local, and a GPU has no thread-local storage"),
+            "use a local variable, and pass it to the functions that need it",
+        );
     }
     for target in globals_named_by(variable) {
         if target.ty().space() == Some(Space::Shared) {
             report.error(
                 variable,
-                format!("a static or constant holds the address of `{}`, which is in shared memory", readable(target)),
+                format!(
+                    "a static or constant holds the address of `{}`, which is in shared memory",
+                    readable(target)
+                ),
                 "each block has its own copy, so take the address at run time",
             );
         }
@@ -89,23 +105,45 @@ fn check_kernel(report: &mut Report, module: &Module, kernel: Value, arch: NvvmA
     check_size(report, module, &used, Space::Shared, STATIC_SHARED_BYTES, &owner);
 
     let limit = if arch.capability() >= 70 { 32_764 } else { 4096 };
-    let param_bytes = |(index, param): (usize, Value)| module.size_of(kernel.by_value_type(index).unwrap_or(param.ty()));
+    let param_bytes = |(index, param): (usize, Value)| {
+        module.size_of(kernel.by_value_type(index).unwrap_or(param.ty()))
+    };
     let bytes: u64 = kernel.params().into_iter().enumerate().map(param_bytes).sum();
     if bytes > limit {
-        report.error(kernel, format!("{owner} has {bytes} bytes of parameters, and {arch} allows {limit}"), "pass large values by reference, in device memory");
+        report.error(
+            kernel,
+            format!("{owner} has {bytes} bytes of parameters, and {arch} allows {limit}"),
+            "pass large values by reference, in device memory",
+        );
     }
 }
 
-fn check_size(report: &mut Report, module: &Module, globals: &[Value], space: Space, limit: u64, owner: &str) {
+fn check_size(
+    report: &mut Report,
+    module: &Module,
+    globals: &[Value],
+    space: Space,
+    limit: u64,
+    owner: &str,
+) {
     let size = |variable: &Value| module.size_of(variable.value_type());
-    let mut statics: Vec<_> = globals.iter().copied().filter(|global| global.ty().space() == Some(space)).collect();
-    let total = statics.iter().fold(0, |end: u64, variable| end.next_multiple_of(module.alignment_of(*variable).into()) + size(variable));
+    let mut statics: Vec<_> =
+        globals.iter().copied().filter(|global| global.ty().space() == Some(space)).collect();
+    let total = statics.iter().fold(0, |end: u64, variable| {
+        end.next_multiple_of(module.alignment_of(*variable).into()) + size(variable)
+    });
     if total > limit {
         statics.sort_by_key(|variable| std::cmp::Reverse(size(variable)));
-        let list: Vec<_> = statics.iter().map(|variable| format!("`{}` ({} bytes)", readable(*variable), size(variable))).collect();
+        let list: Vec<_> = statics
+            .iter()
+            .map(|variable| format!("`{}` ({} bytes)", readable(*variable), size(variable)))
+            .collect();
         report.error(
             statics[0],
-            format!("{owner} needs {total} bytes of {space} memory, and the limit is {limit}: {}", list.join(", ")),
+            format!(
+                "{owner} needs {total} bytes of {space} memory, and the limit is {limit}: {}",
+                list.join(", ")
+            ),
             "make these statics smaller, or move some to global memory",
         );
     }
@@ -117,9 +155,17 @@ fn check_exported_names(report: &mut Report, globals: &[Value]) {
     for &global in globals.iter().filter(|global| !global.is_local()) {
         let name = readable(global);
         if !global.is_declaration() && !symbol::is_ptx_identifier(&name) {
-            report.error(global, format!("`{name}` is not a name that PTX allows"), "use only ASCII letters, digits and `_`");
+            report.error(
+                global,
+                format!("`{name}` is not a name that PTX allows"),
+                "use only ASCII letters, digits and `_`",
+            );
         } else if !taken.insert(name.clone()) {
-            report.error(global, format!("two things in the module are named `{name}`"), "rename the kernel or the static");
+            report.error(
+                global,
+                format!("two things in the module are named `{name}`"),
+                "rename the kernel or the static",
+            );
         }
     }
 }

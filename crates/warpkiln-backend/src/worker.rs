@@ -63,7 +63,9 @@ impl Job {
         }
         let status = child.wait().cannot("wait for", program)?;
 
-        if status.success() && let Some(outcome) = restore(&outcome) {
+        if status.success()
+            && let Some(outcome) = restore(&outcome)
+        {
             return outcome;
         }
         let stage = restore(&self.folder.join(STAGE_FILE)).unwrap_or(Stage::Start);
@@ -122,7 +124,8 @@ fn ensure_linked_into_program() -> Result<(), Error> {
     // SAFETY: `getauxval` has no preconditions.
     let program_headers = unsafe { libc::getauxval(libc::AT_PHDR) } as usize;
     // Taking the address also keeps the linker from dropping the constructor.
-    if image_of(std::hint::black_box(&raw const CONSTRUCTOR) as usize) == image_of(program_headers) {
+    if image_of(std::hint::black_box(&raw const CONSTRUCTOR) as usize) == image_of(program_headers)
+    {
         return Ok(());
     }
     Err(Error::System(

@@ -7,9 +7,15 @@ use warpkiln_toolkit::{Environment, Toolkit, settings};
 /// scripts inside it, must not mistake these for their own.
 const HOST_PREFIXES: [&str; 4] = ["CARGO_FEATURE_", "CARGO_CFG_", "CARGO_PKG_", "DEP_"];
 const HOST_VARIABLES: [&str; 8] = [
-    "RUSTFLAGS", "CARGO_ENCODED_RUSTFLAGS", "RUSTC_LINKER", "OUT_DIR", "CARGO_MANIFEST_LINKS", "CARGO_PRIMARY_PACKAGE",
+    "RUSTFLAGS",
+    "CARGO_ENCODED_RUSTFLAGS",
+    "RUSTC_LINKER",
+    "OUT_DIR",
+    "CARGO_MANIFEST_LINKS",
+    "CARGO_PRIMARY_PACKAGE",
     // Under `cargo clippy` these would lint the kernels in place of compiling them.
-    "RUSTC_WORKSPACE_WRAPPER", "CLIPPY_ARGS",
+    "RUSTC_WORKSPACE_WRAPPER",
+    "CLIPPY_ARGS",
 ];
 
 /// `cargo run` and `cargo test` set `OUT_DIR` too, but only a build script gets `NUM_JOBS` with it.
@@ -28,7 +34,9 @@ pub fn outer_target_folder(env: &Environment) -> Option<PathBuf> {
 pub fn forget_host_build(command: &mut Command) {
     for (name, _) in env::vars_os() {
         let text = name.to_string_lossy();
-        if HOST_VARIABLES.contains(&&*text) || HOST_PREFIXES.iter().any(|prefix| text.starts_with(prefix)) {
+        if HOST_VARIABLES.contains(&&*text)
+            || HOST_PREFIXES.iter().any(|prefix| text.starts_with(prefix))
+        {
             command.env_remove(name);
         }
     }
@@ -43,7 +51,11 @@ pub fn watch(env: &Environment, files: impl Iterator<Item = PathBuf>) {
         // A name that a directive cannot carry becomes a missing file, which always counts as changed.
         println!("cargo::rerun-if-changed={}", file.to_string_lossy().replace(['\n', '\r'], "?"));
     }
-    for name in settings::ALL.iter().chain(&Toolkit::ROOT_VARIABLES).chain(&["CARGO_TARGET_NVPTX64_NVIDIA_CUDA_RUSTFLAGS"]) {
+    for name in settings::ALL
+        .iter()
+        .chain(&Toolkit::ROOT_VARIABLES)
+        .chain(&["CARGO_TARGET_NVPTX64_NVIDIA_CUDA_RUSTFLAGS"])
+    {
         println!("cargo::rerun-if-env-changed={name}");
     }
 }

@@ -1,4 +1,7 @@
-use crate::{CudaBuilderError, NvvmArch, Result, build_script, device_cargo::DeviceCargo, module_cache::ModuleCache};
+use crate::{
+    CudaBuilderError, NvvmArch, Result, build_script, device_cargo::DeviceCargo,
+    module_cache::ModuleCache,
+};
 use std::{
     fs,
     path::{Path, PathBuf},
@@ -136,10 +139,18 @@ impl CudaBuilder {
         let libllvm = compiler.libllvm(&env)?;
         let cargo = DeviceCargo::new(&env, &compiler, manifest, options.arch)?;
 
-        let cache = ModuleCache::open(&cargo, (self.release, &self.build_args), options, &toolkit, libllvm)?;
+        let cache = ModuleCache::open(
+            &cargo,
+            (self.release, &self.build_args),
+            options,
+            &toolkit,
+            libllvm,
+        )?;
         let sources = cargo.build_archive(self.release, &self.build_args, &cache.job.archive())?;
         let cached = cache.compile().map_err(|error| match error {
-            CudaBuilderError::Backend(warpkiln_backend::Error::NoKernels) => CudaBuilderError::NoKernels(cargo.package.clone()),
+            CudaBuilderError::Backend(warpkiln_backend::Error::NoKernels) => {
+                CudaBuilderError::NoKernels(cargo.package.clone())
+            }
             other => other,
         })?;
 
@@ -160,7 +171,12 @@ impl CudaBuilder {
     /// `cargo clippy`, `cargo check` or the like, set up for this crate as the GPU sees it.
     pub fn cargo_command(&self, subcommand: &str) -> Result<Command> {
         let env = Environment::current();
-        let cargo = DeviceCargo::new(&env, &Compiler::find(&env)?, self.manifest()?, self.chosen_arch(&env)?)?;
+        let cargo = DeviceCargo::new(
+            &env,
+            &Compiler::find(&env)?,
+            self.manifest()?,
+            self.chosen_arch(&env)?,
+        )?;
         Ok(cargo.command(subcommand, self.release, &self.build_args))
     }
 
@@ -178,6 +194,10 @@ impl CudaBuilder {
         let path = &self.kernel_crate;
         let manifest = if path.is_dir() { path.join("Cargo.toml") } else { path.clone() };
         let found = manifest.canonicalize().ok().filter(|manifest| manifest.is_file());
-        found.ok_or_else(|| CudaBuilderError::CratePathDoesntExist(std::path::absolute(path).unwrap_or(path.clone())))
+        found.ok_or_else(|| {
+            CudaBuilderError::CratePathDoesntExist(
+                std::path::absolute(path).unwrap_or(path.clone()),
+            )
+        })
     }
 }

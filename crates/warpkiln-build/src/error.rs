@@ -6,13 +6,17 @@ use warpkiln_toolkit::settings;
 #[non_exhaustive]
 #[allow(missing_docs, reason = "the messages say it")]
 pub enum CudaBuilderError {
-    #[error("there is no kernel crate at {0}\nhelp: name the folder that holds its Cargo.toml; in build.rs the path is relative to that package's folder")]
+    #[error(
+        "there is no kernel crate at {0}\nhelp: name the folder that holds its Cargo.toml; in build.rs the path is relative to that package's folder"
+    )]
     CratePathDoesntExist(PathBuf),
 
     #[error("cargo cannot read {manifest}:\n{log}")]
     BadManifest { manifest: PathBuf, log: String },
 
-    #[error("{0} is a workspace, not a kernel crate\nhelp: name the Cargo.toml of the member that has the kernels")]
+    #[error(
+        "{0} is a workspace, not a kernel crate\nhelp: name the Cargo.toml of the member that has the kernels"
+    )]
     NotAPackage(PathBuf),
 
     #[error("`{0}` has no library for kernels to be in\nhelp: put them in src/lib.rs")]
@@ -22,10 +26,14 @@ pub enum CudaBuilderError {
     #[error("`{package}` does not compile for the GPU\n\n{diagnostics}")]
     BuildFailed { package: String, diagnostics: String },
 
-    #[error("`{0}` has no kernel\nhelp: mark a function with `#[cuda_std::kernel]`; if the kernels are in a dependency, `pub use` it")]
+    #[error(
+        "`{0}` has no kernel\nhelp: mark a function with `#[cuda_std::kernel]`; if the kernels are in a dependency, `pub use` it"
+    )]
     NoKernels(String),
 
-    #[error("cannot build `{name}` for the GPU from {library}:\n{log}\nhelp: if that rust-src was changed or damaged, remove it and run `warpkiln setup`")]
+    #[error(
+        "cannot build `{name}` for the GPU from {library}:\n{log}\nhelp: if that rust-src was changed or damaged, remove it and run `warpkiln setup`"
+    )]
     Sysroot { name: &'static str, library: PathBuf, log: String },
 
     #[error(

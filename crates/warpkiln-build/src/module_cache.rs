@@ -16,23 +16,39 @@ pub struct ModuleCache {
 }
 
 impl ModuleCache {
-    pub fn open(cargo: &DeviceCargo, cargo_options: impl Hash, options: Options, toolkit: &Toolkit, libllvm: PathBuf) -> Result<Self> {
+    pub fn open(
+        cargo: &DeviceCargo,
+        cargo_options: impl Hash,
+        options: Options,
+        toolkit: &Toolkit,
+        libllvm: PathBuf,
+    ) -> Result<Self> {
         let key = digest((&cargo.manifest, cargo_options, &options, &toolkit.root));
-        let folder = cargo.target_folder.join(format!("modules/{}-{}-{key}", cargo.package, options.arch));
+        let folder =
+            cargo.target_folder.join(format!("modules/{}-{}-{key}", cargo.package, options.arch));
         fs::create_dir_all(&folder).cannot("create", &folder)?;
         let lock = store::lock(&folder.join(".lock"), &cargo.package).cannot("lock", &folder)?;
         let result = folder.join(format!("{}.kernels.ptx", cargo.package));
-        let job = Job { folder, libllvm, libnvvm: toolkit.libnvvm.clone(), libdevice: toolkit.libdevice.clone(), options };
+        let job = Job {
+            folder,
+            libllvm,
+            libnvvm: toolkit.libnvvm.clone(),
+            libdevice: toolkit.libdevice.clone(),
+            options,
+        };
         Ok(Self { job, result, _lock: lock })
     }
 
     /// Brings the PTX up to date with the job's archive, and returns its path.
     pub fn compile(&self) -> Result<PathBuf> {
         let job = &self.job;
-        let identity = |file: &Path| fs::metadata(file).ok().map(|metadata| (metadata.len(), metadata.modified().ok()));
+        let identity = |file: &Path| {
+            fs::metadata(file).ok().map(|metadata| (metadata.len(), metadata.modified().ok()))
+        };
         let inputs = [&job.archive(), &job.libnvvm, &job.libdevice].map(|file| identity(file));
         let (stamp, wanted) = (job.folder.join("stamp"), digest((job, inputs, SOURCE_HASH)));
-        if !(self.result.is_file() && fs::read_to_string(&stamp).is_ok_and(|found| found == wanted)) {
+        if !(self.result.is_file() && fs::read_to_string(&stamp).is_ok_and(|found| found == wanted))
+        {
             // Gone first, so that an interrupted job cannot pass for a finished one.
             let _ = fs::remove_file(&stamp);
             job.run()?;

@@ -36,7 +36,12 @@ const CRATES: [(&str, &str, &[&str]); 3] = [
     (
         "compiler_builtins",
         "compiler-builtins/compiler-builtins/src/lib.rs",
-        &["feature=\"compiler-builtins\"", "feature=\"mem\"", "intrinsics_enabled", "optimizations_enabled"],
+        &[
+            "feature=\"compiler-builtins\"",
+            "feature=\"mem\"",
+            "intrinsics_enabled",
+            "optimizations_enabled",
+        ],
     ),
     ("alloc", "alloc/src/lib.rs", &[]),
 ];
@@ -44,34 +49,57 @@ const CRATES: [(&str, &str, &[&str]); 3] = [
 /// The device sysroot that builds will use: `WARPKILN_SYSROOT`, else the cache's, built if need be.
 pub fn ensure(env: &Environment, compiler: &Compiler) -> Result<PathBuf> {
     if let Some(folder) = env.path(settings::SYSROOT) {
-        return if is_for(compiler, &folder) { Ok(folder) } else { Err(CudaBuilderError::WrongSysroot(folder)) };
+        return if is_for(compiler, &folder) {
+            Ok(folder)
+        } else {
+            Err(CudaBuilderError::WrongSysroot(folder))
+        };
     }
     // A setting that is wrong is reported even when the cache would hide it.
     if env.get(settings::RUST_SRC).is_some() {
         compiler.rust_src(env)?;
     }
-    let folder = env.cache()?.join(format!("sysroot-{}-{}", compiler.release(), digest(stamp(compiler))));
-    store::populate(&folder, |folder| is_for(compiler, folder), |empty| build(env, compiler, empty))?;
+    let folder =
+        env.cache()?.join(format!("sysroot-{}-{}", compiler.release(), digest(stamp(compiler))));
+    store::populate(
+        &folder,
+        |folder| is_for(compiler, folder),
+        |empty| build(env, compiler, empty),
+    )?;
     Ok(folder)
 }
 
 /// Builds a device sysroot in `folder`.
 pub fn build(env: &Environment, compiler: &Compiler, folder: &Path) -> Result<()> {
     let library = compiler.rust_src(env)?;
-    eprintln!("warpkiln: building core and alloc for the GPU, once for Rust {}", compiler.release());
+    eprintln!(
+        "warpkiln: building core and alloc for the GPU, once for Rust {}",
+        compiler.release()
+    );
     let output = libraries(folder);
     fs::create_dir_all(&output).cannot("create", &output)?;
     for (name, root, cfgs) in CRATES {
         let mut rustc = Command::new(&compiler.rustc);
         rustc.env("RUSTC_BOOTSTRAP", "1").args(CODEGEN_FLAGS);
-        rustc.args(["--crate-name", name, "--crate-type=rlib", "--edition=2024", "--target", TARGET]);
+        rustc.args([
+            "--crate-name",
+            name,
+            "--crate-type=rlib",
+            "--edition=2024",
+            "--target",
+            TARGET,
+        ]);
         rustc.args(["-Zforce-unstable-if-unmarked", "--cap-lints=allow"]);
         rustc.args(cfgs.iter().flat_map(|cfg| ["--cfg", cfg]));
         rustc.arg("--sysroot").arg(folder).arg("--out-dir").arg(&output).arg(library.join(root));
         rustc.arg("--remap-path-prefix").arg(format!("{}=/rustc/library", library.display()));
         let ran = rustc.arg("-Zremap-cwd-prefix=.").output().cannot("run", &compiler.rustc)?;
         if !ran.status.success() {
-            let log = String::from_utf8_lossy(&ran.stderr).lines().take(20).collect::<Vec<_>>().join("\n");
+            let log = String::from_utf8_lossy(&ran.stderr)
+                .lines()
+                .take(20)
+                .collect::<Vec<_>>()
+                .join("\n");
             return Err(CudaBuilderError::Sysroot { name, library, log });
         }
     }
@@ -88,5 +116,7 @@ fn stamp(compiler: &Compiler) -> String {
 
 fn is_for(compiler: &Compiler, folder: &Path) -> bool {
     fs::read_to_string(folder.join(STAMP)).is_ok_and(|found| found == stamp(compiler))
-        && CRATES.iter().all(|(name, ..)| libraries(folder).join(format!("lib{name}.rlib")).is_file())
+        && CRATES
+            .iter()
+            .all(|(name, ..)| libraries(folder).join(format!("lib{name}.rlib")).is_file())
 }

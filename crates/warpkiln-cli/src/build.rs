@@ -3,7 +3,9 @@ use std::path::PathBuf;
 use warpkiln_toolkit::{Environment, Toolkit, store};
 
 #[derive(clap::Args)]
-#[command(after_help = "Example: warpkiln build --manifest-path kernels/Cargo.toml --arch sm_90 --out kernels.ptx")]
+#[command(
+    after_help = "Example: warpkiln build --manifest-path kernels/Cargo.toml --arch sm_90 --out kernels.ptx"
+)]
 pub struct Arguments {
     /// The kernel crate's Cargo.toml
     #[arg(long, value_name = "PATH", default_value = "Cargo.toml")]

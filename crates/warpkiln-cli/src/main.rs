@@ -37,6 +37,8 @@ fn run(command: Command) -> anyhow::Result<()> {
     match command {
         Command::Setup(arguments) => setup::run(env, arguments),
         Command::Build(arguments) => build::run(&env, arguments),
-        Command::Sysroot { out } => Ok(cuda_builder::sysroot::build(&env, &Compiler::find(&env)?, &out)?),
+        Command::Sysroot { out } => {
+            Ok(cuda_builder::sysroot::build(&env, &Compiler::find(&env)?, &out)?)
+        }
     }
 }

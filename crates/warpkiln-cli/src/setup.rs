@@ -12,7 +12,9 @@ pub fn run(env: Environment, arguments: Arguments) -> anyhow::Result<()> {
     let compiler = Compiler::find(&env)?;
     let libllvm = compiler.libllvm(&env)?;
     let toolkit = match arguments.cuda {
-        Some(release) => setup::ensure_toolkit(&env.clone().with(settings::CUDA, release.to_string()))?,
+        Some(release) => {
+            setup::ensure_toolkit(&env.clone().with(settings::CUDA, release.to_string()))?
+        }
         None => setup::ensure_toolkit(&env)?,
     };
     let rust_src = setup::ensure_rust_src(&env, &compiler)?;
@@ -30,7 +32,8 @@ pub fn run(env: Environment, arguments: Arguments) -> anyhow::Result<()> {
     for (name, path) in found {
         println!("  {name:<10} {}", path.display());
     }
-    if warpkiln_toolkit::Toolkit::find(&env).is_ok_and(|default| default.release != toolkit.release) {
+    if warpkiln_toolkit::Toolkit::find(&env).is_ok_and(|default| default.release != toolkit.release)
+    {
         println!("Builds use this release when {}={} is set.", settings::CUDA, toolkit.release);
     }
     Ok(())

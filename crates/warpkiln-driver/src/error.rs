@@ -17,12 +17,16 @@ pub enum Error {
 }
 
 fn describe(candidates: &[Candidate]) -> String {
-    let (missing, rejected): (Vec<_>, Vec<_>) = candidates.iter().partition(|candidate| candidate.verdict == Verdict::Missing);
+    let (missing, rejected): (Vec<_>, Vec<_>) =
+        candidates.iter().partition(|candidate| candidate.verdict == Verdict::Missing);
     let mut text = String::new();
     for Candidate { path, origin, verdict } in rejected {
         text += &format!("  - {} (from {origin}) {verdict}\n", path.display());
     }
-    let folders: Vec<_> = missing.iter().filter_map(|candidate| Some(candidate.path.parent()?.display().to_string())).collect();
+    let folders: Vec<_> = missing
+        .iter()
+        .filter_map(|candidate| Some(candidate.path.parent()?.display().to_string()))
+        .collect();
     text + &format!("  - there is none in ld.so.cache or in {}\n", folders.join(", "))
 }
 

@@ -8,13 +8,15 @@ use std::{
     path::{Path, PathBuf},
 };
 
-const HOST: Architecture = if cfg!(target_arch = "aarch64") { Architecture::Aarch64 } else { Architecture::X86_64 };
+const HOST: Architecture =
+    if cfg!(target_arch = "aarch64") { Architecture::Aarch64 } else { Architecture::X86_64 };
 
 /// `CUDA_ERROR_STUB_LIBRARY`, which every function of the stub returns.
 pub(crate) const STUB_STATUS: u8 = 34;
 
 /// `mov eax, 34; ret` and `mov w0, #34; ret`.
-const RETURN_STUB_STATUS: [&[u8]; 2] = [&[0xb8, STUB_STATUS, 0, 0, 0, 0xc3], &[0x40, 0x04, 0x80, 0x52, 0xc0, 0x03, 0x5f, 0xd6]];
+const RETURN_STUB_STATUS: [&[u8]; 2] =
+    [&[0xb8, STUB_STATUS, 0, 0, 0, 0xc3], &[0x40, 0x04, 0x80, 0x52, 0xc0, 0x03, 0x5f, 0xd6]];
 /// `endbr64` and `bti c`, which hardened builds put first.
 const LANDING_PADS: [[u8; 4]; 2] = [[0xf3, 0x0f, 0x1e, 0xfa], [0x5f, 0x24, 0x03, 0xd5]];
 
@@ -42,8 +44,13 @@ impl Verdict {
         match fs::metadata(path) {
             // Opening a pipe would block.
             Ok(metadata) if !metadata.is_file() => Self::Unusable("it is not a file".into()),
-            Ok(_) => File::open(path).map_or_else(|cause| Self::Unusable(cause.to_string()), |file| Self::of_library(&ReadCache::new(file))),
-            Err(cause) if matches!(cause.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {
+            Ok(_) => File::open(path).map_or_else(
+                |cause| Self::Unusable(cause.to_string()),
+                |file| Self::of_library(&ReadCache::new(file)),
+            ),
+            Err(cause)
+                if matches!(cause.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) =>
+            {
                 let dangling = path.ancestors().find(|step| step.is_symlink() && !step.exists());
                 dangling.map_or(Self::Missing, |link| Self::Dangling(link.into()))
             }
@@ -58,7 +65,10 @@ impl Verdict {
         if library.architecture() != HOST {
             return Self::WrongProcessor;
         }
-        let Some(init) = library.dynamic_symbols().find(|symbol| symbol.name() == Ok("cuInit") && !symbol.is_undefined()) else {
+        let Some(init) = library
+            .dynamic_symbols()
+            .find(|symbol| symbol.name() == Ok("cuInit") && !symbol.is_undefined())
+        else {
             return Self::Unusable("it does not define cuInit".into());
         };
         // Only the first bytes: the driver's code is tens of megabytes.

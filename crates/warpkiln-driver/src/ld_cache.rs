@@ -15,10 +15,14 @@ const ENTRY_BYTES: usize = 24;
 /// The paths listed for the library `name`, in the cache's order. A damaged cache lists none.
 pub fn paths_of(cache: &[u8], name: &str) -> Vec<PathBuf> {
     // Before glibc 2.32 an older table came first. String offsets count from this header.
-    let Some(start) = cache.windows(MAGIC.len()).position(|window| window == MAGIC) else { return Vec::new() };
+    let Some(start) = cache.windows(MAGIC.len()).position(|window| window == MAGIC) else {
+        return Vec::new();
+    };
     let cache = &cache[start..];
-    let number = |offset: usize| Some(u32::from_ne_bytes(*cache.get(offset..)?.first_chunk()?) as usize);
-    let text = |offset| Some(CStr::from_bytes_until_nul(cache.get(number(offset)?..)?).ok()?.to_bytes());
+    let number =
+        |offset: usize| Some(u32::from_ne_bytes(*cache.get(offset..)?.first_chunk()?) as usize);
+    let text =
+        |offset| Some(CStr::from_bytes_until_nul(cache.get(number(offset)?..)?).ok()?.to_bytes());
     (0..number(MAGIC.len()).unwrap_or(0))
         .map(|index| HEADER_BYTES + index * ENTRY_BYTES)
         .map_while(|entry| Some((text(entry + 4)?, text(entry + 8)?)))

@@ -45,14 +45,18 @@ impl Driver {
 
     fn open(path: &Path) -> Result<Self, Verdict> {
         let unusable = |error: libloading::Error| {
-            Verdict::Unusable(std::error::Error::source(&error).map_or(error.to_string(), ToString::to_string))
+            Verdict::Unusable(
+                std::error::Error::source(&error).map_or(error.to_string(), ToString::to_string),
+            )
         };
         // SAFETY: the file defines the driver's API, and running its initialisers is the point.
         let library = unsafe { Library::new(path) }.map_err(unusable)?;
         let mut version = 0;
         // SAFETY: this is the signature in cuda.h, and the call is allowed before `cuInit`.
         let status = unsafe {
-            library.get::<unsafe extern "C" fn(*mut c_int) -> c_int>("cuDriverGetVersion").map_err(unusable)?(&mut version)
+            library
+                .get::<unsafe extern "C" fn(*mut c_int) -> c_int>("cuDriverGetVersion")
+                .map_err(unusable)?(&mut version)
         };
         // A stub that some other compiler built may look different, but it answers the same.
         if status == c_int::from(STUB_STATUS) {

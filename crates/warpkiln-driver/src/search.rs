@@ -76,7 +76,9 @@ impl Search {
             root: "/".into(),
             setting: env::var_os(LIBCUDA_SETTING).filter(|value| !value.is_empty()).map(Into::into),
             // To the loader an empty entry means the working folder, which is never meant.
-            library_path: env::split_paths(&library_path).filter(|folder| !folder.as_os_str().is_empty()).collect(),
+            library_path: env::split_paths(&library_path)
+                .filter(|folder| !folder.as_os_str().is_empty())
+                .collect(),
         }
     }
 
@@ -97,7 +99,10 @@ impl Search {
     }
 
     /// The result of `open` for the first real driver that it accepts.
-    pub(crate) fn first_that<T>(&self, open: impl Fn(&Path) -> Result<T, Verdict>) -> Result<T, Error> {
+    pub(crate) fn first_that<T>(
+        &self,
+        open: impl Fn(&Path) -> Result<T, Verdict>,
+    ) -> Result<T, Error> {
         let mut rejected = Vec::new();
         for mut candidate in self.candidates() {
             if candidate.verdict == Verdict::Driver {
@@ -116,23 +121,37 @@ impl Search {
 
     fn places(&self) -> Vec<(PathBuf, Origin)> {
         if let Some(setting) = &self.setting {
-            return vec![(if setting.is_dir() { setting.join(LIBCUDA) } else { setting.clone() }, Origin::Setting)];
+            return vec![(
+                if setting.is_dir() { setting.join(LIBCUDA) } else { setting.clone() },
+                Origin::Setting,
+            )];
         }
         let rooted = |path: &Path| self.root.join(path.strip_prefix("/").unwrap_or(path));
         let in_folder = |folder: &str, origin| (rooted(folder.as_ref()).join(LIBCUDA), origin);
         let multiarch = format!("/usr/lib/{}-linux-gnu", env::consts::ARCH);
         let cache = fs::read(rooted("/etc/ld.so.cache".as_ref())).unwrap_or_default();
 
-        let mut places: Vec<_> = self.library_path.iter().map(|folder| (folder.join(LIBCUDA), Origin::LibraryPath)).collect();
+        let mut places: Vec<_> = self
+            .library_path
+            .iter()
+            .map(|folder| (folder.join(LIBCUDA), Origin::LibraryPath))
+            .collect();
         places.extend([
             in_folder("/run/opengl-driver/lib", Origin::NixOs),
             in_folder("/usr/lib/wsl/lib", Origin::Wsl),
             in_folder("/usr/local/nvidia/lib64", Origin::Container),
             in_folder("/usr/local/nvidia/lib", Origin::Container),
         ]);
-        places.extend(ld_cache::paths_of(&cache, LIBCUDA).iter().map(|path| (rooted(path), Origin::LoaderCache)));
+        places.extend(
+            ld_cache::paths_of(&cache, LIBCUDA)
+                .iter()
+                .map(|path| (rooted(path), Origin::LoaderCache)),
+        );
         let debian = format!("{multiarch}/nvidia/current");
-        places.extend([&*multiarch, &debian, "/usr/lib64", "/usr/lib"].map(|folder| in_folder(folder, Origin::SystemFolder)));
+        places.extend(
+            [&*multiarch, &debian, "/usr/lib64", "/usr/lib"]
+                .map(|folder| in_folder(folder, Origin::SystemFolder)),
+        );
         places
     }
 }

@@ -19,17 +19,22 @@ pub fn expand(arguments: TokenStream, item: TokenStream) -> Result<TokenStream> 
     // The back end decides the symbol, the inlining and the calling convention.
     function.attrs.retain(|attribute| {
         let is_no_mangle = attribute.path().is_ident("no_mangle")
-            || attribute.path().is_ident("unsafe") && attribute.parse_args::<syn::Ident>().is_ok_and(|inner| inner == "no_mangle");
+            || attribute.path().is_ident("unsafe")
+                && attribute.parse_args::<syn::Ident>().is_ok_and(|inner| inner == "no_mangle");
         !is_no_mangle && !attribute.path().is_ident("inline")
     });
     function.sig.abi = None;
 
     let name = &function.sig.ident;
-    let [body, caller, params] = ["body", "call", "params"].map(|part| format!("__warpkiln_{part}_{}", name.unraw()));
+    let [body, caller, params] =
+        ["body", "call", "params"].map(|part| format!("__warpkiln_{part}_{}", name.unraw()));
     let types = parameter_types(&function.sig)?;
     let count = types.len();
-    let pointers: Vec<_> = (0..count).map(|index| format_ident!("__warpkiln_param{index}")).collect();
-    let layouts = types.iter().map(|ty| quote_spanned!(ty.span()=> ::cuda_std::kernel_abi::Param::<#ty>::LAYOUT.accepted()));
+    let pointers: Vec<_> =
+        (0..count).map(|index| format_ident!("__warpkiln_param{index}")).collect();
+    let layouts = types.iter().map(
+        |ty| quote_spanned!(ty.span()=> ::cuda_std::kernel_abi::Param::<#ty>::LAYOUT.accepted()),
+    );
     let (lifetimes, _, where_clause) = function.sig.generics.split_for_impl();
 
     Ok(quote! {
@@ -59,8 +64,13 @@ pub fn expand(arguments: TokenStream, item: TokenStream) -> Result<TokenStream> 
 
 fn check(signature: &Signature) -> Result<()> {
     let refuse = |tokens: &dyn quote::ToTokens, message| Err(Error::new_spanned(tokens, message));
-    if let Some(generic) = signature.generics.params.iter().find(|param| !matches!(param, GenericParam::Lifetime(_))) {
-        return refuse(generic, "a kernel cannot be generic; write one for each type, calling a generic function");
+    if let Some(generic) =
+        signature.generics.params.iter().find(|param| !matches!(param, GenericParam::Lifetime(_)))
+    {
+        return refuse(
+            generic,
+            "a kernel cannot be generic; write one for each type, calling a generic function",
+        );
     }
     if let Some(keyword) = &signature.asyncness {
         return refuse(keyword, "a kernel cannot be `async`");
@@ -68,7 +78,10 @@ fn check(signature: &Signature) -> Result<()> {
     if let ReturnType::Type(_, ty) = &signature.output
         && !matches!(&**ty, Type::Tuple(tuple) if tuple.elems.is_empty())
     {
-        return refuse(ty, "a kernel cannot return a value; write the result through a pointer parameter");
+        return refuse(
+            ty,
+            "a kernel cannot return a value; write the result through a pointer parameter",
+        );
     }
     if !signature.ident.to_string().is_ascii() {
         return refuse(&signature.ident, "PTX allows only ASCII in a kernel's name");
@@ -80,9 +93,14 @@ fn parameter_types(signature: &Signature) -> Result<Vec<&Type>> {
     let mut types = Vec::new();
     for input in &signature.inputs {
         match input {
-            FnArg::Receiver(receiver) => return Err(Error::new_spanned(receiver, "a kernel cannot take `self`")),
+            FnArg::Receiver(receiver) => {
+                return Err(Error::new_spanned(receiver, "a kernel cannot take `self`"));
+            }
             FnArg::Typed(param) if matches!(*param.ty, Type::ImplTrait(_)) => {
-                return Err(Error::new_spanned(&param.ty, "a kernel cannot be generic; name the type"));
+                return Err(Error::new_spanned(
+                    &param.ty,
+                    "a kernel cannot be generic; name the type",
+                ));
             }
             FnArg::Typed(param) => types.push(&*param.ty),
         }

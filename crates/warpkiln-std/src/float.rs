@@ -67,8 +67,12 @@ macro_rules! gpu_float {
 /// An `extern` block cannot say `Self`. Only the argument named `n` is an integer.
 #[cfg(target_os = "cuda")]
 macro_rules! c_type {
-    (n, $float:ty) => { i32 };
-    ($argument:ident, $float:ty) => { $float };
+    (n, $float:ty) => {
+        i32
+    };
+    ($argument:ident, $float:ty) => {
+        $float
+    };
 }
 
 gpu_float! {

@@ -34,8 +34,12 @@ impl Layout {
     #[track_caller]
     pub const fn accepted(self) -> Self {
         match self.class {
-            Class::Exclusive => panic!("a kernel cannot take `&mut [T]`, since every thread would get the same one; take `*mut T`"),
-            Class::Owning => panic!("a kernel cannot take a type that needs dropping, since every thread would drop it; take a reference"),
+            Class::Exclusive => panic!(
+                "a kernel cannot take `&mut [T]`, since every thread would get the same one; take `*mut T`"
+            ),
+            Class::Owning => panic!(
+                "a kernel cannot take a type that needs dropping, since every thread would drop it; take a reference"
+            ),
             _ => self,
         }
     }

@@ -19,7 +19,11 @@
 //! There, whatever needs a GPU panics.
 
 #![no_std]
-#![cfg_attr(target_os = "cuda", feature(asm_experimental_arch, link_llvm_intrinsics), allow(internal_features))]
+#![cfg_attr(
+    target_os = "cuda",
+    feature(asm_experimental_arch, link_llvm_intrinsics),
+    allow(internal_features)
+)]
 #![warn(missing_docs)]
 
 extern crate alloc;
@@ -53,5 +57,12 @@ pub use warpkiln_macros::{address_space, kernel};
 /// What most kernels need.
 pub mod prelude {
     pub use crate::{kernel, thread};
-    pub use alloc::{borrow::ToOwned, boxed::Box, format, rc::Rc, string::{String, ToString}, vec::Vec};
+    pub use alloc::{
+        borrow::ToOwned,
+        boxed::Box,
+        format,
+        rc::Rc,
+        string::{String, ToString},
+        vec::Vec,
+    };
 }

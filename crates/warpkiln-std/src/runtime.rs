@@ -47,6 +47,12 @@ unsafe impl GlobalAlloc for DeviceHeap {
 
     unsafe fn dealloc(&self, pointer: *mut u8, layout: Layout) {
         // SAFETY: `pointer` came from `alloc` with this layout, which stored the start if it moved.
-        unsafe { free(if layout.align() > HEAP_ALIGN { pointer.cast::<*mut u8>().sub(1).read() } else { pointer }) }
+        unsafe {
+            free(if layout.align() > HEAP_ALIGN {
+                pointer.cast::<*mut u8>().sub(1).read()
+            } else {
+                pointer
+            })
+        }
     }
 }

@@ -46,8 +46,10 @@ special_registers! {
 /// block by block, and within each along x, then y, then z.
 #[inline(always)]
 pub fn index() -> u32 {
-    let flatten = |position: UVec3, size: UVec3| (position.z * size.y + position.y) * size.x + position.x;
-    flatten(block_idx(), grid_dim()) * block_dim().element_product() + flatten(thread_idx(), block_dim())
+    let flatten =
+        |position: UVec3, size: UVec3| (position.z * size.y + position.y) * size.x + position.x;
+    flatten(block_idx(), grid_dim()) * block_dim().element_product()
+        + flatten(thread_idx(), block_dim())
 }
 
 /// This thread's position in the whole launch, along x.

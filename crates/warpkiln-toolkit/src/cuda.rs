@@ -131,7 +131,8 @@ impl Toolkit {
     /// Assembles a PTX file with ptxas and returns the cubin.
     pub fn assemble(&self, ptx: &Path, arch: NvvmArch) -> Result<Vec<u8>> {
         self.check_arch(arch)?;
-        let cubin = tempfile::NamedTempFile::new().cannot("create a file in", std::env::temp_dir())?;
+        let cubin =
+            tempfile::NamedTempFile::new().cannot("create a file in", std::env::temp_dir())?;
         let output = Command::new(&self.ptxas)
             .args(["--gpu-name", &arch.sm_name(), "--output-file"])
             .arg(cubin.path())
@@ -169,9 +170,11 @@ fn own_installs(env: &Environment, wanted: Option<CudaRelease>) -> Vec<PathBuf> 
 }
 
 fn usual_places(env: &Environment) -> Vec<PathBuf> {
-    let mut roots: Vec<_> = Toolkit::ROOT_VARIABLES.iter().filter_map(|name| env.path(name)).collect();
+    let mut roots: Vec<_> =
+        Toolkit::ROOT_VARIABLES.iter().filter_map(|name| env.path(name)).collect();
     let user_prefix = env.path("HOME").map(|home| home.join(".local"));
-    for prefix in [env.path("VIRTUAL_ENV"), env.path("CONDA_PREFIX"), user_prefix].iter().flatten() {
+    for prefix in [env.path("VIRTUAL_ENV"), env.path("CONDA_PREFIX"), user_prefix].iter().flatten()
+    {
         let pythons = store::entries_named(&prefix.join("lib"), "python3").into_iter();
         let packages = pythons.map(|python| python.join("site-packages"));
         roots.extend(packages.filter(|packages| packages.join("nvidia").is_dir()));
@@ -201,6 +204,7 @@ fn release_of(ptxas: &Path) -> Result<CudaRelease, String> {
     let output = Command::new(ptxas).arg("--version").output();
     let output = output.map_err(|cause| format!("its ptxas does not run: {cause}"))?;
     let text = String::from_utf8_lossy(&output.stdout);
-    let release = text.split_once("release ").and_then(|(_, rest)| rest.split(',').next()?.parse().ok());
+    let release =
+        text.split_once("release ").and_then(|(_, rest)| rest.split(',').next()?.parse().ok());
     release.ok_or_else(|| "its ptxas does not state a release".into())
 }

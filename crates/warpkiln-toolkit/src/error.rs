@@ -46,14 +46,17 @@ pub enum Error {
         "{arch} needs CUDA {needs}, but the toolkit in use is CUDA {found} ({root})\n\
          help: run `warpkiln setup --cuda {needs}` and build with {}={needs} (and {} unset), \
          or choose another architecture",
-        settings::CUDA, settings::TOOLKIT
+        settings::CUDA,
+        settings::TOOLKIT
     )]
     ArchNeedsOtherRelease { arch: NvvmArch, needs: CudaRelease, found: CudaRelease, root: PathBuf },
 
     #[error("ptxas could not assemble {ptx} for {}:\n{log}", arch.sm_name())]
     Assemble { ptx: PathBuf, arch: NvvmArch, log: String },
 
-    #[error("cannot use the Rust compiler {rustc}: {reason}\nhelp: install Rust with rustup, or set RUSTC")]
+    #[error(
+        "cannot use the Rust compiler {rustc}: {reason}\nhelp: install Rust with rustup, or set RUSTC"
+    )]
     BadCompiler { rustc: PathBuf, reason: String },
 
     #[error(

@@ -19,8 +19,11 @@ impl Compiler {
     /// `warpkiln setup` installed, else the toolchain's own or a conda environment's.
     pub fn rust_src(&self, env: &Environment) -> Result<PathBuf> {
         if let Some(path) = env.path(settings::RUST_SRC) {
-            let mut spellings = ["library", "rust/library", LIBRARY_IN_PREFIX].map(|inner| path.join(inner)).into_iter();
-            return self.checked_rust_src(spellings.find(|library| library.is_dir()).unwrap_or(path));
+            let mut spellings = ["library", "rust/library", LIBRARY_IN_PREFIX]
+                .map(|inner| path.join(inner))
+                .into_iter();
+            return self
+                .checked_rust_src(spellings.find(|library| library.is_dir()).unwrap_or(path));
         }
         let places = [
             env.cache().ok().map(|cache| self.rust_src_install(&cache).join("library")),
@@ -61,7 +64,9 @@ impl Compiler {
         });
         match fault {
             None => Ok(library),
-            Some(reason) => Err(Error::RustSrcMismatch { path: library, release: self.release(), reason }),
+            Some(reason) => {
+                Err(Error::RustSrcMismatch { path: library, release: self.release(), reason })
+            }
         }
     }
 }

@@ -16,7 +16,9 @@ pub enum InitError {
     Driver(warpkiln_driver::Error),
 
     /// The driver at this path works, but has no GPU to offer.
-    #[error("the driver at {0} sees no GPU\nhelp: check `nvidia-smi`, and CUDA_VISIBLE_DEVICES if it is set")]
+    #[error(
+        "the driver at {0} sees no GPU\nhelp: check `nvidia-smi`, and CUDA_VISIBLE_DEVICES if it is set"
+    )]
     NoDevice(PathBuf),
 
     /// `cuInit` failed in another way.
@@ -58,7 +60,11 @@ pub fn init() -> Result<(), InitError> {
     match unsafe { sys::cuInit(CudaFlags::empty().bits()) } {
         CUresult::CUDA_SUCCESS => Ok(()),
         CUresult::CUDA_ERROR_NO_DEVICE => Err(InitError::NoDevice(driver.path().into())),
-        status => Err(InitError::Start { driver: driver.path().into(), status: status as u32, description: describe(status) }),
+        status => Err(InitError::Start {
+            driver: driver.path().into(),
+            status: status as u32,
+            description: describe(status),
+        }),
     }
 }
 
@@ -74,6 +80,10 @@ fn describe(status: CUresult) -> String {
     // SAFETY: the driver stores null or a pointer to a static C string.
     unsafe {
         sys::cuGetErrorString(status, &mut text);
-        if text.is_null() { format!("{status:?}") } else { CStr::from_ptr(text).to_string_lossy().into() }
+        if text.is_null() {
+            format!("{status:?}")
+        } else {
+            CStr::from_ptr(text).to_string_lossy().into()
+        }
     }
 }

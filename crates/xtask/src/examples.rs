@@ -4,13 +4,16 @@ use cuda_builder::{CudaBuilder, NvvmArch};
 use std::process::Command;
 use warpkiln_toolkit::{Environment, store};
 
-const ASSEMBLED_FOR: [NvvmArch; 3] = [NvvmArch::Compute75, NvvmArch::Compute90, NvvmArch::Compute120];
+const ASSEMBLED_FOR: [NvvmArch; 3] =
+    [NvvmArch::Compute75, NvvmArch::Compute90, NvvmArch::Compute120];
 
 pub fn run_all(workspace: &Workspace) -> Result<()> {
     let (folder, examples) = (workspace.target.join("ptx-examples"), workspace.examples());
     let written_for = NvvmArch::from_environment(&Environment::current())?;
     // PTX assembles for its own architecture and for later ones.
-    let later = ASSEMBLED_FOR.into_iter().filter(|arch| arch.capability() > written_for.capability() && !written_for.is_specific());
+    let later = ASSEMBLED_FOR
+        .into_iter()
+        .filter(|arch| arch.capability() > written_for.capability() && !written_for.is_specific());
     let targets: Vec<_> = [written_for].into_iter().chain(later).collect();
 
     for name in &examples {

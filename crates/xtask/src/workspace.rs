@@ -22,14 +22,21 @@ impl Workspace {
         cuda_builder::sysroot::ensure(&env, &compiler)?;
 
         let metadata = cargo_metadata::MetadataCommand::new().no_deps().exec()?;
-        Ok(Self { root: metadata.workspace_root.into(), target: metadata.target_directory.into(), toolkit, cargo: compiler.cargo })
+        Ok(Self {
+            root: metadata.workspace_root.into(),
+            target: metadata.target_directory.into(),
+            toolkit,
+            cargo: compiler.cargo,
+        })
     }
 
     pub fn cargo(&self, subcommand: &str) -> Command {
         let mut cargo = Command::new(&self.cargo);
         // What `cargo run` told this program about itself would make build scripts that watch those
         // variables run again.
-        for (name, _) in std::env::vars_os().filter(|(name, _)| name.to_string_lossy().starts_with("CARGO_PKG_")) {
+        for (name, _) in
+            std::env::vars_os().filter(|(name, _)| name.to_string_lossy().starts_with("CARGO_PKG_"))
+        {
             cargo.env_remove(name);
         }
         cargo.current_dir(&self.root).arg(subcommand);
@@ -60,8 +67,10 @@ impl Workspace {
 }
 
 pub fn run(command: &mut Command) -> Result<()> {
-    let program = Path::new(command.get_program()).file_name().unwrap_or_default().display().to_string();
-    let name = command.get_args().take(1).fold(program, |name, word| format!("{name} {}", word.display()));
+    let program =
+        Path::new(command.get_program()).file_name().unwrap_or_default().display().to_string();
+    let name =
+        command.get_args().take(1).fold(program, |name, word| format!("{name} {}", word.display()));
     let status = command.status().with_context(|| format!("cannot run `{name}`"))?;
     ensure!(status.success(), "`{name}` ended with {status}");
     Ok(())

@@ -43,7 +43,8 @@ fn random_claim(index: usize) -> Claim {
     let mut random = fastrand::Rng::with_seed(index as u64);
     let signer = SigningKey::from_bytes(&[(); 32].map(|()| random.u8(..)));
     let mut message: Vec<u8> = (0..random.usize(1..=64)).map(|_| random.u8(..)).collect();
-    let (mut key, mut signature) = (signer.verifying_key().to_bytes(), signer.sign(&message).to_bytes());
+    let (mut key, mut signature) =
+        (signer.verifying_key().to_bytes(), signer.sign(&message).to_bytes());
     let tampered = [&mut key[..], &mut message[..], &mut signature[..]].into_iter().nth(index % 16);
     let is_forged = tampered.is_some();
     if let Some(bytes) = tampered {
@@ -63,7 +64,10 @@ mod tests {
         let claims = super::generate(48);
         assert_eq!(claims.iter().filter(|claim| claim.is_forged).count(), 7);
         for claim in claims {
-            assert_ne!(ed25519_kernels::is_genuine(&claim.key, &claim.message, &claim.signature), claim.is_forged);
+            assert_ne!(
+                ed25519_kernels::is_genuine(&claim.key, &claim.message, &claim.signature),
+                claim.is_forged
+            );
         }
     }
 }

@@ -17,7 +17,8 @@ fn main() -> anyhow::Result<()> {
 
     let claims = claims::generate(SIGNATURES);
     let keys = claims.iter().map(|claim| claim.key).collect::<Vec<_>>().as_slice().as_dbuf()?;
-    let signatures = claims.iter().map(|claim| claim.signature).collect::<Vec<_>>().as_slice().as_dbuf()?;
+    let signatures =
+        claims.iter().map(|claim| claim.signature).collect::<Vec<_>>().as_slice().as_dbuf()?;
     let (mut text, mut bounds) = (Vec::new(), vec![0]);
     for claim in &claims {
         text.extend_from_slice(&claim.message);
@@ -41,13 +42,21 @@ fn main() -> anyhow::Result<()> {
     stream.synchronize()?;
     let elapsed = start.elapsed();
 
-    claims.par_iter().zip(verdicts.as_host_vec()?).enumerate().try_for_each(|(i, (claim, gpu))| {
-        let cpu = is_genuine(&claim.key, &claim.message, &claim.signature);
-        let agree = gpu == u8::from(cpu) && cpu != claim.is_forged;
-        anyhow::ensure!(agree, "signature {i}: GPU {gpu}, CPU {cpu}, forged {}", claim.is_forged);
-        Ok(())
-    })?;
+    claims.par_iter().zip(verdicts.as_host_vec()?).enumerate().try_for_each(
+        |(i, (claim, gpu))| {
+            let cpu = is_genuine(&claim.key, &claim.message, &claim.signature);
+            let agree = gpu == u8::from(cpu) && cpu != claim.is_forged;
+            anyhow::ensure!(
+                agree,
+                "signature {i}: GPU {gpu}, CPU {cpu}, forged {}",
+                claim.is_forged
+            );
+            Ok(())
+        },
+    )?;
     let forged = claims.iter().filter(|claim| claim.is_forged).count();
-    println!("ed25519: {SIGNATURES} verdicts match the CPU's, {forged} of them forgeries; the GPU took {elapsed:.0?}");
+    println!(
+        "ed25519: {SIGNATURES} verdicts match the CPU's, {forged} of them forgeries; the GPU took {elapsed:.0?}"
+    );
     Ok(())
 }

@@ -15,7 +15,8 @@ fn main() -> anyhow::Result<()> {
     let stream = Stream::new(StreamFlags::DEFAULT, None)?;
 
     let mut random = fastrand::Rng::with_seed(3);
-    let [a, b]: [Vec<f32>; 2] = [M * K, K * N].map(|size| (0..size).map(|_| random.f32() - 0.5).collect());
+    let [a, b]: [Vec<f32>; 2] =
+        [M * K, K * N].map(|size| (0..size).map(|_| random.f32() - 0.5).collect());
     let (a_gpu, b_gpu) = (a.as_slice().as_dbuf()?, b.as_slice().as_dbuf()?);
     let c_gpu = DeviceBuffer::from_slice(&vec![f32::NAN; M * N])?;
     let grid = (N.div_ceil(TILE) as u32, M.div_ceil(TILE) as u32);
@@ -32,7 +33,8 @@ fn main() -> anyhow::Result<()> {
 
     for (index, result) in c_gpu.as_host_vec()?.into_iter().enumerate() {
         let (row, column) = (index / N, index % N);
-        let expected: f64 = (0..K).map(|i| f64::from(a[row * K + i]) * f64::from(b[i * N + column])).sum();
+        let expected: f64 =
+            (0..K).map(|i| f64::from(a[row * K + i]) * f64::from(b[i * N + column])).sum();
         let is_close = (f64::from(result) - expected).abs() < 1e-4;
         anyhow::ensure!(is_close, "cell ({row}, {column}) is {result}, not {expected}");
     }

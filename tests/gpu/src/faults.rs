@@ -8,11 +8,17 @@ use anyhow::Result;
 use warpkiln::cust::error::CudaError;
 
 pub fn tests(variant: Variant) -> Vec<(&'static str, Check)> {
-    let mut kernels = vec![("panic_on_index", "index_slice", 13), ("panic_on_unwrap", "unwrap_option", 13)];
+    let mut kernels =
+        vec![("panic_on_index", "index_slice", 13), ("panic_on_unwrap", "unwrap_option", 13)];
     if variant == Variant::Dev {
         kernels.push(("panic_on_overflow", "subtract", 10));
     }
-    kernels.into_iter().map(|(name, kernel, at_three)| (name, Box::new(move |gpu: &Gpu| fails_at_four(gpu, kernel, at_three)) as Check)).collect()
+    kernels
+        .into_iter()
+        .map(|(name, kernel, at_three)| {
+            (name, Box::new(move |gpu: &Gpu| fails_at_four(gpu, kernel, at_three)) as Check)
+        })
+        .collect()
 }
 
 fn fails_at_four(gpu: &Gpu, kernel: &str, at_three: u32) -> Result<()> {
@@ -20,8 +26,12 @@ fn fails_at_four(gpu: &Gpu, kernel: &str, at_three: u32) -> Result<()> {
     let (values, out) = (upload(&[10u32, 11, 12, 13, 14])?, upload(&[0u32])?);
     run!(gpu, kernel, 1, 1, (values.as_device_ptr(), 4usize, 3usize, out.as_device_ptr()))?;
     expect(download(&out)?[0], at_three)?;
-    let outcome = run!(gpu, kernel, 1, 1, (values.as_device_ptr(), 4usize, 4usize, out.as_device_ptr()));
+    let outcome =
+        run!(gpu, kernel, 1, 1, (values.as_device_ptr(), 4usize, 4usize, out.as_device_ptr()));
     // Drivers report a trap as one or the other.
-    anyhow::ensure!(matches!(outcome, Err(CudaError::LaunchFailed | CudaError::IllegalInstruction)), "the launch gave {outcome:?}");
+    anyhow::ensure!(
+        matches!(outcome, Err(CudaError::LaunchFailed | CudaError::IllegalInstruction)),
+        "the launch gave {outcome:?}"
+    );
     Ok(())
 }

@@ -36,7 +36,8 @@ impl Variant {
     variants!(Default = "default", Exact = "exact", Dev = "dev", Modern = "modern");
 
     pub fn why_not_here(self) -> Result<Option<&'static str>> {
-        Ok((self == Self::Modern && capability()?.0 < 9).then_some("it needs compute capability 9.0"))
+        Ok((self == Self::Modern && capability()?.0 < 9)
+            .then_some("it needs compute capability 9.0"))
     }
 }
 
@@ -54,19 +55,30 @@ impl Gpu {
             (9, _) => variant.ptx().replace(".target sm_100", ".target sm_90"),
             _ => variant.ptx().into(),
         };
-        Ok(Self { variant, module: Module::from_ptx(ptx, &[])?, stream: Stream::new(StreamFlags::DEFAULT, None)? })
+        Ok(Self {
+            variant,
+            module: Module::from_ptx(ptx, &[])?,
+            stream: Stream::new(StreamFlags::DEFAULT, None)?,
+        })
     }
 }
 
 fn capability() -> Result<(i32, i32)> {
     let device = Device::get_device(0)?;
-    Ok((device.get_attribute(DeviceAttribute::ComputeCapabilityMajor)?, device.get_attribute(DeviceAttribute::ComputeCapabilityMinor)?))
+    Ok((
+        device.get_attribute(DeviceAttribute::ComputeCapabilityMajor)?,
+        device.get_attribute(DeviceAttribute::ComputeCapabilityMinor)?,
+    ))
 }
 
 pub fn describe() -> Result<String> {
     let driver = warpkiln::driver::Driver::get().map_err(Clone::clone)?;
     let ((major, minor), (cuda, update)) = (capability()?, driver.cuda_version());
-    Ok(format!("{} (sm_{major}{minor}), driver for CUDA {cuda}.{update} at {}", Device::get_device(0)?.name()?, driver.path().display()))
+    Ok(format!(
+        "{} (sm_{major}{minor}), driver for CUDA {cuda}.{update} at {}",
+        Device::get_device(0)?.name()?,
+        driver.path().display()
+    ))
 }
 
 /// Any plain value, as something that `cust` will copy.
@@ -85,7 +97,11 @@ pub fn download<T: Copy>(buffer: &DeviceBuffer<Plain<T>>) -> Result<Vec<T>> {
     let mut values = Vec::<T>::with_capacity(buffer.len());
     // SAFETY: the buffer holds that many valid values, which are copied in before the length is set.
     unsafe {
-        let status = sys::cuMemcpyDtoH_v2(values.as_mut_ptr().cast(), buffer.as_device_ptr().as_raw(), buffer.len() * size_of::<T>());
+        let status = sys::cuMemcpyDtoH_v2(
+            values.as_mut_ptr().cast(),
+            buffer.as_device_ptr().as_raw(),
+            buffer.len() * size_of::<T>(),
+        );
         expect(status, sys::CUresult::CUDA_SUCCESS)?;
         values.set_len(buffer.len());
     }

@@ -43,14 +43,23 @@ fn tests() -> Vec<(String, Test)> {
     for variant in Variant::ALL {
         let plain = params::TESTS.iter().chain(memory::TESTS).chain(threads::TESTS);
         let plain = plain.map(|&(name, check)| (name, Box::new(check) as Check));
-        let kernels = plain.chain(differential::tests(variant)).map(|(name, check)| (name, Test::Kernel(variant, check)));
-        let faults = faults::tests(variant).into_iter().map(|(name, check)| (name, Test::Fault(variant, check)));
-        tests.extend(kernels.chain(faults).map(|(name, test)| (format!("{}/{name}", variant.name()), test)));
+        let kernels = plain
+            .chain(differential::tests(variant))
+            .map(|(name, check)| (name, Test::Kernel(variant, check)));
+        let faults = faults::tests(variant)
+            .into_iter()
+            .map(|(name, check)| (name, Test::Fault(variant, check)));
+        tests.extend(
+            kernels.chain(faults).map(|(name, test)| (format!("{}/{name}", variant.name()), test)),
+        );
     }
-    let folder = env::current_exe().map(|program| program.with_file_name("examples")).and_then(fs::read_dir);
+    let folder =
+        env::current_exe().map(|program| program.with_file_name("examples")).and_then(fs::read_dir);
     let mut examples: Vec<_> = folder.into_iter().flatten().flatten().collect();
     examples.sort_by_key(fs::DirEntry::file_name);
-    tests.extend(examples.iter().map(|entry| (format!("example/{}", entry.file_name().display()), Test::Example(entry.path()))));
+    tests.extend(examples.iter().map(|entry| {
+        (format!("example/{}", entry.file_name().display()), Test::Example(entry.path()))
+    }));
     tests
 }
 
@@ -58,7 +67,9 @@ fn main() -> Result<ExitCode> {
     let arguments = Arguments::parse();
     let mut tests = tests();
     if let Some(wanted) = arguments.alone {
-        let Some((_, Test::Fault(variant, check))) = tests.into_iter().find(|(name, _)| *name == wanted) else {
+        let Some((_, Test::Fault(variant, check))) =
+            tests.into_iter().find(|(name, _)| *name == wanted)
+        else {
             anyhow::bail!("no test named `{wanted}` runs alone");
         };
         let _context = warpkiln::quick_init()?;
@@ -69,7 +80,10 @@ fn main() -> Result<ExitCode> {
 
     let _context = match warpkiln::quick_init() {
         Err(error) if error.is_no_gpu() => {
-            println!("GPU tests were not run: {error}\n0 passed, 0 failed, {} skipped", tests.len());
+            println!(
+                "GPU tests were not run: {error}\n0 passed, 0 failed, {} skipped",
+                tests.len()
+            );
             return Ok(if arguments.allow_skip { ExitCode::SUCCESS } else { ExitCode::FAILURE });
         }
         context => context?,
@@ -96,7 +110,10 @@ fn main() -> Result<ExitCode> {
             }
         }
     }
-    println!("{passed} passed, {failed} failed{}", if skipped > 0 { format!(", {skipped} skipped") } else { String::new() });
+    println!(
+        "{passed} passed, {failed} failed{}",
+        if skipped > 0 { format!(", {skipped} skipped") } else { String::new() }
+    );
     Ok(if failed == 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }
 
@@ -114,6 +131,14 @@ fn run(name: &str, test: &Test, loaded: &mut Option<Gpu>) -> Result<String> {
         Test::Example(program) => Command::new(program).output(),
     };
     let output = output.context("cannot start it")?;
-    ensure!(output.status.success(), "{}: {}", output.status, String::from_utf8_lossy(&output.stderr).trim());
-    Ok(String::from_utf8_lossy(&output.stdout).lines().map(|line| format!("\n       {line}")).collect())
+    ensure!(
+        output.status.success(),
+        "{}: {}",
+        output.status,
+        String::from_utf8_lossy(&output.stderr).trim()
+    );
+    Ok(String::from_utf8_lossy(&output.stdout)
+        .lines()
+        .map(|line| format!("\n       {line}"))
+        .collect())
 }

@@ -30,14 +30,21 @@ fn two_shared_arrays(gpu: &Gpu) -> Result<()> {
     let mut random = fastrand::Rng::with_seed(7);
     let mut values = [(); 64].map(|()| random.u32(..));
     let (flags, out) = (upload(&values)?, upload(&[0u32; 64])?);
-    run!(gpu, "two_shared_arrays", 1, 64, (flags.as_device_ptr(), flags.len(), out.as_device_ptr()))?;
+    run!(
+        gpu,
+        "two_shared_arrays",
+        1,
+        64,
+        (flags.as_device_ptr(), flags.len(), out.as_device_ptr())
+    )?;
     values.reverse();
     expect(download(&out)?, values.into())
 }
 
 fn fma_contraction(gpu: &Gpu) -> Result<()> {
     let two_to = |power| 2f32.powi(power);
-    let (a, c, out) = (upload(&[1.0 + two_to(-12)])?, upload(&[-1.0 - two_to(-11)])?, upload(&[f32::NAN])?);
+    let (a, c, out) =
+        (upload(&[1.0 + two_to(-12)])?, upload(&[-1.0 - two_to(-11)])?, upload(&[f32::NAN])?);
     run!(gpu, "multiply_add", 1, 1, (a.as_device_ptr(), c.as_device_ptr(), out.as_device_ptr()))?;
     expect(download(&out)?[0], if gpu.variant == Variant::Default { two_to(-24) } else { 0.0 })
 }

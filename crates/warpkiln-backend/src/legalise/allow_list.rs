@@ -12,9 +12,21 @@ use crate::{
 const HELP: &str = "Warpkiln cannot express this for libnvvm; write it another way or with `asm!`, and please report it";
 
 const INTRINSICS: [&str; 15] = [
-    "memcpy", "memmove", "memset", "lifetime.start", "lifetime.end", "trap",
-    "ctpop", "ctlz", "cttz", "bswap", "bitreverse",
-    "nvvm.barrier0", "nvvm.membar.cta", "nvvm.membar.gl", "nvvm.membar.sys",
+    "memcpy",
+    "memmove",
+    "memset",
+    "lifetime.start",
+    "lifetime.end",
+    "trap",
+    "ctpop",
+    "ctlz",
+    "cttz",
+    "bswap",
+    "bitreverse",
+    "nvvm.barrier0",
+    "nvvm.membar.cta",
+    "nvvm.membar.gl",
+    "nvvm.membar.sys",
 ];
 const SPECIAL_REGISTERS: [&str; 6] = ["tid", "ntid", "ctaid", "nctaid", "warpsize", "laneid"];
 
@@ -28,7 +40,11 @@ pub fn check(module: &Module) -> Result<(), Error> {
                 }
             }
         } else if let Err(fault) = print::Image::of(module, global) {
-            report.error(global, format!("static `{}` holds {fault}", symbol::readable(global)), HELP);
+            report.error(
+                global,
+                format!("static `{}` holds {fault}", symbol::readable(global)),
+                HELP,
+            );
         }
     }
     let diagnostics = report.finish();
@@ -41,9 +57,13 @@ fn fault_in(instruction: Value) -> Option<String> {
     let allowed = match instruction.opcode()? {
         Ret | Br | Switch | Unreachable | Phi | Select | ICmp | FCmp | Gep => true,
         Add | Sub | Mul | Shl | LShr | AShr | And | Or | Xor | FAdd | FSub | FMul | FDiv => true,
-        Trunc | ZExt | SExt | FpTrunc | FpExt | PtrToInt | IntToPtr | BitCast | AddrSpaceCast => true,
+        Trunc | ZExt | SExt | FpTrunc | FpExt | PtrToInt | IntToPtr | BitCast | AddrSpaceCast => {
+            true
+        }
         ExtractElement | InsertElement | ExtractValue | InsertValue => true,
-        UDiv | SDiv | URem | SRem | FpToUi | FpToSi | UiToFp | SiToFp => !is_wide(instruction) && !is_wide(instruction.operand(0)),
+        UDiv | SDiv | URem | SRem | FpToUi | FpToSi | UiToFp | SiToFp => {
+            !is_wide(instruction) && !is_wide(instruction.operand(0))
+        }
         Load | Store => instruction.ordering() == Ordering::NotAtomic,
         Alloca => instruction.operand(0).as_u64() == Some(1),
         Call => match fault_in_call(instruction) {
@@ -55,19 +75,27 @@ fn fault_in(instruction: Value) -> Option<String> {
     if !allowed {
         return Some(format!("instruction `{}`", instruction.to_string().split(", !").next()?));
     }
-    instruction.operands().into_iter().find(|&operand| !is_allowed_operand(operand)).map(|operand| format!("constant `{operand}`"))
+    instruction
+        .operands()
+        .into_iter()
+        .find(|&operand| !is_allowed_operand(operand))
+        .map(|operand| format!("constant `{operand}`"))
 }
 
 fn fault_in_call(call: Value) -> Option<String> {
     if let Some(name) = call.intrinsic() {
         let family = intrinsic_family(call);
-        let register = family.strip_prefix("nvvm.read.ptx.sreg.").and_then(|rest| rest.split('.').next());
-        let is_listed = INTRINSICS.contains(&&*family) || register.is_some_and(|name| SPECIAL_REGISTERS.contains(&name));
+        let register =
+            family.strip_prefix("nvvm.read.ptx.sreg.").and_then(|rest| rest.split('.').next());
+        let is_listed = INTRINSICS.contains(&&*family)
+            || register.is_some_and(|name| SPECIAL_REGISTERS.contains(&name));
         return (!is_listed || call.ty().is_vector()).then(|| format!("intrinsic `llvm.{name}`"));
     }
     let ty = call.call_type();
     let by_value = (0..call.arguments().len()).any(|index| call.by_value_type(index).is_some());
-    let is_plain = signatures::carrier(ty) == ty && !by_value && matches!(ty.kind(), TypeKind::Function { variadic: false, .. });
+    let is_plain = signatures::carrier(ty) == ty
+        && !by_value
+        && matches!(ty.kind(), TypeKind::Function { variadic: false, .. });
     (!is_plain && call.inline_asm().is_none()).then(|| format!("call of type `{ty}`"))
 }
 
@@ -76,7 +104,10 @@ fn is_allowed_operand(value: Value) -> bool {
     let is_known = match value.kind() {
         ValueKind::Instruction => return true,
         ValueKind::Other => false,
-        ValueKind::Expression => matches!(value.opcode(), Some(Gep | AddrSpaceCast | PtrToInt | IntToPtr | BitCast | Trunc | Add | Sub | Xor)),
+        ValueKind::Expression => matches!(
+            value.opcode(),
+            Some(Gep | AddrSpaceCast | PtrToInt | IntToPtr | BitCast | Trunc | Add | Sub | Xor)
+        ),
         _ => true,
     };
     is_known && value.operands().into_iter().all(is_allowed_operand)

@@ -27,13 +27,21 @@ pub fn rewrite(site: &Site) -> Option<Value> {
     let (builder, capability) = (&site.builder, site.arch.capability());
     let (operation, pointer, values) = match (site.opcode, &site.operands[..]) {
         (Opcode::Fence, _) => {
-            let text = if site.instruction.is_single_threaded() { "" } else { fence(ordering, capability) };
+            let text = if site.instruction.is_single_threaded() {
+                ""
+            } else {
+                fence(ordering, capability)
+            };
             return Some(builder.asm(text, "~{memory}", Type::void(), &[]));
         }
         (Opcode::Load, &[pointer]) => (Operation::Load, pointer, vec![]),
         (Opcode::Store, &[value, pointer]) => (Operation::Store, pointer, vec![value]),
-        (Opcode::AtomicRmw, &[pointer, value]) => (Operation::Modify(site.instruction.rmw_op()), pointer, vec![value]),
-        (Opcode::CmpXchg, &[pointer, expected, new]) => (Operation::CompareExchange, pointer, vec![expected, new]),
+        (Opcode::AtomicRmw, &[pointer, value]) => {
+            (Operation::Modify(site.instruction.rmw_op()), pointer, vec![value])
+        }
+        (Opcode::CmpXchg, &[pointer, expected, new]) => {
+            (Operation::CompareExchange, pointer, vec![expected, new])
+        }
         _ => return None,
     };
     let ty = values.first().map_or(site.ty(), |value| value.ty());
@@ -42,17 +50,28 @@ pub fn rewrite(site: &Site) -> Option<Value> {
     }
 
     // A function of its own gives the access room for branches and loops.
-    let arguments: Vec<_> = [pointer].into_iter().chain(values.iter().map(|&value| builder.to_bits(value))).collect();
+    let arguments: Vec<_> =
+        [pointer].into_iter().chain(values.iter().map(|&value| builder.to_bits(value))).collect();
     let helper = site.module.add_function(HELPER_NAME, signature(Type::int(ty.bits()), &arguments));
     helper.set_linkage(Linkage::Internal);
     helper.add_flags(&["alwaysinline"]);
-    let access = Access { builder: Builder::at_end(helper.append_block()), operation, ordering, capability, space: space_of(pointer), bits: ty.bits() };
+    let access = Access {
+        builder: Builder::at_end(helper.append_block()),
+        operation,
+        ordering,
+        capability,
+        space: space_of(pointer),
+        bits: ty.bits(),
+    };
     access.define(helper);
 
     let old = builder.call(helper, &arguments);
     Some(match operation {
         Operation::Store => site.nothing(),
-        Operation::CompareExchange => builder.pack(site.ty(), &[builder.bits_as(old, ty), builder.icmp(IntPredicate::Eq, old, arguments[1])]),
+        Operation::CompareExchange => builder.pack(
+            site.ty(),
+            &[builder.bits_as(old, ty), builder.icmp(IntPredicate::Eq, old, arguments[1])],
+        ),
         Operation::Load | Operation::Modify(_) => builder.bits_as(old, ty),
     })
 }
@@ -74,11 +93,21 @@ fn fence(ordering: Ordering, capability: u32) -> &'static str {
 fn space_of(pointer: Value) -> Space {
     let base = pointer.base_object();
     match base.kind() {
-        ValueKind::Variable => base.ty().space().filter(|&space| space != Space::Constant).unwrap_or(Space::Generic),
+        ValueKind::Variable => {
+            base.ty().space().filter(|&space| space != Space::Constant).unwrap_or(Space::Generic)
+        }
         ValueKind::Argument => {
             let function = base.parent_function();
-            let index = function.params().iter().position(|&param| param == base).expect("its own parameter");
-            if function.is_kernel() && function.by_value_type(index).is_none() { Space::Global } else { Space::Generic }
+            let index = function
+                .params()
+                .iter()
+                .position(|&param| param == base)
+                .expect("its own parameter");
+            if function.is_kernel() && function.by_value_type(index).is_none() {
+                Space::Global
+            } else {
+                Space::Generic
+            }
         }
         _ => Space::Generic,
     }
@@ -101,7 +130,12 @@ impl Access {
         if self.space == Space::Generic {
             // PTX has no atomics on a thread's own stack, where none are needed.
             let (local, visible) = (helper.append_block(), helper.append_block());
-            let is_local = builder.asm("{ .reg .pred p; isspacep.local p, $1; selp.u32 $0, 1, 0, p; }", "=r,l", Type::int(32), &[pointer]);
+            let is_local = builder.asm(
+                "{ .reg .pred p; isspacep.local p, $1; selp.u32 $0, 1, 0, p; }",
+                "=r,l",
+                Type::int(32),
+                &[pointer],
+            );
             builder.branch(builder.is_nonzero(is_local), local, visible);
             builder.move_to(local);
             let old = builder.load(Type::int(self.bits), pointer);
@@ -111,16 +145,26 @@ impl Access {
             builder.ret(old);
             builder.move_to(visible);
         }
-        let address = builder.to_bits(builder.cast(Opcode::AddrSpaceCast, pointer, Type::pointer(self.space)));
+        let address = builder.to_bits(builder.cast(
+            Opcode::AddrSpaceCast,
+            pointer,
+            Type::pointer(self.space),
+        ));
         builder.ret(self.perform(helper, address, values));
     }
 
     fn perform(&self, helper: Value, address: Value, values: &[Value]) -> Value {
         let bits = self.bits;
-        let atom = |name: &str, values: &[Value]| self.emit("atom", self.ordering, &format!("{name}{bits}"), bits, address, values);
+        let atom = |name: &str, values: &[Value]| {
+            self.emit("atom", self.ordering, &format!("{name}{bits}"), bits, address, values)
+        };
         match self.operation {
-            Operation::Load => self.emit("ld", self.ordering, &format!("u{bits}"), bits, address, &[]),
-            Operation::Store => self.emit("st", self.ordering, &format!("u{bits}"), bits, address, values),
+            Operation::Load => {
+                self.emit("ld", self.ordering, &format!("u{bits}"), bits, address, &[])
+            }
+            Operation::Store => {
+                self.emit("st", self.ordering, &format!("u{bits}"), bits, address, values)
+            }
             _ if bits < 32 => self.retry_loop(helper, address, values),
             Operation::CompareExchange => atom("cas.b", values),
             Operation::Modify(operation) => match operation {
@@ -143,7 +187,8 @@ impl Access {
         let word = builder.sub(address, byte);
         let shift = builder.shl(builder.resize(byte, width), 3);
         let first = self.emit("ld", Ordering::Relaxed, &format!("u{width}"), width, word, &[]);
-        let (start, attempt, done) = (builder.block(), helper.append_block(), helper.append_block());
+        let (start, attempt, done) =
+            (builder.block(), helper.append_block(), helper.append_block());
         builder.jump(attempt);
 
         builder.move_to(attempt);
@@ -151,7 +196,14 @@ impl Access {
         let old = builder.resize(builder.binary(Opcode::LShr, expected, shift), self.bits);
         let change = builder.resize(builder.xor(old, self.new_value(old, values)), width);
         let desired = builder.xor(expected, builder.binary(Opcode::Shl, change, shift));
-        let seen = self.emit("atom", self.ordering, &format!("cas.b{width}"), width, word, &[expected, desired]);
+        let seen = self.emit(
+            "atom",
+            self.ordering,
+            &format!("cas.b{width}"),
+            width,
+            word,
+            &[expected, desired],
+        );
         expected.add_incoming(first, start);
         expected.add_incoming(seen, attempt);
         builder.branch(builder.icmp(IntPredicate::Eq, seen, expected), done, attempt);
@@ -163,7 +215,13 @@ impl Access {
         let (builder, operand) = (&self.builder, values[0]);
         let operation = match self.operation {
             Operation::Load | Operation::Store => return operand,
-            Operation::CompareExchange => return builder.select(builder.icmp(IntPredicate::Eq, old, operand), values[1], old),
+            Operation::CompareExchange => {
+                return builder.select(
+                    builder.icmp(IntPredicate::Eq, old, operand),
+                    values[1],
+                    old,
+                );
+            }
             Operation::Modify(operation) => operation,
         };
         match operation {
@@ -183,15 +241,31 @@ impl Access {
     }
 
     /// One `ld`, `st` or `atom`, with the fences that its ordering needs.
-    fn emit(&self, mnemonic: &str, ordering: Ordering, suffix: &str, bits: u32, address: Value, values: &[Value]) -> Value {
+    fn emit(
+        &self,
+        mnemonic: &str,
+        ordering: Ordering,
+        suffix: &str,
+        bits: u32,
+        address: Value,
+        values: &[Value],
+    ) -> Value {
         let is_store = mnemonic == "st";
-        let acquires = !is_store && matches!(ordering, Ordering::Acquire | Ordering::AcqRel | Ordering::SeqCst);
-        let releases = mnemonic != "ld" && matches!(ordering, Ordering::Release | Ordering::AcqRel | Ordering::SeqCst);
+        let acquires = !is_store
+            && matches!(ordering, Ordering::Acquire | Ordering::AcqRel | Ordering::SeqCst);
+        let releases = mnemonic != "ld"
+            && matches!(ordering, Ordering::Release | Ordering::AcqRel | Ordering::SeqCst);
         // Orderings on the access itself came with compute_70, and scopes with compute_60.
         let has_orderings = self.capability >= 70;
         let semantics = match (acquires, releases) {
             _ if !has_orderings && mnemonic != "atom" => ".volatile",
-            _ if !has_orderings => if self.capability >= 60 { ".sys" } else { "" },
+            _ if !has_orderings => {
+                if self.capability >= 60 {
+                    ".sys"
+                } else {
+                    ""
+                }
+            }
             (true, true) => ".acq_rel.sys",
             (true, false) => ".acquire.sys",
             (false, true) => ".release.sys",
@@ -200,7 +274,8 @@ impl Access {
         let fence_if = |needed| if needed { fence(ordering, self.capability) } else { "" };
         let before = fence_if(ordering == Ordering::SeqCst || (releases && !has_orderings));
         let after = fence_if(acquires && !has_orderings);
-        let space = if self.space == Space::Generic { String::new() } else { format!(".{}", self.space) };
+        let space =
+            if self.space == Space::Generic { String::new() } else { format!(".{}", self.space) };
 
         let (register, register_bits) = if bits > 32 { ("l", 64) } else { ("r", 32) };
         let mut constraints = vec!["l".to_owned()];
@@ -208,14 +283,31 @@ impl Access {
         if !is_store {
             constraints.insert(0, format!("={register}"));
         }
-        let operand = |index| if index == usize::from(!is_store) { format!("[${index}]") } else { format!("${index}") };
+        let operand = |index| {
+            if index == usize::from(!is_store) {
+                format!("[${index}]")
+            } else {
+                format!("${index}")
+            }
+        };
         let operands: Vec<_> = (0..constraints.len()).map(operand).collect();
-        let text = format!("{before} {mnemonic}{semantics}{space}.{suffix} {}; {after}", operands.join(", "));
+        let text = format!(
+            "{before} {mnemonic}{semantics}{space}.{suffix} {}; {after}",
+            operands.join(", ")
+        );
 
         let builder = &self.builder;
-        let arguments: Vec<_> = [address].into_iter().chain(values.iter().map(|&value| builder.resize(value, register_bits))).collect();
+        let arguments: Vec<_> = [address]
+            .into_iter()
+            .chain(values.iter().map(|&value| builder.resize(value, register_bits)))
+            .collect();
         let result = if is_store { Type::void() } else { Type::int(register_bits) };
-        let loaded = builder.asm(text.trim(), &format!("{},~{{memory}}", constraints.join(",")), result, &arguments);
+        let loaded = builder.asm(
+            text.trim(),
+            &format!("{},~{{memory}}", constraints.join(",")),
+            result,
+            &arguments,
+        );
         if is_store { Type::int(bits).undef() } else { builder.resize(loaded, bits) }
     }
 }

@@ -6,7 +6,9 @@ use crate::llvm::{Opcode, Type, Value};
 pub fn rewrite(site: &Site) -> Option<Value> {
     let name = &*site.intrinsic;
     let is_funnel = matches!(name, "fshl" | "fshr");
-    if !(is_funnel || matches!(name, "ctpop" | "ctlz" | "cttz" | "bswap" | "bitreverse")) || !vectors::is_scalar(site) {
+    if !(is_funnel || matches!(name, "ctpop" | "ctlz" | "cttz" | "bswap" | "bitreverse"))
+        || !vectors::is_scalar(site)
+    {
         return None;
     }
     let (builder, value, bits) = (&site.builder, site.operands[0], site.ty().bits());
@@ -29,7 +31,11 @@ pub fn rewrite(site: &Site) -> Option<Value> {
     // Zeros from one end: the first word's count, plus the rest's if that word is all zeros.
     let zeros_from_last = |words: &[Value]| {
         words[1..].iter().fold(on_word(words[0]), |rest, &piece| {
-            builder.select(builder.is_nonzero(piece), on_word(piece), builder.add(rest, count(word)))
+            builder.select(
+                builder.is_nonzero(piece),
+                on_word(piece),
+                builder.add(rest, count(word)),
+            )
         })
     };
     let result = match name {
@@ -39,7 +45,8 @@ pub fn rewrite(site: &Site) -> Option<Value> {
             words.reverse();
             builder.select(builder.is_nonzero(value), zeros_from_last(&words), count(bits))
         }
-        _ => builder.lshr(builder.join(&words.into_iter().rev().map(on_word).collect::<Vec<_>>()), padding),
+        _ => builder
+            .lshr(builder.join(&words.into_iter().rev().map(on_word).collect::<Vec<_>>()), padding),
     };
     Some(builder.resize(result, bits))
 }
@@ -56,8 +63,14 @@ fn funnel_shift(site: &Site) -> Value {
     // The opposite shift is done in two steps, since a shift by the whole width is undefined.
     let rest = builder.sub(last, amount);
     if site.intrinsic == "fshl" {
-        builder.or(builder.binary(Opcode::Shl, high, amount), builder.binary(Opcode::LShr, builder.lshr(low, 1), rest))
+        builder.or(
+            builder.binary(Opcode::Shl, high, amount),
+            builder.binary(Opcode::LShr, builder.lshr(low, 1), rest),
+        )
     } else {
-        builder.or(builder.binary(Opcode::Shl, builder.shl(high, 1), rest), builder.binary(Opcode::LShr, low, amount))
+        builder.or(
+            builder.binary(Opcode::Shl, builder.shl(high, 1), rest),
+            builder.binary(Opcode::LShr, low, amount),
+        )
     }
 }

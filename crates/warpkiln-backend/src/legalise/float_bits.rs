@@ -14,11 +14,16 @@ pub fn rewrite(site: &Site) -> Option<Value> {
     let magnitude = || builder.and(builder.to_bits(value), integer().signed_max());
     let bits = match name {
         // These two forms fold into the instruction that uses them.
-        "fneg" if only_feeds_arithmetic(site) => return Some(builder.binary(Opcode::FSub, site.ty().float_constant(-0.0), value)),
+        "fneg" if only_feeds_arithmetic(site) => {
+            return Some(builder.binary(Opcode::FSub, site.ty().float_constant(-0.0), value));
+        }
         "fabs" if only_feeds_arithmetic(site) => return None,
         "fneg" => builder.xor(builder.to_bits(value), integer().signed_min()),
         "fabs" => magnitude(),
-        "copysign" => builder.or(magnitude(), builder.and(builder.to_bits(site.operands[1]), integer().signed_min())),
+        "copysign" => builder.or(
+            magnitude(),
+            builder.and(builder.to_bits(site.operands[1]), integer().signed_min()),
+        ),
         "is.fpclass" => return Some(is_in_classes(site, magnitude())),
         "fptosi.sat" => return Some(saturating_cast(site, true)),
         "fptoui.sat" => return Some(saturating_cast(site, false)),
@@ -32,7 +37,8 @@ fn only_feeds_arithmetic(site: &Site) -> bool {
     use Opcode::*;
     site.instruction.users().into_iter().all(|user| match user.opcode() {
         Some(FAdd | FSub | FMul | FDiv | FCmp | FpExt | FpTrunc) => true,
-        Some(Call) => ["__nv_fmaf", "__nv_fma", "llvm.fma.f32", "llvm.fma.f64"].contains(&&*user.callee().name()),
+        Some(Call) => ["__nv_fmaf", "__nv_fma", "llvm.fma.f32", "llvm.fma.f64"]
+            .contains(&&*user.callee().name()),
         _ => false,
     })
 }
@@ -48,7 +54,8 @@ fn is_in_classes(site: &Site, magnitude: Value) -> Value {
     let end = 1u64 << (integer.bits() - 1);
     let infinity = end - smallest_normal;
     let quiet = infinity + smallest_normal / 2;
-    let (zero, subnormal, normal, infinite) = (0..1, 1..smallest_normal, smallest_normal..infinity, infinity..infinity + 1);
+    let (zero, subnormal, normal, infinite) =
+        (0..1, 1..smallest_normal, smallest_normal..infinity, infinity..infinity + 1);
     // In the order of the mask's bits: the range of magnitudes, and the sign if it matters.
     let classes = [
         (infinity + 1..quiet, None),

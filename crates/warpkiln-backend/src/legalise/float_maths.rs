@@ -21,7 +21,11 @@ pub fn rewrite(site: &Site) -> Option<Value> {
             Some(builder.select(builder.fcmp(FloatPredicate::Uno, first, second), nan, ordered))
         }
         "roundeven" => call("rint"),
-        "fmuladd" => Some(builder.binary(Opcode::FAdd, builder.binary(Opcode::FMul, first, site.operands[1]), site.operands[2])),
+        "fmuladd" => Some(builder.binary(
+            Opcode::FAdd,
+            builder.binary(Opcode::FMul, first, site.operands[1]),
+            site.operands[2],
+        )),
         "canonicalize" => Some(builder.binary(Opcode::FMul, first, first.ty().float_constant(1.0))),
         // The rest have their C names.
         _ => call(name),
@@ -34,8 +38,17 @@ fn call_libdevice(site: &Site, c_name: &str) -> Option<Value> {
     let is_half = |ty: Type| ty.kind() == TypeKind::Half;
     let widened = |ty| if is_half(ty) { Type::f64() } else { ty };
     let suffix = if site.operands[0].ty() == Type::f32() { "f" } else { "" };
-    let stand_ins: Vec<_> = site.operands.iter().map(|operand| widened(operand.ty()).undef()).collect();
-    let function = site.libdevice.declare(site.module, &format!("{c_name}{suffix}"), signature(widened(site.ty()), &stand_ins))?;
-    let arguments: Vec<_> = site.operands.iter().map(|&operand| builder.cast(Opcode::FpExt, operand, widened(operand.ty()))).collect();
+    let stand_ins: Vec<_> =
+        site.operands.iter().map(|operand| widened(operand.ty()).undef()).collect();
+    let function = site.libdevice.declare(
+        site.module,
+        &format!("{c_name}{suffix}"),
+        signature(widened(site.ty()), &stand_ins),
+    )?;
+    let arguments: Vec<_> = site
+        .operands
+        .iter()
+        .map(|&operand| builder.cast(Opcode::FpExt, operand, widened(operand.ty())))
+        .collect();
     Some(builder.cast(Opcode::FpTrunc, builder.call(function, &arguments), site.ty()))
 }

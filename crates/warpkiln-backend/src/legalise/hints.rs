@@ -13,11 +13,18 @@ pub fn rewrite(site: &Site) -> Option<Value> {
         _ => {}
     }
     // `black_box` passes its address in "r", which in PTX is a 32-bit register.
-    if site.instruction.inline_asm().is_some_and(|asm| asm.text.is_empty() && asm.constraints == "r,~{memory}") && operands[0].ty().space().is_some() {
+    if site
+        .instruction
+        .inline_asm()
+        .is_some_and(|asm| asm.text.is_empty() && asm.constraints == "r,~{memory}")
+        && operands[0].ty().space().is_some()
+    {
         return Some(builder.asm("", "l,~{memory}", Type::void(), operands));
     }
     Some(match &*site.intrinsic {
-        "assume" | "experimental.noalias.scope.decl" | "donothing" | "sideeffect" | "prefetch" => site.nothing(),
+        "assume" | "experimental.noalias.scope.decl" | "donothing" | "sideeffect" | "prefetch" => {
+            site.nothing()
+        }
         "expect" | "expect.with.probability" => operands[0],
         "is.constant" => site.ty().zero(),
         "ptrmask" => {

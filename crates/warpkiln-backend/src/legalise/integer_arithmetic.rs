@@ -63,8 +63,12 @@ fn checked(builder: &Builder, operation: &str, a: Value, b: Value) -> Option<(Va
         "umul" => unsigned_product_overflows(builder, a, b),
         _ => {
             let (x, y) = (magnitude(builder, a), magnitude(builder, b));
-            let limit = builder.select(signs_differ(a, b), a.ty().signed_min(), a.ty().signed_max());
-            builder.or(unsigned_product_overflows(builder, x, y), builder.icmp(Ugt, builder.mul(x, y), limit))
+            let limit =
+                builder.select(signs_differ(a, b), a.ty().signed_min(), a.ty().signed_max());
+            builder.or(
+                unsigned_product_overflows(builder, x, y),
+                builder.icmp(Ugt, builder.mul(x, y), limit),
+            )
         }
     };
     Some((result, overflowed))
@@ -79,7 +83,13 @@ fn unsigned_product_overflows(builder: &Builder, a: Value, b: Value) -> Value {
     }
     // In halves, since libnvvm would recognise a widened product and make the intrinsic again.
     let half = bits.div_ceil(2);
-    let halves = |value| builder.split(value, half).into_iter().map(|piece| builder.resize(piece, half * 2)).collect::<Vec<_>>();
+    let halves = |value| {
+        builder
+            .split(value, half)
+            .into_iter()
+            .map(|piece| builder.resize(piece, half * 2))
+            .collect::<Vec<_>>()
+    };
     let (a, b) = (halves(a), halves(b));
     let both_high = builder.and(builder.is_nonzero(a[1]), builder.is_nonzero(b[1]));
     // Otherwise one cross product is zero, and this sum cannot wrap.

@@ -54,7 +54,12 @@ const RULES: [Rule; 8] = [
     wide_integers::rewrite,
 ];
 
-pub fn run(module: &mut Module, archive: &Archive, libdevice: &Libdevice, arch: NvvmArch) -> Result<(), Error> {
+pub fn run(
+    module: &mut Module,
+    archive: &Archive,
+    libdevice: &Libdevice,
+    arch: NvvmArch,
+) -> Result<(), Error> {
     read_only::mark_loads(module);
     endless_loops::keep_calls(module);
     // The builtins that a round calls need a round of their own.
@@ -88,7 +93,11 @@ fn apply_rules(module: &Module, libdevice: &Libdevice, arch: NvvmArch) -> bool {
             instruction,
             opcode,
             intrinsic: intrinsic_family(instruction),
-            operands: if opcode == Opcode::Call { instruction.arguments() } else { instruction.operands() },
+            operands: if opcode == Opcode::Call {
+                instruction.arguments()
+            } else {
+                instruction.operands()
+            },
             builder: Builder::before(instruction),
         };
         if let Some(replacement) = RULES.iter().find_map(|rule| rule(&site)) {
@@ -124,7 +133,8 @@ fn signature(result: Type, arguments: &[Value]) -> Type {
 fn intrinsic_family(instruction: Value) -> String {
     let is_type_suffix = |part: &&str| {
         let mut letters = part.chars();
-        letters.next().is_some_and(|kind| "ifpv".contains(kind)) && letters.next().is_some_and(|next| next.is_ascii_digit())
+        letters.next().is_some_and(|kind| "ifpv".contains(kind))
+            && letters.next().is_some_and(|next| next.is_ascii_digit())
     };
     let name = instruction.intrinsic().unwrap_or_default();
     name.split('.').take_while(|part| !is_type_suffix(part)).collect::<Vec<_>>().join(".")

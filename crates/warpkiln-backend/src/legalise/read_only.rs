@@ -34,14 +34,21 @@ fn derived_only_from(roots: &[Value]) -> HashSet<Value> {
     let mut pending = roots.to_vec();
     while let Some(pointer) = pending.pop() {
         if derived.insert(pointer) {
-            pending.extend(pointer.users().into_iter().filter(|&user| sources(user).contains(&pointer)));
+            pending.extend(
+                pointer.users().into_iter().filter(|&user| sources(user).contains(&pointer)),
+            );
         }
     }
     // Loops make cycles, so start from everything that may be derived and strike out the mixed.
-    pending.extend(derived.iter().filter(|&&pointer| sources(pointer).iter().any(|source| !derived.contains(source))));
+    pending.extend(
+        derived
+            .iter()
+            .filter(|&&pointer| sources(pointer).iter().any(|source| !derived.contains(source))),
+    );
     while let Some(mixed) = pending.pop() {
         if derived.remove(&mixed) {
-            pending.extend(mixed.users().into_iter().filter(|&user| sources(user).contains(&mixed)));
+            pending
+                .extend(mixed.users().into_iter().filter(|&user| sources(user).contains(&mixed)));
         }
     }
     derived

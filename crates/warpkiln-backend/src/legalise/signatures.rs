@@ -3,11 +3,17 @@
 //!
 //! The new signature depends on the old one alone, so indirect calls agree with their targets.
 
-use crate::{llvm::{Builder, Module, Opcode, Place, Type, TypeKind, Value}, print};
+use crate::{
+    llvm::{Builder, Module, Opcode, Place, Type, TypeKind, Value},
+    print,
+};
 
 pub fn simplify(module: &Module) {
     for call in module.instructions() {
-        if call.is(Opcode::Call) && call.inline_asm().is_none() && !(call.callee().is_function() && call.callee().is_declaration()) {
+        if call.is(Opcode::Call)
+            && call.inline_asm().is_none()
+            && !(call.callee().is_function() && call.callee().is_declaration())
+        {
             call.use_c_convention();
             simplify_call(call);
         }
@@ -44,7 +50,9 @@ fn wrap(builder: &Builder, value: Value) -> Value {
     let members = match value.ty().kind() {
         _ if target == value.ty() => return value,
         TypeKind::Int(65..) => builder.split(value, 64),
-        TypeKind::Int(_) | TypeKind::Half => return builder.resize(builder.to_bits(value), target.bits()),
+        TypeKind::Int(_) | TypeKind::Half => {
+            return builder.resize(builder.to_bits(value), target.bits());
+        }
         _ => builder.unpack(value).into_iter().map(|member| wrap(builder, member)).collect(),
     };
     builder.pack(target, &members)
@@ -57,7 +65,10 @@ fn unwrap(builder: &Builder, carried: Value, ty: Type) -> Value {
         TypeKind::Int(_) | TypeKind::Half => builder.bits_as(carried, ty),
         _ => {
             let members = builder.unpack(carried).into_iter().zip(ty.members());
-            builder.pack(ty, &members.map(|(member, ty)| unwrap(builder, member, ty)).collect::<Vec<_>>())
+            builder.pack(
+                ty,
+                &members.map(|(member, ty)| unwrap(builder, member, ty)).collect::<Vec<_>>(),
+            )
         }
     }
 }
@@ -66,7 +77,8 @@ fn simplify_call(call: Value) {
     let ty = carrier(call.call_type());
     if ty != call.call_type() {
         let builder = Builder::before(call);
-        let arguments: Vec<_> = call.arguments().into_iter().map(|argument| wrap(&builder, argument)).collect();
+        let arguments: Vec<_> =
+            call.arguments().into_iter().map(|argument| wrap(&builder, argument)).collect();
         let new = builder.call_as(ty, call.callee(), &arguments);
         new.copy_attributes(Place::Function, call, Place::Function, &["convergent"]);
         call.replace_with(unwrap(&builder, new, call.ty()));
@@ -85,7 +97,12 @@ fn simplify_function(module: &Module, old: Value) {
     let instructions = new.instructions();
     let builder = Builder::before(instructions[0]);
     for (index, (from, to)) in old.params().into_iter().zip(new.params()).enumerate() {
-        new.copy_attributes(Place::Param(index), old, Place::Param(index), &["noalias", "readonly", "byval"]);
+        new.copy_attributes(
+            Place::Param(index),
+            old,
+            Place::Param(index),
+            &["noalias", "readonly", "byval"],
+        );
         from.replace_uses_with(unwrap(&builder, to, from.ty()));
     }
     for ret in instructions.into_iter().filter(|instruction| instruction.is(Opcode::Ret)) {

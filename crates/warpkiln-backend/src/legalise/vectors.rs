@@ -6,10 +6,13 @@ use crate::llvm::{Module, Opcode, Value};
 
 pub fn scalarise(module: &mut Module) {
     let involves_vector = |instruction: &Value| {
-        instruction.ty().is_vector() || instruction.operands().iter().any(|operand| operand.ty().is_vector())
+        instruction.ty().is_vector()
+            || instruction.operands().iter().any(|operand| operand.ty().is_vector())
     };
     if module.instructions().iter().any(involves_vector) {
-        module.run_passes("function(expand-reductions,scalarize-masked-mem-intrin,scalarizer<load-store;variable-insert-extract>)");
+        module.run_passes(
+            "function(scalarize-masked-mem-intrin,scalarizer<load-store;variable-insert-extract>)",
+        );
     }
 }
 
@@ -18,15 +21,44 @@ pub fn rewrite(site: &Site) -> Option<Value> {
     let (builder, &source) = (&site.builder, site.operands.first()?);
     if site.opcode == Opcode::BitCast && (source.ty().is_vector() || site.ty().is_vector()) {
         let lanes = if source.ty().is_vector() { builder.unpack(source) } else { vec![source] };
-        let bits = builder.join(&lanes.into_iter().map(|lane| builder.to_bits(lane)).collect::<Vec<_>>());
+        let bits =
+            builder.join(&lanes.into_iter().map(|lane| builder.to_bits(lane)).collect::<Vec<_>>());
         if !site.ty().is_vector() {
             return Some(builder.bits_as(bits, site.ty()));
         }
         let element = site.ty().member(0);
-        let lanes: Vec<_> = builder.split(bits, element.bits()).into_iter().map(|lane| builder.bits_as(lane, element)).collect();
+        let lanes: Vec<_> = builder
+            .split(bits, element.bits())
+            .into_iter()
+            .map(|lane| builder.bits_as(lane, element))
+            .collect();
         return Some(builder.pack(site.ty(), &lanes));
     }
-    None
+    reduce(site, site.intrinsic.strip_prefix("vector.reduce.")?)
+}
+
+/// Folds the lanes in order, after the start value that the ordered float reductions have.
+fn reduce(site: &Site, operation: &str) -> Option<Value> {
+    let (builder, ty, (&vector, start)) = (&site.builder, site.ty(), site.operands.split_last()?);
+    let suffix = format!("{}{}", if ty.is_float() { 'f' } else { 'i' }, ty.bits());
+    let intrinsic = |name: &str, a, b| site.call(&format!("llvm.{name}.{suffix}"), ty, &[a, b]);
+    let mut lanes = start.iter().copied().chain(builder.unpack(vector));
+    let first = lanes.next()?;
+    lanes.try_fold(first, |a, b| {
+        Some(match operation {
+            "add" => builder.add(a, b),
+            "mul" => builder.mul(a, b),
+            "and" => builder.and(a, b),
+            "or" => builder.or(a, b),
+            "xor" => builder.xor(a, b),
+            "fadd" => builder.binary(Opcode::FAdd, a, b),
+            "fmul" => builder.binary(Opcode::FMul, a, b),
+            "umin" | "umax" | "smin" | "smax" => intrinsic(operation, a, b),
+            "fmin" | "fmax" => intrinsic(&format!("{}num", &operation[1..]), a, b),
+            "fminimum" | "fmaximum" => intrinsic(&operation[1..], a, b),
+            _ => return None,
+        })
+    })
 }
 
 /// The scalar rules must not see an intrinsic that is still on vectors. The allow-list reports it.

@@ -10,36 +10,58 @@ use crate::{
 };
 
 const BUILTINS: [&str; 12] = [
-    "__udivti3", "__divti3", "__umodti3", "__modti3",
-    "__floatuntisf", "__floatuntidf", "__floattisf", "__floattidf",
-    "__fixunssfti", "__fixunsdfti", "__fixsfti", "__fixdfti",
+    "__udivti3",
+    "__divti3",
+    "__umodti3",
+    "__modti3",
+    "__floatuntisf",
+    "__floatuntidf",
+    "__floattisf",
+    "__floattidf",
+    "__fixunssfti",
+    "__fixunsdfti",
+    "__fixsfti",
+    "__fixdfti",
 ];
 
 pub fn rewrite(site: &Site) -> Option<Value> {
     use Opcode::*;
     let signed = matches!(site.opcode, SDiv | SRem | SiToFp | FpToSi);
-    if !(signed || matches!(site.opcode, UDiv | URem | UiToFp | FpToUi)) || !vectors::is_scalar(site) {
+    if !(signed || matches!(site.opcode, UDiv | URem | UiToFp | FpToUi))
+        || !vectors::is_scalar(site)
+    {
         return None;
     }
     let (builder, source) = (&site.builder, site.operands[0]);
-    let (integer, float) = if site.ty().is_float() { (source.ty(), site.ty()) } else { (site.ty(), source.ty()) };
+    let (integer, float) =
+        if site.ty().is_float() { (source.ty(), site.ty()) } else { (site.ty(), source.ty()) };
     if !(65..=128).contains(&integer.bits()) {
         return None;
     }
     // A half goes through `f32`. Rounding twice is harmless: every integer that is finite as a half
     // is exact as an `f32`.
-    let (float, letter) = if float.kind() == TypeKind::Double { (float, 'd') } else { (Type::f32(), 's') };
+    let (float, letter) =
+        if float.kind() == TypeKind::Double { (float, 'd') } else { (Type::f32(), 's') };
     let sign = |text| if signed { "" } else { text };
     let widen = |value| builder.resize_as(signed, value, 128);
     let result = match site.opcode {
         UiToFp | SiToFp => {
-            let converted = site.call(&format!("__float{}ti{letter}f", sign("un")), float, &[widen(source)]);
+            let converted =
+                site.call(&format!("__float{}ti{letter}f", sign("un")), float, &[widen(source)]);
             return Some(builder.cast(FpTrunc, converted, site.ty()));
         }
-        FpToUi | FpToSi => site.call(&format!("__fix{}{letter}fti", sign("uns")), Type::int(128), &[builder.cast(FpExt, source, float)]),
+        FpToUi | FpToSi => site.call(
+            &format!("__fix{}{letter}fti", sign("uns")),
+            Type::int(128),
+            &[builder.cast(FpExt, source, float)],
+        ),
         _ => {
             let operation = if matches!(site.opcode, UDiv | SDiv) { "div" } else { "mod" };
-            site.call(&format!("__{}{operation}ti3", sign("u")), Type::int(128), &[widen(source), widen(site.operands[1])])
+            site.call(
+                &format!("__{}{operation}ti3", sign("u")),
+                Type::int(128),
+                &[widen(source), widen(site.operands[1])],
+            )
         }
     };
     Some(builder.resize(result, integer.bits()))
@@ -47,8 +69,12 @@ pub fn rewrite(site: &Site) -> Option<Value> {
 
 /// Defines the builtins that [`rewrite`] has called. Returns whether there were any.
 pub fn link_builtins(module: &mut Module, archive: &Archive) -> Result<bool, Error> {
-    let declared = BUILTINS.iter().filter_map(|name| module.function(name)).filter(|function| function.is_declaration());
-    let wanted: Vec<_> = declared.map(|function| (function.name(), function.value_type())).collect();
+    let declared = BUILTINS
+        .iter()
+        .filter_map(|name| module.function(name))
+        .filter(|function| function.is_declaration());
+    let wanted: Vec<_> =
+        declared.map(|function| (function.name(), function.value_type())).collect();
     if wanted.is_empty() {
         return Ok(false);
     }
@@ -67,7 +93,10 @@ pub fn link_builtins(module: &mut Module, archive: &Archive) -> Result<bool, Err
     module.link(support).map_err(Error::Link)?;
     for (name, ty) in wanted {
         let function = module.declare(&name, ty);
-        assert!(!function.is_declaration() && function.value_type() == ty, "compiler_builtins has no `{name}` of type `{ty}`");
+        assert!(
+            !function.is_declaration() && function.value_type() == ty,
+            "compiler_builtins has no `{name}` of type `{ty}`"
+        );
         function.set_linkage(Linkage::Internal);
     }
     Ok(true)

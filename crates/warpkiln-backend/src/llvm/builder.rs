@@ -142,7 +142,10 @@ impl Builder {
     pub fn join(&self, pieces: &[Value]) -> Value {
         let step = pieces[0].ty().bits();
         let width = step * pieces.len() as u32;
-        let placed = pieces.iter().zip(0..).map(|(&piece, index)| self.shl(self.resize(piece, width), index * step));
+        let placed = pieces
+            .iter()
+            .zip(0..)
+            .map(|(&piece, index)| self.shl(self.resize(piece, width), index * step));
         placed.reduce(|a, b| self.or(a, b)).expect("there is a first piece")
     }
 
@@ -199,22 +202,40 @@ impl Builder {
     }
 
     pub fn call_as(&self, ty: Type, callee: Value, arguments: &[Value]) -> Value {
-        let TypeKind::Function { params, .. } = ty.kind() else { panic!("`{ty}` cannot be called") };
-        assert!(params.into_iter().eq(arguments.iter().map(|argument| argument.ty())), "wrong arguments for `{ty}`");
+        let TypeKind::Function { params, .. } = ty.kind() else {
+            panic!("`{ty}` cannot be called")
+        };
+        assert!(
+            params.into_iter().eq(arguments.iter().map(|argument| argument.ty())),
+            "wrong arguments for `{ty}`"
+        );
         // SAFETY: the pointer and count come from one slice.
-        unsafe { LLVMBuildCall2(self.0, ty, callee, arguments.as_ptr(), arguments.len() as u32, UNNAMED) }
+        unsafe {
+            LLVMBuildCall2(self.0, ty, callee, arguments.as_ptr(), arguments.len() as u32, UNNAMED)
+        }
     }
 
     /// Inline PTX that is neither removed nor moved across other side effects.
     pub fn asm(&self, text: &str, constraints: &str, result: Type, arguments: &[Value]) -> Value {
-        let ty = Type::function(result, &arguments.iter().map(|argument| argument.ty()).collect::<Vec<_>>());
-        let asm = InlineAsm { text: text.into(), constraints: constraints.into(), has_side_effects: true };
+        let ty = Type::function(
+            result,
+            &arguments.iter().map(|argument| argument.ty()).collect::<Vec<_>>(),
+        );
+        let asm = InlineAsm {
+            text: text.into(),
+            constraints: constraints.into(),
+            has_side_effects: true,
+        };
         self.call_as(ty, asm.callee(ty), arguments)
     }
 
     /// Returns `value`, or nothing if it is void.
     pub fn ret(&self, value: Value) -> Value {
-        if value.ty() == Type::void() { LLVMBuildRetVoid(self.0) } else { LLVMBuildRet(self.0, value) }
+        if value.ty() == Type::void() {
+            LLVMBuildRetVoid(self.0)
+        } else {
+            LLVMBuildRet(self.0, value)
+        }
     }
 
     pub fn jump(&self, to: Block) {

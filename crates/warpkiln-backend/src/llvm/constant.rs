@@ -48,7 +48,9 @@ impl Value {
     pub fn is_uninitialised(self) -> bool {
         match self.kind() {
             ValueKind::Undef | ValueKind::Poison => true,
-            ValueKind::Array | ValueKind::Struct => self.operands().iter().all(|member| member.is_uninitialised()),
+            ValueKind::Array | ValueKind::Struct => {
+                self.operands().iter().all(|member| member.is_uninitialised())
+            }
             // LLVM writes an empty array or struct as zero.
             ValueKind::Zero => !self.ty().any(&|kind| matches!(kind, TypeKind::Array(_, 1..))),
             _ => false,

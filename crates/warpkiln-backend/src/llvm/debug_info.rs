@@ -31,13 +31,16 @@ fn frame(location: Metadata) -> Frame {
         // SAFETY: a `DIFile`, for which LLVM returns the text and its length.
         let folder = unsafe { copy_text(|length| LLVMDIFileGetDirectory(file, length)) };
         // SAFETY: likewise.
-        PathBuf::from(folder).join(unsafe { copy_text(|length| LLVMDIFileGetFilename(file, length)) })
+        PathBuf::from(folder)
+            .join(unsafe { copy_text(|length| LLVMDIFileGetFilename(file, length)) })
     });
-    let function = successors(Some(scope), |&scope| operand(scope, PARENT_SCOPE_OPERAND).map(LLVMValueAsMetadata))
-        .find(|&scope| LLVMGetMetadataKind(scope) == SUBPROGRAM_KIND)
-        .and_then(|subprogram| operand(subprogram, NAME_OPERAND))
-        // SAFETY: LLVM returns the string and its length, or null for other metadata.
-        .map(|name| unsafe { copy_text(|length| LLVMGetMDString(name, length)) });
+    let function = successors(Some(scope), |&scope| {
+        operand(scope, PARENT_SCOPE_OPERAND).map(LLVMValueAsMetadata)
+    })
+    .find(|&scope| LLVMGetMetadataKind(scope) == SUBPROGRAM_KIND)
+    .and_then(|subprogram| operand(subprogram, NAME_OPERAND))
+    // SAFETY: LLVM returns the string and its length, or null for other metadata.
+    .map(|name| unsafe { copy_text(|length| LLVMGetMDString(name, length)) });
     Frame {
         function: function.unwrap_or_default(),
         file: file.unwrap_or_default(),

@@ -63,7 +63,11 @@ fn attribute_kind(name: &str) -> u32 {
 /// Attributes of a function or a call.
 impl Value {
     pub fn attribute(self, place: Place, name: &str) -> Option<Attribute> {
-        let get = if self.is_call_site() { LLVMGetCallSiteEnumAttribute } else { LLVMGetEnumAttributeAtIndex };
+        let get = if self.is_call_site() {
+            LLVMGetCallSiteEnumAttribute
+        } else {
+            LLVMGetEnumAttributeAtIndex
+        };
         get(self, place.index(), attribute_kind(name))
     }
 
@@ -72,7 +76,8 @@ impl Value {
     }
 
     pub fn add(self, place: Place, attribute: Attribute) {
-        let add = if self.is_call_site() { LLVMAddCallSiteAttribute } else { LLVMAddAttributeAtIndex };
+        let add =
+            if self.is_call_site() { LLVMAddCallSiteAttribute } else { LLVMAddAttributeAtIndex };
         add(self, place.index(), attribute);
     }
 
@@ -81,13 +86,20 @@ impl Value {
     }
 
     pub fn remove(self, place: Place, name: &str) {
-        let remove = if self.is_call_site() { LLVMRemoveCallSiteEnumAttribute } else { LLVMRemoveEnumAttributeAtIndex };
+        let remove = if self.is_call_site() {
+            LLVMRemoveCallSiteEnumAttribute
+        } else {
+            LLVMRemoveEnumAttributeAtIndex
+        };
         remove(self, place.index(), attribute_kind(name));
     }
 
     /// Copies those of `names` that `source` has at `from`.
     pub fn copy_attributes(self, to: Place, source: Value, from: Place, names: &[&str]) {
-        names.iter().filter_map(|name| source.attribute(from, name)).for_each(|found| self.add(to, found));
+        names
+            .iter()
+            .filter_map(|name| source.attribute(from, name))
+            .for_each(|found| self.add(to, found));
     }
 
     /// Whether rustc marked the parameter as pointing to memory that nothing writes during the call.
@@ -209,7 +221,8 @@ impl Value {
     }
 
     pub fn blocks(self) -> Vec<Block> {
-        successors(LLVMGetFirstBasicBlock(self.function()), |&block| LLVMGetNextBasicBlock(block)).collect()
+        successors(LLVMGetFirstBasicBlock(self.function()), |&block| LLVMGetNextBasicBlock(block))
+            .collect()
     }
 
     pub fn instructions(self) -> Vec<Value> {
@@ -241,14 +254,17 @@ impl Value {
 
     /// Gives a function or a call the one convention that PTX has for device functions.
     pub fn use_c_convention(self) {
-        let set = if self.is_call_site() { LLVMSetInstructionCallConv } else { LLVMSetFunctionCallConv };
+        let set =
+            if self.is_call_site() { LLVMSetInstructionCallConv } else { LLVMSetFunctionCallConv };
         set(self, C_CONVENTION);
     }
 
     pub fn remove_string_attribute(self, key: &str) {
         let (function, index) = (self.function(), Place::Function.index());
         // SAFETY: the pointer and length come from one string.
-        unsafe { LLVMRemoveStringAttributeAtIndex(function, index, key.as_ptr().cast(), key.len() as u32) }
+        unsafe {
+            LLVMRemoveStringAttributeAtIndex(function, index, key.as_ptr().cast(), key.len() as u32)
+        }
     }
 
     /// The direct calls to this function.

@@ -10,7 +10,8 @@ pub struct Block(NonNull<c_void>);
 
 impl Block {
     pub fn instructions(self) -> Vec<Value> {
-        successors(LLVMGetFirstInstruction(self), |&previous| LLVMGetNextInstruction(previous)).collect()
+        successors(LLVMGetFirstInstruction(self), |&previous| LLVMGetNextInstruction(previous))
+            .collect()
     }
 
     pub fn function(self) -> Value {
@@ -31,8 +32,15 @@ impl InlineAsm {
         // SAFETY: each pointer and length come from one string, which LLVM copies.
         unsafe {
             LLVMGetInlineAsm(
-                ty, text.as_ptr().cast(), text.len(), constraints.as_ptr().cast(), constraints.len(),
-                (*has_side_effects).into(), 0, 0, 0,
+                ty,
+                text.as_ptr().cast(),
+                text.len(),
+                constraints.as_ptr().cast(),
+                constraints.len(),
+                (*has_side_effects).into(),
+                0,
+                0,
+                0,
             )
         }
     }
@@ -45,7 +53,11 @@ impl Value {
 
     /// The function that an instruction or an argument belongs to.
     pub fn parent_function(self) -> Value {
-        if self.kind() == ValueKind::Argument { LLVMGetParamParent(self) } else { self.block().function() }
+        if self.kind() == ValueKind::Argument {
+            LLVMGetParamParent(self)
+        } else {
+            self.block().function()
+        }
     }
 
     /// Removes an instruction that nothing uses.
@@ -76,7 +88,11 @@ impl Value {
 
     pub fn incoming(self) -> Vec<(Value, Block)> {
         self.expect_opcode(&[Opcode::Phi]);
-        self.operands().into_iter().zip(0..).map(|(value, index)| (value, LLVMGetIncomingBlock(self, index))).collect()
+        self.operands()
+            .into_iter()
+            .zip(0..)
+            .map(|(value, index)| (value, LLVMGetIncomingBlock(self, index)))
+            .collect()
     }
 
     pub fn add_incoming(self, value: Value, from: Block) {
@@ -101,7 +117,9 @@ impl Value {
         let flags = match self.opcode() {
             Some(Gep) => vec![("inbounds", LLVMIsInBounds(self))],
             _ if self.kind() != ValueKind::Instruction => Vec::new(),
-            Some(Add | Sub | Mul | Shl) => vec![("nuw", LLVMGetNUW(self)), ("nsw", LLVMGetNSW(self))],
+            Some(Add | Sub | Mul | Shl) => {
+                vec![("nuw", LLVMGetNUW(self)), ("nsw", LLVMGetNSW(self))]
+            }
             Some(UDiv | SDiv | LShr | AShr) => vec![("exact", LLVMGetExact(self))],
             Some(Load | Store) => vec![("volatile", LLVMGetVolatile(self))],
             _ => Vec::new(),
@@ -112,19 +130,28 @@ impl Value {
     /// The type that a `getelementptr` indexes, or that an `alloca` allocates.
     pub fn element_type(self) -> Type {
         self.expect_opcode(&[Opcode::Gep, Opcode::Alloca]);
-        if self.is(Opcode::Gep) { LLVMGetGEPSourceElementType(self) } else { LLVMGetAllocatedType(self) }
+        if self.is(Opcode::Gep) {
+            LLVMGetGEPSourceElementType(self)
+        } else {
+            LLVMGetAllocatedType(self)
+        }
     }
 
     pub fn indices(self) -> Vec<u32> {
         self.expect_opcode(&[Opcode::ExtractValue, Opcode::InsertValue]);
         // SAFETY: these instructions own an array of that many indices.
-        unsafe { std::slice::from_raw_parts(LLVMGetIndices(self), LLVMGetNumIndices(self) as usize) }.to_vec()
+        unsafe {
+            std::slice::from_raw_parts(LLVMGetIndices(self), LLVMGetNumIndices(self) as usize)
+        }
+        .to_vec()
     }
 
     /// Any instruction's ordering. For a `cmpxchg` it covers both success and failure.
     pub fn ordering(self) -> Ordering {
         match self.opcode() {
-            Some(Opcode::Load | Opcode::Store | Opcode::Fence | Opcode::AtomicRmw) => Ordering::from_raw(LLVMGetOrdering(self)),
+            Some(Opcode::Load | Opcode::Store | Opcode::Fence | Opcode::AtomicRmw) => {
+                Ordering::from_raw(LLVMGetOrdering(self))
+            }
             Some(Opcode::CmpXchg) => {
                 let success = Ordering::from_raw(LLVMGetCmpXchgSuccessOrdering(self));
                 match (success, Ordering::from_raw(LLVMGetCmpXchgFailureOrdering(self))) {
@@ -175,7 +202,9 @@ impl Value {
             // SAFETY: inline assembly, for which LLVM returns the text and its length.
             text: unsafe { copy_text(|length| LLVMGetInlineAsmAsmString(asm, length)) },
             // SAFETY: likewise.
-            constraints: unsafe { copy_text(|length| LLVMGetInlineAsmConstraintString(asm, length)) },
+            constraints: unsafe {
+                copy_text(|length| LLVMGetInlineAsmConstraintString(asm, length))
+            },
             has_side_effects: LLVMGetInlineAsmHasSideEffects(asm) != 0,
         })
     }
@@ -188,7 +217,11 @@ impl Value {
     pub fn set_metadata_flag(self, kind: &str) {
         // SAFETY: with a count of zero the pointer is not read.
         let node = unsafe { LLVMMDNodeInContext2(context(), std::ptr::null(), 0) };
-        LLVMSetMetadata(self.instruction(), metadata_kind(kind), LLVMMetadataAsValue(context(), node));
+        LLVMSetMetadata(
+            self.instruction(),
+            metadata_kind(kind),
+            LLVMMetadataAsValue(context(), node),
+        );
     }
 
     pub(super) fn instruction(self) -> Self {

@@ -105,7 +105,9 @@ unsafe fn copy_bytes(start: *const c_char, length: usize) -> Vec<u8> {
 
 /// # Safety
 /// `get` returns null, or a pointer to as many bytes as it stores in its argument.
-unsafe fn copy_text<N: Default + Copy + TryInto<usize>>(get: impl FnOnce(*mut N) -> *const c_char) -> String {
+unsafe fn copy_text<N: Default + Copy + TryInto<usize>>(
+    get: impl FnOnce(*mut N) -> *const c_char,
+) -> String {
     let mut length = N::default();
     let start = get(&mut length);
     // SAFETY: as the caller promises.

@@ -2,12 +2,7 @@ use super::{
     LAST_ERROR, Space, Type, TypeKind, Value, c_string, context, copy_bytes, copy_text, ffi::*,
     take_message,
 };
-use std::{
-    ffi::CStr,
-    iter::successors,
-    mem::ManuallyDrop,
-    ptr,
-};
+use std::{ffi::CStr, iter::successors, mem::ManuallyDrop, ptr};
 
 const TRIPLE: &CStr = c"nvptx64-nvidia-cuda";
 
@@ -32,7 +27,11 @@ impl Module {
         let mut module = None;
         // SAFETY: the buffer is a copy of the slice, and the module takes it over.
         unsafe {
-            let buffer = LLVMCreateMemoryBufferWithMemoryRangeCopy(bitcode.as_ptr().cast(), bitcode.len(), c"bitcode".as_ptr());
+            let buffer = LLVMCreateMemoryBufferWithMemoryRangeCopy(
+                bitcode.as_ptr().cast(),
+                bitcode.len(),
+                c"bitcode".as_ptr(),
+            );
             LLVMGetBitcodeModuleInContext2(context(), buffer, &mut module);
         }
         module.map(Self).ok_or_else(|| LAST_ERROR.take())
@@ -54,7 +53,15 @@ impl Module {
         let error = unsafe {
             LLVMGetTargetFromTriple(TRIPLE.as_ptr(), &mut target, ptr::null_mut());
             let target = target.expect("`llvm::load` registered NVPTX");
-            let machine = LLVMCreateTargetMachine(target, TRIPLE.as_ptr(), c"sm_75".as_ptr(), c"".as_ptr(), AGGRESSIVE, 0, 0);
+            let machine = LLVMCreateTargetMachine(
+                target,
+                TRIPLE.as_ptr(),
+                c"sm_75".as_ptr(),
+                c"".as_ptr(),
+                AGGRESSIVE,
+                0,
+                0,
+            );
             let error = LLVMRunPasses(self.0, c_string(pipeline).as_ptr(), machine, options);
             LLVMDisposeTargetMachine(machine);
             LLVMDisposePassBuilderOptions(options);
@@ -75,7 +82,9 @@ impl Module {
         const RETURN_STATUS: u32 = 2;
         let mut message = ptr::null_mut();
         // SAFETY: LLVM stores a fresh message through the out-pointer.
-        let (failed, text) = unsafe { (LLVMVerifyModule(self.0, RETURN_STATUS, &mut message), take_message(message)) };
+        let (failed, text) = unsafe {
+            (LLVMVerifyModule(self.0, RETURN_STATUS, &mut message), take_message(message))
+        };
         if failed == 0 { Ok(()) } else { Err(text) }
     }
 
@@ -96,7 +105,8 @@ impl Module {
     }
 
     pub fn functions(&self) -> Vec<Value> {
-        successors(LLVMGetFirstFunction(self.0), |&function| LLVMGetNextFunction(function)).collect()
+        successors(LLVMGetFirstFunction(self.0), |&function| LLVMGetNextFunction(function))
+            .collect()
     }
 
     pub fn variables(&self) -> Vec<Value> {

@@ -17,8 +17,15 @@ pub enum TypeKind {
     Pointer(Space),
     Array(Type, u64),
     Vector(Type, u32),
-    Struct { fields: Vec<Type>, packed: bool },
-    Function { result: Type, params: Vec<Type>, variadic: bool },
+    Struct {
+        fields: Vec<Type>,
+        packed: bool,
+    },
+    Function {
+        result: Type,
+        params: Vec<Type>,
+        variadic: bool,
+    },
     /// `fp128` and others that a GPU does not have.
     Other,
 }

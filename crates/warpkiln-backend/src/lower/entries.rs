@@ -32,10 +32,16 @@ impl Layout {
     fn table(variable: Value) -> Vec<Self> {
         let initializer = variable.initializer().expect("the table is a static");
         // rustc may wrap the bytes in a struct. With no parameters there are none.
-        let bytes = [initializer].into_iter().chain(initializer.operands()).find_map(Value::as_bytes).unwrap_or_default();
-        let words: Vec<_> = bytes.as_chunks().0.iter().map(|word| u64::from_le_bytes(*word)).collect();
+        let bytes = [initializer]
+            .into_iter()
+            .chain(initializer.operands())
+            .find_map(Value::as_bytes)
+            .unwrap_or_default();
+        let words: Vec<_> =
+            bytes.as_chunks().0.iter().map(|word| u64::from_le_bytes(*word)).collect();
         let classes = [Class::Bytes, Class::Integer, Class::Float, Class::Pointer, Class::Slice];
-        let row = |&[class, size, align]: &[u64; 3]| Self { class: classes[class as usize], size, align };
+        let row =
+            |&[class, size, align]: &[u64; 3]| Self { class: classes[class as usize], size, align };
         words.as_chunks().0.iter().map(row).collect()
     }
 
@@ -53,7 +59,8 @@ impl Layout {
 
 /// Returns the kernels' names, sorted.
 pub fn generate(module: &Module) -> Vec<String> {
-    let name_of = |table: Value| Some((table.name().strip_prefix(symbol::KERNEL_PARAMS)?.to_owned(), table));
+    let name_of =
+        |table: Value| Some((table.name().strip_prefix(symbol::KERNEL_PARAMS)?.to_owned(), table));
     let mut tables: Vec<_> = module.variables().into_iter().filter_map(name_of).collect();
     tables.sort_by(|a, b| a.0.cmp(&b.0));
     for (name, table) in &tables {
@@ -65,7 +72,10 @@ pub fn generate(module: &Module) -> Vec<String> {
 
 fn generate_entry(module: &Module, name: &str, layouts: &[Layout]) {
     let types: Vec<_> = layouts.iter().flat_map(Layout::ptx_params).collect();
-    let entry = module.add_function(&format!("{}{name}", symbol::KERNEL_ENTRY), Type::function(Type::void(), &types));
+    let entry = module.add_function(
+        &format!("{}{name}", symbol::KERNEL_ENTRY),
+        Type::function(Type::void(), &types),
+    );
     entry.make_kernel();
     entry.add_flags(&["nounwind"]);
     let builder = Builder::at_end(entry.append_block());
@@ -96,7 +106,8 @@ fn generate_entry(module: &Module, name: &str, layouts: &[Layout]) {
 pub fn forward_promises(module: &mut Module, kernels: &[String]) {
     module.run_passes("always-inline,function(sroa)");
     for name in kernels {
-        let (entry, body) = (part(module, symbol::KERNEL_ENTRY, name), part(module, symbol::KERNEL_BODY, name));
+        let (entry, body) =
+            (part(module, symbol::KERNEL_ENTRY, name), part(module, symbol::KERNEL_BODY, name));
         let calls = body.calls();
         for &site in calls.iter().chain([&body]) {
             site.remove(Place::Function, "noinline");
@@ -119,14 +130,17 @@ pub fn forward_promises(module: &mut Module, kernels: &[String]) {
 fn forward(module: &Module, entry: Value, call: Value, index: usize, argument: Value) {
     let body = call.callee();
     if argument.kind() == ValueKind::Argument {
-        let position = entry.params().iter().position(|&param| param == argument).expect("the entry's own");
+        let position =
+            entry.params().iter().position(|&param| param == argument).expect("the entry's own");
         if entry.by_value_type(position).is_none() {
-            let promises = ["noalias", "readonly", "nonnull", "noundef", "align", "dereferenceable"];
+            let promises =
+                ["noalias", "readonly", "nonnull", "noundef", "align", "dereferenceable"];
             entry.copy_attributes(Place::Param(position), body, Place::Param(index), &promises);
         }
     } else if argument.is(Opcode::Load) && body.is_read_only_param(index) {
         // A reference inside a struct parameter has nowhere to carry an attribute.
-        let marker = module.declare(READ_ONLY_MARKER, Type::function(argument.ty(), &[argument.ty()]));
+        let marker =
+            module.declare(READ_ONLY_MARKER, Type::function(argument.ty(), &[argument.ty()]));
         marker.add_flags(&["nounwind", "willreturn"]);
         marker.add(Place::Function, Attribute::no_memory_access());
         call.set_operand(index as u32, Builder::before(call).call(marker, &[argument]));

@@ -11,7 +11,9 @@ pub fn bind(module: &Module, libdevice: &Libdevice, override_libm: bool) {
         let symbol = function.name();
         let name = if function.is_declaration() {
             // Without a float in it, `abs` or `max` could be anyone's function.
-            let is_maths = function.value_type().any(&|kind| matches!(kind, TypeKind::Float | TypeKind::Double));
+            let is_maths = function
+                .value_type()
+                .any(&|kind| matches!(kind, TypeKind::Float | TypeKind::Double));
             Libdevice::c_name(&symbol).or(is_maths.then_some(&symbol)).map(str::to_owned)
         } else {
             libm_name(function).filter(|_| override_libm)

@@ -16,7 +16,12 @@ use crate::{
 };
 
 /// Returns diagnostics for faults that the optimiser would hide.
-pub fn run(module: &mut Module, archive: &Archive, libdevice: &Libdevice, options: &Options) -> Result<Vec<String>, Error> {
+pub fn run(
+    module: &mut Module,
+    archive: &Archive,
+    libdevice: &Libdevice,
+    options: &Options,
+) -> Result<Vec<String>, Error> {
     let kernels = entries::generate(module);
     if kernels.is_empty() {
         return Err(Error::NoKernels);
@@ -61,7 +66,9 @@ pub fn prepare(function: Value) {
 /// The optimiser takes the mark off again wherever it can prove that there is none.
 fn mark_convergent(function: Value) {
     function.add_flags(&["convergent"]);
-    for call in function.instructions().into_iter().filter(|instruction| instruction.is(Opcode::Call)) {
+    for call in
+        function.instructions().into_iter().filter(|instruction| instruction.is(Opcode::Call))
+    {
         let is_pure_asm = call.inline_asm().is_some_and(|asm| !asm.has_side_effects);
         if !call.callee().is_function() && !is_pure_asm {
             call.add_flags(&["convergent"]);

@@ -62,7 +62,11 @@ fn check_shared(report: &mut Report, variable: Value) {
             "give it a `MaybeUninit` type and `MaybeUninit::uninit()`, and write it in the kernel",
         );
     } else if variable.is_immutable() {
-        report.error(variable, format!("shared static `{name}` can never be written"), "make it `static mut`, or put it in an `UnsafeCell`");
+        report.error(
+            variable,
+            format!("shared static `{name}` can never be written"),
+            "make it `static mut`, or put it in an `UnsafeCell`",
+        );
     }
 }
 

@@ -6,20 +6,32 @@ use crate::llvm::{Opcode, TypeKind, Value, ValueKind};
 
 impl Printer {
     pub(super) fn constant(&self, value: Value) -> String {
-        let members = || list(value.members().into_iter().map(|member| self.typed_constant(member)));
+        let members =
+            || list(value.members().into_iter().map(|member| self.typed_constant(member)));
         match value.kind() {
-            ValueKind::Function | ValueKind::Variable => {
-                constant_cast(format!("@{}", self.names[&value]), &self.own_pointer_type(value), &self.ty(value.ty()))
-            }
+            ValueKind::Function | ValueKind::Variable => constant_cast(
+                format!("@{}", self.names[&value]),
+                &self.own_pointer_type(value),
+                &self.ty(value.ty()),
+            ),
             ValueKind::Undef | ValueKind::Poison => "undef".into(),
             ValueKind::Null => "null".into(),
             ValueKind::Zero => "zeroinitializer".into(),
             ValueKind::Int | ValueKind::Float if !value.ty().is_vector() => number(value),
-            ValueKind::Int | ValueKind::Float | ValueKind::Vector | ValueKind::DataVector => format!("<{}>", members()),
+            ValueKind::Int | ValueKind::Float | ValueKind::Vector | ValueKind::DataVector => {
+                format!("<{}>", members())
+            }
             ValueKind::Array | ValueKind::DataArray => format!("[{}]", members()),
-            ValueKind::Struct => braces(matches!(value.ty().kind(), TypeKind::Struct { packed: true, .. }), &members()),
+            ValueKind::Struct => braces(
+                matches!(value.ty().kind(), TypeKind::Struct { packed: true, .. }),
+                &members(),
+            ),
             ValueKind::Expression => self.expression(value),
-            ValueKind::Argument | ValueKind::Block | ValueKind::InlineAsm | ValueKind::Instruction | ValueKind::Other => {
+            ValueKind::Argument
+            | ValueKind::Block
+            | ValueKind::InlineAsm
+            | ValueKind::Instruction
+            | ValueKind::Other => {
                 unreachable!("`{value}` is not an allowed constant")
             }
         }
@@ -31,14 +43,18 @@ impl Printer {
 
     fn expression(&self, value: Value) -> String {
         let (opcode, operands) = (value.opcode().expect("an expression"), value.operands());
-        let typed = |operands: &[Value]| list(operands.iter().map(|&operand| self.typed_constant(operand)));
+        let typed =
+            |operands: &[Value]| list(operands.iter().map(|&operand| self.typed_constant(operand)));
         match opcode {
             Opcode::Gep => {
                 let (element, space) = (self.ty(value.element_type()), space_of(value));
                 let (bytes, elements) = (self.ty(value.ty()), self.pointer_to(&element, space));
                 let base = constant_cast(self.constant(operands[0]), &bytes, &elements);
                 let flags = value.flags().concat();
-                let address = format!("getelementptr {flags} ({element}, {elements} {base}, {})", typed(&operands[1..]));
+                let address = format!(
+                    "getelementptr {flags} ({element}, {elements} {base}, {})",
+                    typed(&operands[1..])
+                );
                 constant_cast(address, &self.pointer_to(&self.indexed_type(value), space), &bytes)
             }
             Opcode::Add | Opcode::Sub | Opcode::Xor => format!("{opcode} ({})", typed(&operands)),
@@ -60,7 +76,10 @@ fn number(value: Value) -> String {
         TypeKind::Half => format!("0xH{:04X}", words[0]),
         TypeKind::Float => format!("0x{:016X}", as_double_bits(words[0] as u32)),
         TypeKind::Double => format!("0x{:016X}", words[0]),
-        _ => format!("u0x{}", words.iter().rev().map(|word| format!("{word:016X}")).collect::<String>()),
+        _ => format!(
+            "u0x{}",
+            words.iter().rev().map(|word| format!("{word:016X}")).collect::<String>()
+        ),
     }
 }
 

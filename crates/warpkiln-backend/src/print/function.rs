@@ -2,18 +2,23 @@ use super::{Dialect, EMPTY_NODE, Printer, escape, list, types::space_of};
 use crate::llvm::{Block, Opcode, Place, Space, Type, Value};
 use std::collections::HashMap;
 
-pub const FUNCTION_ATTRIBUTES: [&str; 6] = ["convergent", "noinline", "alwaysinline", "inlinehint", "optsize", "minsize"];
+pub const FUNCTION_ATTRIBUTES: [&str; 6] =
+    ["convergent", "noinline", "alwaysinline", "inlinehint", "optsize", "minsize"];
 
 impl Printer {
     pub(super) fn function(&self, function: Value) -> String {
         let result = self.ty(function.value_type().signature().0);
         let name = &self.names[&function];
-        let present = FUNCTION_ATTRIBUTES.into_iter().filter(|name| function.has(Place::Function, name));
+        let present =
+            FUNCTION_ATTRIBUTES.into_iter().filter(|name| function.has(Place::Function, name));
         let attributes = present.chain(["nounwind"]).collect::<Vec<_>>().join(" ");
         if function.is_declaration() {
             let params = function.params().into_iter().map(|param| self.ty(param.ty()));
             let size = takes_size_first(function).then(|| "i64".to_owned());
-            return format!("declare {result} @{name}({}) {attributes}\n", list(size.into_iter().chain(params)));
+            return format!(
+                "declare {result} @{name}({}) {attributes}\n",
+                list(size.into_iter().chain(params))
+            );
         }
 
         let blocks = function.blocks();
@@ -25,7 +30,13 @@ impl Printer {
             temporaries: 0,
             text: "b0:\n".into(),
         };
-        let params = list(function.params().into_iter().enumerate().map(|(index, param)| body.param(function, index, param)));
+        let params = list(
+            function
+                .params()
+                .into_iter()
+                .enumerate()
+                .map(|(index, param)| body.param(function, index, param)),
+        );
         for (index, block) in blocks.into_iter().enumerate() {
             if index > 0 {
                 body.text += &format!("b{index}:\n");
@@ -61,9 +72,12 @@ impl Body<'_> {
             };
             return format!("{declared}{attributes} {name}");
         };
-        let align = function.attribute(Place::Param(index), "align").map_or(1, |align| align.value());
+        let align =
+            function.attribute(Place::Param(index), "align").map_or(1, |align| align.value());
         match self.printer.dialect {
-            Dialect::OpaquePointers => format!("{declared} byval({}) align {align} {name}", self.printer.ty(held)),
+            Dialect::OpaquePointers => {
+                format!("{declared} byval({}) align {align} {name}", self.printer.ty(held))
+            }
             Dialect::TypedPointers => {
                 self.line(&format!("{name} = bitcast {declared} {name}.held to i8*"));
                 format!("{declared} byval align {align} {name}.held")
@@ -74,57 +88,105 @@ impl Body<'_> {
     fn instruction(&mut self, instruction: Value) {
         use Opcode::*;
         let printer = self.printer;
-        let (opcode, operands) = (instruction.opcode().expect("an instruction"), instruction.operands());
-        let head = [opcode.to_string()].into_iter().chain(instruction.flags().into_iter().map(Into::into)).collect::<Vec<_>>().join(" ");
+        let (opcode, operands) =
+            (instruction.opcode().expect("an instruction"), instruction.operands());
+        let head = [opcode.to_string()]
+            .into_iter()
+            .chain(instruction.flags().into_iter().map(Into::into))
+            .collect::<Vec<_>>()
+            .join(" ");
         let ty = printer.ty(instruction.ty());
         let text = match opcode {
             Unreachable => head,
             Ret if operands.is_empty() => "ret void".into(),
-            Ret | Select | ExtractElement | InsertElement => format!("{head} {}", self.typed_list(&operands)),
+            Ret | Select | ExtractElement | InsertElement => {
+                format!("{head} {}", self.typed_list(&operands))
+            }
             Br => match instruction.successors()[..] {
-                [yes, no] => format!("br {}, {}, {}", self.typed(operands[0]), self.label(yes), self.label(no)),
+                [yes, no] => format!(
+                    "br {}, {}, {}",
+                    self.typed(operands[0]),
+                    self.label(yes),
+                    self.label(no)
+                ),
                 ref only => format!("br {}", self.label(only[0])),
             },
             Switch => {
-                let case = |(value, block)| format!("\n    {}, {}", self.typed(value), self.label(block));
+                let case =
+                    |(value, block)| format!("\n    {}, {}", self.typed(value), self.label(block));
                 let cases: String = instruction.cases().into_iter().map(case).collect();
-                format!("switch {}, {} [{cases}\n  ]", self.typed(operands[0]), self.label(instruction.successors()[0]))
+                format!(
+                    "switch {}, {} [{cases}\n  ]",
+                    self.typed(operands[0]),
+                    self.label(instruction.successors()[0])
+                )
             }
             Phi => {
-                let edge = |(value, block)| format!("[ {}, %b{} ]", self.value(value), self.blocks[&block]);
+                let edge = |(value, block)| {
+                    format!("[ {}, %b{} ]", self.value(value), self.blocks[&block])
+                };
                 format!("phi {ty} {}", list(instruction.incoming().into_iter().map(edge)))
             }
-            Add | Sub | Mul | UDiv | SDiv | URem | SRem | Shl | LShr | AShr | And | Or | Xor | FAdd | FSub | FMul | FDiv => {
+            Add | Sub | Mul | UDiv | SDiv | URem | SRem | Shl | LShr | AShr | And | Or | Xor
+            | FAdd | FSub | FMul | FDiv => {
                 format!("{head} {}", self.pair(&operands))
             }
             ICmp => format!("icmp {} {}", instruction.int_predicate(), self.pair(&operands)),
             FCmp => format!("fcmp {} {}", instruction.float_predicate(), self.pair(&operands)),
-            Trunc | ZExt | SExt | FpToUi | FpToSi | UiToFp | SiToFp | FpTrunc | FpExt | PtrToInt | IntToPtr | BitCast | AddrSpaceCast => {
+            Trunc | ZExt | SExt | FpToUi | FpToSi | UiToFp | SiToFp | FpTrunc | FpExt
+            | PtrToInt | IntToPtr | BitCast | AddrSpaceCast => {
                 format!("{head} {} to {ty}", self.typed(operands[0]))
             }
             ExtractValue | InsertValue => {
-                format!("{head} {}, {}", self.typed_list(&operands), list(instruction.indices().iter().map(u32::to_string)))
+                format!(
+                    "{head} {}, {}",
+                    self.typed_list(&operands),
+                    list(instruction.indices().iter().map(u32::to_string))
+                )
             }
             Alloca => {
                 let held = printer.ty(instruction.element_type());
-                self.as_byte_pointer(format!("alloca {held}, align {}", instruction.alignment()), &held, Space::Generic)
+                self.as_byte_pointer(
+                    format!("alloca {held}, align {}", instruction.alignment()),
+                    &held,
+                    Space::Generic,
+                )
             }
             Load => {
-                let invariant = if instruction.has_metadata("invariant.load") { format!(", !invariant.load {EMPTY_NODE}") } else { String::new() };
-                format!("{head} {ty}, {}, align {}{invariant}", self.pointer_as(operands[0], &ty), instruction.alignment())
+                let invariant = if instruction.has_metadata("invariant.load") {
+                    format!(", !invariant.load {EMPTY_NODE}")
+                } else {
+                    String::new()
+                };
+                format!(
+                    "{head} {ty}, {}, align {}{invariant}",
+                    self.pointer_as(operands[0], &ty),
+                    instruction.alignment()
+                )
             }
             Store => {
                 let pointer = self.pointer_as(operands[1], &printer.ty(operands[0].ty()));
-                format!("{head} {}, {pointer}, align {}", self.typed(operands[0]), instruction.alignment())
+                format!(
+                    "{head} {}, {pointer}, align {}",
+                    self.typed(operands[0]),
+                    instruction.alignment()
+                )
             }
             Gep => {
                 let element = printer.ty(instruction.element_type());
                 let base = self.pointer_as(operands[0], &element);
-                let address = format!("{head} {element}, {base}, {}", self.typed_list(&operands[1..]));
-                self.as_byte_pointer(address, &printer.indexed_type(instruction), space_of(instruction))
+                let address =
+                    format!("{head} {element}, {base}, {}", self.typed_list(&operands[1..]));
+                self.as_byte_pointer(
+                    address,
+                    &printer.indexed_type(instruction),
+                    space_of(instruction),
+                )
             }
             Call => self.call(instruction),
-            FNeg | FRem | Freeze | PtrToAddr | Fence | CmpXchg | AtomicRmw | Other => unreachable!("`{instruction}` is not on the allow-list"),
+            FNeg | FRem | Freeze | PtrToAddr | Fence | CmpXchg | AtomicRmw | Other => {
+                unreachable!("`{instruction}` is not on the allow-list")
+            }
         };
         if instruction.ty() == Type::void() {
             self.line(&text);
@@ -136,19 +198,32 @@ impl Body<'_> {
     fn call(&mut self, call: Value) -> String {
         let (printer, callee) = (self.printer, call.callee());
         let is_memory_intrinsic = call.intrinsic().is_some_and(|name| name.starts_with("mem"));
-        let argument = |(index, argument): (usize, Value)| match call.attribute(Place::Param(index), "align") {
-            Some(align) if is_memory_intrinsic => format!("{} align {} {}", printer.ty(argument.ty()), align.value(), self.value(argument)),
+        let argument = |(index, argument): (usize, Value)| match call
+            .attribute(Place::Param(index), "align")
+        {
+            Some(align) if is_memory_intrinsic => format!(
+                "{} align {} {}",
+                printer.ty(argument.ty()),
+                align.value(),
+                self.value(argument)
+            ),
             _ => self.typed(argument),
         };
-        let mut arguments: Vec<_> = call.arguments().into_iter().enumerate().map(argument).collect();
-        let mut attributes = if call.has(Place::Function, "convergent") { " convergent" } else { "" };
+        let mut arguments: Vec<_> =
+            call.arguments().into_iter().enumerate().map(argument).collect();
+        let mut attributes =
+            if call.has(Place::Function, "convergent") { " convergent" } else { "" };
 
         let target = if let Some(asm) = call.inline_asm() {
             if !asm.has_side_effects && call.accesses_no_memory() {
                 attributes = " readnone nounwind";
             }
             let effects = if asm.has_side_effects { " sideeffect" } else { "" };
-            format!("asm{effects} \"{}\", \"{}\"", escape(asm.text.as_bytes()), escape(asm.constraints.as_bytes()))
+            format!(
+                "asm{effects} \"{}\", \"{}\"",
+                escape(asm.text.as_bytes()),
+                escape(asm.constraints.as_bytes())
+            )
         } else if callee.is_function() && callee.value_type() == call.call_type() {
             if takes_size_first(callee) {
                 arguments.insert(0, "i64 -1".into());
@@ -161,7 +236,9 @@ impl Body<'_> {
     }
 
     fn value(&self, value: Value) -> String {
-        self.values.get(&value).map_or_else(|| self.printer.constant(value), |number| format!("%v{number}"))
+        self.values
+            .get(&value)
+            .map_or_else(|| self.printer.constant(value), |number| format!("%v{number}"))
     }
 
     fn typed(&self, value: Value) -> String {
@@ -182,7 +259,11 @@ impl Body<'_> {
 
     /// `pointer`, with its type, as a pointer to `pointee`.
     fn pointer_as(&mut self, pointer: Value, pointee: &str) -> String {
-        format!("{} {}", self.printer.pointer_to(pointee, space_of(pointer)), self.cast_pointer(pointer, pointee))
+        format!(
+            "{} {}",
+            self.printer.pointer_to(pointee, space_of(pointer)),
+            self.cast_pointer(pointer, pointee)
+        )
     }
 
     fn cast_pointer(&mut self, pointer: Value, pointee: &str) -> String {
@@ -195,8 +276,13 @@ impl Body<'_> {
 
     /// An instruction that yields what `instruction` does, which points to `pointee`, as an `i8*`.
     fn as_byte_pointer(&mut self, instruction: String, pointee: &str, space: Space) -> String {
-        let (from, to) = (self.printer.pointer_to(pointee, space), self.printer.pointer_to("i8", space));
-        if from == to { instruction } else { format!("bitcast {from} {} to {to}", self.temporary(&instruction)) }
+        let (from, to) =
+            (self.printer.pointer_to(pointee, space), self.printer.pointer_to("i8", space));
+        if from == to {
+            instruction
+        } else {
+            format!("bitcast {from} {} to {to}", self.temporary(&instruction))
+        }
     }
 
     fn temporary(&mut self, instruction: &str) -> String {

@@ -54,16 +54,26 @@ impl Image {
                 let bytes: Vec<_> = value.words().into_iter().flat_map(u64::to_le_bytes).collect();
                 copy(&bytes[..value.ty().bits().div_ceil(8) as usize]);
             }
-            ValueKind::Function | ValueKind::Variable | ValueKind::Expression => match value.opcode() {
-                Some(Opcode::IntToPtr | Opcode::PtrToInt) if value.ty().bits() == 64 => self.write(module, value.operand(0), offset)?,
+            ValueKind::Function | ValueKind::Variable | ValueKind::Expression => match value
+                .opcode()
+            {
+                Some(Opcode::IntToPtr | Opcode::PtrToInt) if value.ty().bits() == 64 => {
+                    self.write(module, value.operand(0), offset)?
+                }
                 _ if !value.base_object().is_global() => return Err("arithmetic on an address"),
-                _ if !offset.is_multiple_of(POINTER_BYTES) => return Err("a pointer that is not aligned to 8 bytes"),
+                _ if !offset.is_multiple_of(POINTER_BYTES) => {
+                    return Err("a pointer that is not aligned to 8 bytes");
+                }
                 _ => self.addresses.push((offset, value)),
             },
             ValueKind::Other => return Err("an unknown kind of constant"),
             _ => {
                 for (member, index) in value.members().into_iter().zip(0..) {
-                    self.write(module, member, offset + module.offset_of(value.ty(), index) as usize)?;
+                    self.write(
+                        module,
+                        member,
+                        offset + module.offset_of(value.ty(), index) as usize,
+                    )?;
                 }
             }
         }
@@ -98,7 +108,15 @@ impl Printer {
         if image.addresses.is_empty() {
             return value(&Piece::Bytes(&image.bytes));
         }
-        braces(false, &list(image.pieces().iter().map(|piece| format!("{} {}", self.piece_type(piece), value(piece)))))
+        braces(
+            false,
+            &list(
+                image
+                    .pieces()
+                    .iter()
+                    .map(|piece| format!("{} {}", self.piece_type(piece), value(piece))),
+            ),
+        )
     }
 
     fn piece_type(&self, piece: &Piece) -> String {

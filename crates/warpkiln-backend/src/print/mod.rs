@@ -47,9 +47,15 @@ struct Printer {
 
 pub fn module(module: &Module, dialect: Dialect) -> String {
     let globals = Reach::of(module).globals;
-    let (functions, variables): (Vec<Value>, Vec<Value>) = globals.iter().partition(|global| global.is_function());
-    let image = |&variable| (variable, Image::of(module, variable).expect("the allow-list passed it"));
-    let printer = Printer { dialect, names: names::assign(&globals, dialect), images: variables.iter().map(image).collect() };
+    let (functions, variables): (Vec<Value>, Vec<Value>) =
+        globals.iter().partition(|global| global.is_function());
+    let image =
+        |&variable| (variable, Image::of(module, variable).expect("the allow-list passed it"));
+    let printer = Printer {
+        dialect,
+        names: names::assign(&globals, dialect),
+        images: variables.iter().map(image).collect(),
+    };
 
     let mut sections = vec![HEADER.to_owned()];
     sections.extend(variables.iter().map(|&variable| printer.variable(variable)));
@@ -62,7 +68,8 @@ impl Printer {
     fn variable(&self, variable: Value) -> String {
         let space = variable.ty().space().unwrap_or(Space::Global) as u32;
         let linkage = if variable.is_local() { "internal " } else { "" };
-        let host_writes = if variable.is_externally_initialized() { "externally_initialized " } else { "" };
+        let host_writes =
+            if variable.is_externally_initialized() { "externally_initialized " } else { "" };
         let keyword = if variable.is_immutable() { "constant" } else { "global" };
         let image = &self.images[&variable];
         format!(
@@ -77,9 +84,16 @@ impl Printer {
     fn metadata(&self, functions: &[Value]) -> String {
         let kernels: Vec<_> = functions.iter().filter(|function| function.is_kernel()).collect();
         let ids = list((0..kernels.len()).map(|index| format!("!{}", index + 2)));
-        let mut text = format!("!nvvmir.version = !{{!0}}\n!nvvm.annotations = !{{{ids}}}\n!0 = !{{i32 2, i32 0}}\n!1 = !{{}}\n");
+        let mut text = format!(
+            "!nvvmir.version = !{{!0}}\n!nvvm.annotations = !{{{ids}}}\n!0 = !{{i32 2, i32 0}}\n!1 = !{{}}\n"
+        );
         for (index, &kernel) in kernels.into_iter().enumerate() {
-            text += &format!("!{} = !{{{} @{}, !\"kernel\", i32 1}}\n", index + 2, self.own_pointer_type(kernel), self.names[&kernel]);
+            text += &format!(
+                "!{} = !{{{} @{}, !\"kernel\", i32 1}}\n",
+                index + 2,
+                self.own_pointer_type(kernel),
+                self.names[&kernel]
+            );
         }
         text
     }

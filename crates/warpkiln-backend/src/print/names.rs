@@ -36,7 +36,10 @@ fn stem(global: Value) -> String {
         return "data".into();
     }
     let path = symbol::readable(global);
-    let words: Vec<_> = path.split(|letter: char| !letter.is_ascii_alphanumeric()).filter(|word| !word.is_empty()).collect();
+    let words: Vec<_> = path
+        .split(|letter: char| !letter.is_ascii_alphanumeric())
+        .filter(|word| !word.is_empty())
+        .collect();
     let mut stem = words.join("_");
     stem.truncate(LONGEST_STEM);
     if !stem.starts_with(|first: char| first.is_ascii_alphabetic()) {

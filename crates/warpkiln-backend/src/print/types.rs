@@ -12,14 +12,24 @@ impl Printer {
             TypeKind::Pointer(space) => self.pointer_to("i8", space),
             TypeKind::Array(element, length) => format!("[{length} x {}]", self.ty(element)),
             TypeKind::Vector(element, length) => format!("<{length} x {}>", self.ty(element)),
-            TypeKind::Struct { fields, packed } => braces(packed, &list(fields.into_iter().map(|field| self.ty(field)))),
-            TypeKind::Function { result, params, .. } => format!("{} ({})", self.ty(result), list(params.into_iter().map(|param| self.ty(param)))),
+            TypeKind::Struct { fields, packed } => {
+                braces(packed, &list(fields.into_iter().map(|field| self.ty(field))))
+            }
+            TypeKind::Function { result, params, .. } => format!(
+                "{} ({})",
+                self.ty(result),
+                list(params.into_iter().map(|param| self.ty(param)))
+            ),
             TypeKind::Label | TypeKind::Other => unreachable!("`{ty}` did not pass validation"),
         }
     }
 
     pub(super) fn pointer_to(&self, pointee: &str, space: Space) -> String {
-        let space = if space == Space::Generic { String::new() } else { format!(" addrspace({})", space as u32) };
+        let space = if space == Space::Generic {
+            String::new()
+        } else {
+            format!(" addrspace({})", space as u32)
+        };
         match self.dialect {
             Dialect::TypedPointers => format!("{pointee}{space}*"),
             Dialect::OpaquePointers => format!("ptr{space}"),
@@ -37,7 +47,11 @@ impl Printer {
     /// The type of `@name`, before any cast.
     pub(super) fn own_pointer_type(&self, global: Value) -> String {
         let pointee = if global.is_function() {
-            let params = global.params().into_iter().enumerate().map(|(index, param)| self.param_type(global, index, param));
+            let params = global
+                .params()
+                .into_iter()
+                .enumerate()
+                .map(|(index, param)| self.param_type(global, index, param));
             format!("{} ({})", self.ty(global.value_type().signature().0), list(params))
         } else {
             self.image_type(&self.images[&global])

@@ -57,19 +57,29 @@ impl<'a> Client<'a> {
     pub fn available(env: &Environment, package: &Package<'a>) -> Vec<Self> {
         let find = |name, kind| {
             // conda's and mamba's shell hooks define a function, and may leave PATH alone.
-            let hooked = ["MAMBA_EXE", "CONDA_EXE"].iter().filter_map(|variable| env.path(variable));
-            let program = env.program(name).or_else(|| hooked.into_iter().find(|path| path.ends_with(name)))?;
+            let hooked =
+                ["MAMBA_EXE", "CONDA_EXE"].iter().filter_map(|variable| env.path(variable));
+            let program = env
+                .program(name)
+                .or_else(|| hooked.into_iter().find(|path| path.ends_with(name)))?;
             Some(Self { name, program, kind })
         };
         let last_resort = match *package {
             Package::Cuda(CudaPin { wheels, .. }) => {
                 let pip = |through_python| Kind::Pip { wheels, through_python };
-                find("pip", pip(false)).or_else(|| find("pip3", pip(false))).or_else(|| find("python3", pip(true)))
+                find("pip", pip(false))
+                    .or_else(|| find("pip3", pip(false)))
+                    .or_else(|| find("python3", pip(true)))
             }
             Package::RustSrc(_) => find("rustup", Kind::Rustup),
         };
         let conda_family = ["micromamba", "mamba", "conda"].map(|name| find(name, Kind::Conda));
-        [find("pixi", Kind::Pixi)].into_iter().chain(conda_family).chain([last_resort]).flatten().collect()
+        [find("pixi", Kind::Pixi)]
+            .into_iter()
+            .chain(conda_family)
+            .chain([last_resort])
+            .flatten()
+            .collect()
     }
 
     /// Downloads into `scratch`, and returns the folder that the package's paths start from.
@@ -79,7 +89,8 @@ impl<'a> Client<'a> {
         let mut command = Command::new(&self.program);
         match self.kind {
             Kind::Pixi => {
-                let manifest = write_pixi_workspace(package, scratch).map_err(|cause| cause.to_string())?;
+                let manifest =
+                    write_pixi_workspace(package, scratch).map_err(|cause| cause.to_string())?;
                 run(command.args(["install", "--manifest-path"]).arg(manifest))?;
                 Ok(scratch.join(".pixi/envs/default"))
             }
@@ -95,7 +106,9 @@ impl<'a> Client<'a> {
                 if through_python {
                     command.args(["-m", "pip"]);
                 }
-                command.args(["install", "--no-deps", "--only-binary=:all:", "--target"]).arg(&prefix);
+                command
+                    .args(["install", "--no-deps", "--only-binary=:all:", "--target"])
+                    .arg(&prefix);
                 command.args(wheels.iter().map(|wheel| format!("{wheel}=={version}")));
                 // Either setting, in the user's pip.conf, would make pip refuse `--target`.
                 command.env("PIP_USER", "false").env("PIP_REQUIRE_VIRTUALENV", "false");

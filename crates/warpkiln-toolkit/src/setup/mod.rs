@@ -23,18 +23,22 @@ pub fn ensure_toolkit(env: &Environment) -> Result<Toolkit> {
     }
     let pin = PINS.cuda.get(CudaRelease::requested(env)?.unwrap_or(PINS.cuda.default))?;
     let destination = cuda::install_folder(&env.cache()?, &pin.version);
-    store::populate(&destination, |folder| Toolkit::open(folder).is_ok(), |folder| {
-        eprintln!("warpkiln: {LICENCE_NOTICE}");
-        install(env, &Package::Cuda(pin), folder, |root| {
-            let toolkit = Toolkit::open(root)?;
-            let files = [
-                (toolkit.libnvvm, cuda::LIBNVVM),
-                (toolkit.libdevice, cuda::LIBDEVICE),
-                (toolkit.ptxas, cuda::PTXAS),
-            ];
-            files.iter().try_for_each(|(from, to)| copy_tree(from, &folder.join(to)))
-        })
-    })?;
+    store::populate(
+        &destination,
+        |folder| Toolkit::open(folder).is_ok(),
+        |folder| {
+            eprintln!("warpkiln: {LICENCE_NOTICE}");
+            install(env, &Package::Cuda(pin), folder, |root| {
+                let toolkit = Toolkit::open(root)?;
+                let files = [
+                    (toolkit.libnvvm, cuda::LIBNVVM),
+                    (toolkit.libdevice, cuda::LIBDEVICE),
+                    (toolkit.ptxas, cuda::PTXAS),
+                ];
+                files.iter().try_for_each(|(from, to)| copy_tree(from, &folder.join(to)))
+            })
+        },
+    )?;
     Toolkit::find(env)
 }
 
@@ -77,9 +81,15 @@ fn install(
         }
     }
     let help = match (attempts.is_empty(), package) {
-        (true, Package::Cuda(_)) => "install one of pixi, micromamba, mamba, conda or pip, and run this again",
-        (true, Package::RustSrc(_)) => "install one of pixi, micromamba, mamba, conda or rustup, and run this again",
-        (false, _) => "the client's own output is above; check the network and any proxy settings, and run this again",
+        (true, Package::Cuda(_)) => {
+            "install one of pixi, micromamba, mamba, conda or pip, and run this again"
+        }
+        (true, Package::RustSrc(_)) => {
+            "install one of pixi, micromamba, mamba, conda or rustup, and run this again"
+        }
+        (false, _) => {
+            "the client's own output is above; check the network and any proxy settings, and run this again"
+        }
     };
     Err(Error::Install { what: package.to_string(), attempts, help })
 }

@@ -3,7 +3,10 @@
 //! With these in the program, the linker needs no libcuda and the loader looks for none.
 
 use cust::sys::CUresult;
-use std::{ffi::{CString, c_char}, sync::OnceLock};
+use std::{
+    ffi::{CString, c_char},
+    sync::OnceLock,
+};
 use warpkiln_driver::Driver;
 
 macro_rules! forward {
@@ -34,7 +37,9 @@ type Target = OnceLock<Result<usize, CUresult>>;
 fn resolve(name: &str) -> Result<usize, CUresult> {
     let driver = match Driver::get() {
         Ok(driver) => driver,
-        Err(_) if name == "cuGetErrorString" => return Ok((explain_missing_driver as *const ()).expose_provenance()),
+        Err(_) if name == "cuGetErrorString" => {
+            return Ok((explain_missing_driver as *const ()).expose_provenance());
+        }
         Err(_) => return Err(CUresult::CUDA_ERROR_NO_DEVICE),
     };
     let address = driver.symbol(name).ok_or(CUresult::CUDA_ERROR_NOT_SUPPORTED)?;
@@ -58,7 +63,20 @@ unsafe extern "C" fn explain_missing_driver(_: CUresult, text: *mut *const c_cha
 #[inline]
 fn known_status(status: u32) -> CUresult {
     match status {
-        0..=8 | 34 | 100..=102 | 200..=202 | 205..=224 | 300..=304 | 400..=401 | 500 | 600 | 700..=705 | 708..=720 | 800..=809 | 900..=911 | 999 => {
+        0..=8
+        | 34
+        | 100..=102
+        | 200..=202
+        | 205..=224
+        | 300..=304
+        | 400..=401
+        | 500
+        | 600
+        | 700..=705
+        | 708..=720
+        | 800..=809
+        | 900..=911
+        | 999 => {
             // SAFETY: these are the enum's discriminants.
             unsafe { std::mem::transmute::<u32, CUresult>(status) }
         }

@@ -8,7 +8,8 @@ pub type SignatureBytes = [u8; 64];
 
 /// The same function runs on the host, to check the GPU's verdicts.
 pub fn is_genuine(key: &Key, message: &[u8], signature: &SignatureBytes) -> bool {
-    VerifyingKey::from_bytes(key).is_ok_and(|key| key.verify(message, &Signature::from_bytes(signature)).is_ok())
+    VerifyingKey::from_bytes(key)
+        .is_ok_and(|key| key.verify(message, &Signature::from_bytes(signature)).is_ok())
 }
 
 /// Verifies one signature in each thread, writing 1 for a genuine one and 0 for a forgery. Message
@@ -17,7 +18,13 @@ pub fn is_genuine(key: &Key, message: &[u8], signature: &SignatureBytes) -> bool
 /// # Safety
 /// `verdicts` has room for `keys.len()` bytes, and the launch is one-dimensional.
 #[kernel]
-pub unsafe fn verify(keys: &[Key], signatures: &[SignatureBytes], text: &[u8], bounds: &[usize], verdicts: *mut u8) {
+pub unsafe fn verify(
+    keys: &[Key],
+    signatures: &[SignatureBytes],
+    text: &[u8],
+    bounds: &[usize],
+    verdicts: *mut u8,
+) {
     let i = thread::index_1d() as usize;
     if i < keys.len() {
         let verdict = is_genuine(&keys[i], &text[bounds[i]..bounds[i + 1]], &signatures[i]);

@@ -44,7 +44,11 @@ pub unsafe fn two_shared_arrays(flags: &[u32], out: *mut u32) {
     static mut EVEN: [MaybeUninit<u32>; 64] = [MaybeUninit::uninit(); 64];
     #[address_space(shared)]
     static mut ODD: [MaybeUninit<u32>; 64] = [MaybeUninit::uninit(); 64];
-    let cell = |i: usize| if flags[i].is_multiple_of(2) { &raw mut EVEN } else { &raw mut ODD }.cast::<u32>().wrapping_add(i);
+    let cell = |i: usize| {
+        if flags[i].is_multiple_of(2) { &raw mut EVEN } else { &raw mut ODD }
+            .cast::<u32>()
+            .wrapping_add(i)
+    };
     let i = thread::thread_idx_x() as usize;
     unsafe {
         cell(i).write(flags[i]);

@@ -8,10 +8,22 @@ use cuda_std::{address_space, kernel, thread};
 
 #[kernel]
 pub unsafe fn indices(out: *mut [u32; 20]) {
-    let vectors = [thread::thread_idx(), thread::block_idx(), thread::block_dim(), thread::grid_dim(), thread::index_3d()];
+    let vectors = [
+        thread::thread_idx(),
+        thread::block_idx(),
+        thread::block_dim(),
+        thread::grid_dim(),
+        thread::index_3d(),
+    ];
     let mut row = [0; 20];
     row[..15].copy_from_slice(vectors.map(|vector| vector.to_array()).as_flattened());
-    row[15..].copy_from_slice(&[thread::index_1d(), thread::index_2d().x, thread::index_2d().y, thread::first().into(), thread::warp_size()]);
+    row[15..].copy_from_slice(&[
+        thread::index_1d(),
+        thread::index_2d().x,
+        thread::index_2d().y,
+        thread::first().into(),
+        thread::warp_size(),
+    ]);
     unsafe { out.add(thread::index() as usize).write(row) };
 }
 

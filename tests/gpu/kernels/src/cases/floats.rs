@@ -8,7 +8,10 @@ macro_rules! floats {
             out.put(((a + b, a - b), (a * b, a / b)));
             out.put((a % b, a * b + c));
             out.put((GpuFloat::mul_add(a, b, c), GpuFloat::sqrt(a)));
-            out.put(((GpuFloat::floor(a), GpuFloat::ceil(a)), (GpuFloat::trunc(a), GpuFloat::fract(a))));
+            out.put((
+                (GpuFloat::floor(a), GpuFloat::ceil(a)),
+                (GpuFloat::trunc(a), GpuFloat::fract(a)),
+            ));
             out.put((GpuFloat::round(a), GpuFloat::round_ties_even(a)));
             out.put((GpuFloat::div_euclid(a, b), GpuFloat::rem_euclid(a, b)));
             // These three keep even a NaN's bits.
@@ -33,17 +36,33 @@ macro_rules! floats {
         }
 
         pub fn $libdevice(x: &Input, out: &mut Output) {
-            let [unit, wide] = [1.0, 20.0].map(|scale| (x[0] % 2001) as $float / 1000.0 * scale - scale);
+            let [unit, wide] =
+                [1.0, 20.0].map(|scale| (x[0] % 2001) as $float / 1000.0 * scale - scale);
             let positive = (x[1] % 100_000 + 1) as $float / 1000.0;
             let any: [fn($float) -> $float; _] = [
-                GpuFloat::sin, GpuFloat::cos, GpuFloat::tan, GpuFloat::atan, GpuFloat::sinh, GpuFloat::cosh,
-                GpuFloat::tanh, GpuFloat::exp, GpuFloat::exp2, GpuFloat::exp_m1, GpuFloat::cbrt,
+                GpuFloat::sin,
+                GpuFloat::cos,
+                GpuFloat::tan,
+                GpuFloat::atan,
+                GpuFloat::sinh,
+                GpuFloat::cosh,
+                GpuFloat::tanh,
+                GpuFloat::exp,
+                GpuFloat::exp2,
+                GpuFloat::exp_m1,
+                GpuFloat::cbrt,
             ];
             any.iter().for_each(|function| out.put(function(wide)));
             out.put((GpuFloat::asin(unit), (GpuFloat::acos(unit), GpuFloat::atanh(unit / 2.0))));
             out.put((GpuFloat::asinh(wide), GpuFloat::acosh(positive + 2.0)));
-            out.put(((GpuFloat::ln(positive), GpuFloat::ln_1p(positive)), (GpuFloat::log2(positive), GpuFloat::log10(positive))));
-            out.put((GpuFloat::powf(positive, unit), GpuFloat::powi(positive, (x[2] % 9) as i32 - 4)));
+            out.put((
+                (GpuFloat::ln(positive), GpuFloat::ln_1p(positive)),
+                (GpuFloat::log2(positive), GpuFloat::log10(positive)),
+            ));
+            out.put((
+                GpuFloat::powf(positive, unit),
+                GpuFloat::powi(positive, (x[2] % 9) as i32 - 4),
+            ));
             out.put((GpuFloat::hypot(wide, positive), GpuFloat::atan2(wide, positive)));
             out.put((GpuFloat::sin_cos(wide), GpuFloat::log(positive, 4.0)));
         }

@@ -49,7 +49,10 @@ pub fn enums_and_matches(x: &Input, out: &mut Output) {
             0 => Shape::Point,
             1 => Shape::Circle(x[1] as f32),
             2 => Shape::Grid { columns: x[1] as u16, rows: x[2] },
-            _ => Shape::Label(char::from_u32(x[1] as u32 % 0x11_0000).unwrap_or('?'), (x[2] > 9).then_some(x[3] > 9)),
+            _ => Shape::Label(
+                char::from_u32(x[1] as u32 % 0x11_0000).unwrap_or('?'),
+                (x[2] > 9).then_some(x[3] > 9),
+            ),
         }
     }
     match make(x) {
@@ -59,13 +62,30 @@ pub fn enums_and_matches(x: &Input, out: &mut Output) {
         Shape::Label(letter, flag) => out.put((letter, (letter.is_alphabetic(), flag))),
     }
     // The optimiser turns these into tables.
-    out.put(match x[1] % 7 { 0 => 1.5f32, 1 => -2.0, 2 => 1e30, 3 => 0.1, 4 => -0.0, _ => 9.0 });
-    out.put(hash(match x[2] % 5 { 0 => "zero", 1 => "one", 2 => "two", 3 => "three", _ => "many" }.as_bytes()));
+    out.put(match x[1] % 7 {
+        0 => 1.5f32,
+        1 => -2.0,
+        2 => 1e30,
+        3 => 0.1,
+        4 => -0.0,
+        _ => 9.0,
+    });
+    out.put(hash(
+        match x[2] % 5 {
+            0 => "zero",
+            1 => "one",
+            2 => "two",
+            3 => "three",
+            _ => "many",
+        }
+        .as_bytes(),
+    ));
 }
 
 pub fn trait_objects_and_function_pointers(x: &Input, out: &mut Output) {
     let (offset, wide) = (x[1], u128::from(x[2]) << 40);
-    let steps: [&dyn Fn(u64) -> u64; 3] = [&|v| v.wrapping_add(offset), &|v| v ^ (wide >> 50) as u64, &u64::reverse_bits];
+    let steps: [&dyn Fn(u64) -> u64; 3] =
+        [&|v| v.wrapping_add(offset), &|v| v ^ (wide >> 50) as u64, &u64::reverse_bits];
     let step = black_box(steps)[x[0] as usize % 3];
     out.put((step(x[3]), (size_of_val(step), align_of_val(step))));
     static PLAIN: [fn(u8, u8) -> u8; 3] = [u8::wrapping_add, u8::saturating_sub, u8::max];
@@ -74,7 +94,11 @@ pub fn trait_objects_and_function_pointers(x: &Input, out: &mut Output) {
 
 pub fn recursion(x: &Input, out: &mut Output) {
     fn tree(depth: u32, seed: u64) -> u64 {
-        if depth == 0 { seed } else { tree(depth - 1, seed ^ 1).rotate_left(7) ^ tree(depth / 2, !seed) }
+        if depth == 0 {
+            seed
+        } else {
+            tree(depth - 1, seed ^ 1).rotate_left(7) ^ tree(depth / 2, !seed)
+        }
     }
     out.put(tree(x[0] as u32 % 6, x[1]));
 }
@@ -109,7 +133,10 @@ pub fn copies_and_comparisons(x: &Input, out: &mut Output) {
     buffer.rotate_left(from);
     out.put(hash(&buffer));
     out.put(unsafe { buffer.as_ptr().add(from).cast::<u128>().read_unaligned() });
-    out.put((core::str::from_utf8(&buffer[..from % 8]).is_ok(), buffer.iter().position(|&byte| byte == 0)));
+    out.put((
+        core::str::from_utf8(&buffer[..from % 8]).is_ok(),
+        buffer.iter().position(|&byte| byte == 0),
+    ));
 }
 
 pub fn volatile_and_black_box(x: &Input, out: &mut Output) {
@@ -119,7 +146,10 @@ pub fn volatile_and_black_box(x: &Input, out: &mut Output) {
     let at = &raw mut copy.0;
     unsafe {
         out.put((at.cast::<u8>().read_volatile(), at.cast::<i16>().read_volatile()));
-        out.put((at.cast::<u32>().read_volatile(), (at.cast::<u64>().read_volatile(), at.cast::<u128>().read_volatile())));
+        out.put((
+            at.cast::<u32>().read_volatile(),
+            (at.cast::<u64>().read_volatile(), at.cast::<u128>().read_volatile()),
+        ));
         out.put(hash(&at.cast::<[u8; 3]>().read_volatile()));
         at.cast::<[u8; 12]>().write_volatile([0; 12]);
     }
@@ -132,20 +162,38 @@ pub fn sorting_and_iterators(x: &Input, out: &mut Output) {
     values.sort_unstable();
     out.put((hash(&values), values.binary_search(&(x[0] as u8)).is_ok()));
     out.put(values.windows(2).map(|pair| u32::from(pair[1] - pair[0])).max());
-    out.put(values.chunks(3).rev().zip(1u64..).filter(|(_, i)| i % 2 == 1).map(|(chunk, i)| hash(chunk) * i).sum::<u64>());
+    out.put(
+        values
+            .chunks(3)
+            .rev()
+            .zip(1u64..)
+            .filter(|(_, i)| i % 2 == 1)
+            .map(|(chunk, i)| hash(chunk) * i)
+            .sum::<u64>(),
+    );
 }
 
 pub fn formatting(x: &Input, out: &mut Output) {
     struct Hasher(u64);
     impl Write for Hasher {
         fn write_str(&mut self, text: &str) -> core::fmt::Result {
-            self.0 = text.bytes().fold(self.0, |hash, byte| hash.wrapping_mul(31).wrapping_add(byte.into()));
+            self.0 = text
+                .bytes()
+                .fold(self.0, |hash, byte| hash.wrapping_mul(31).wrapping_add(byte.into()));
             Ok(())
         }
     }
     let mut hasher = Hasher(0);
     let wide = u128::from(x[0]) * u128::from(x[1]);
-    write!(hasher, "{:>24} {:#x} {wide} {:?} {:e}", x[0] as i64, x[1], (x[2] > 5).then_some("é\n"), f32::from_bits(x[3] as u32)).unwrap();
+    write!(
+        hasher,
+        "{:>24} {:#x} {wide} {:?} {:e}",
+        x[0] as i64,
+        x[1],
+        (x[2] > 5).then_some("é\n"),
+        f32::from_bits(x[3] as u32)
+    )
+    .unwrap();
     out.put(hasher.0);
 }
 

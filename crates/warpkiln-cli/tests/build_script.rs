@@ -1,0 +1,74 @@
+//! `CudaBuilder` in a real build.rs, under plain cargo.
+
+mod common;
+
+use common::{Project, STORE_KERNEL, manifest, ours, repository, succeeds, target_folder};
+use std::{fs, process::Command};
+
+const BUILD_SCRIPT: &str = r#"
+use std::io::Write;
+fn main() {
+    let mut log = std::fs::File::options().create(true).append(true).open("runs.log").unwrap();
+    writeln!(log, "before").unwrap();
+    let out = std::path::PathBuf::from(std::env::var_os("OUT_DIR").unwrap());
+    let built = cuda_builder::CudaBuilder::new("kernels").copy_to(out.join("kernels.ptx")).emit_llvm_ir(true).build();
+    writeln!(log, "after").unwrap();
+    assert!(built.unwrap().with_extension("ll").is_file());
+}
+"#;
+
+const MAIN: &str = r#"
+const PTX: &str = include_str!(concat!(env!("OUT_DIR"), "/kernels.ptx"));
+fn main() { println!("{PTX}"); }
+#[test]
+fn has_the_kernel() { assert!(PTX.contains(".entry store")); }
+"#;
+
+#[test]
+fn builds_under_run_clippy_and_test_and_only_when_needed() {
+    let project = Project::empty();
+    let rest = format!(
+        "[workspace]\nmembers = [\"kernels\", \"value\"]\n[build-dependencies]\n{}[patch.crates-io]\nfind_cuda_helper = {{ path = {:?} }}\n",
+        ours("warpkiln-build"),
+        repository().join("crates/find_cuda_helper")
+    );
+    project.write("Cargo.toml", manifest("scripted", &rest));
+    project.write("build.rs", BUILD_SCRIPT);
+    project.write("src/main.rs", MAIN);
+    let dependencies =
+        format!("[dependencies]\nvalue = {{ path = \"../value\" }}\n{}", ours("warpkiln-std"));
+    project.write("kernels/Cargo.toml", manifest("scripted-kernels", &dependencies));
+    project.write("kernels/src/lib.rs", STORE_KERNEL.replace("1234567", "value::VALUE"));
+    project.write("value/Cargo.toml", manifest("value", ""));
+    project.write("value/src/lib.rs", "pub const VALUE: u32 = 1111111;");
+
+    let cargo = |subcommand: &str| {
+        let mut cargo = Command::new(env!("CARGO"));
+        cargo.arg(subcommand).current_dir(project.path("")).env("CARGO_NET_OFFLINE", "true");
+        cargo.env("CARGO_TARGET_DIR", target_folder());
+        cargo
+    };
+    let runs = || {
+        let log = fs::read_to_string(project.path("runs.log")).unwrap_or_default();
+        let _ = fs::remove_file(project.path("runs.log"));
+        log
+    };
+
+    assert!(succeeds(&mut cargo("run")).contains("1111111"));
+    assert_eq!(runs(), "before\nafter\n", "the script's own code runs once");
+
+    project.write("src/main.rs", format!("{MAIN}// a host-only edit\n"));
+    succeeds(&mut cargo("build"));
+    assert_eq!(runs(), "");
+
+    project.write("value/src/lib.rs", "pub const VALUE: u32 = 2222222;");
+    assert!(succeeds(&mut cargo("run")).contains("2222222"));
+    assert!(succeeds(&mut cargo("test")).contains("1 passed"));
+    succeeds(cargo("clippy").args(["--", "--deny", "warnings"]));
+
+    runs();
+    project.write("value/src/lib.rs", "pub const VALUE: u32 = -1;");
+    let failed = cargo("build").output().unwrap();
+    assert!(String::from_utf8_lossy(&failed.stderr).contains("error[E0600]"));
+    assert_eq!(runs(), "before\nafter\n", "a failure is a value that the script gets");
+}

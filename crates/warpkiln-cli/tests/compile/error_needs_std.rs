@@ -1,0 +1,2 @@
+extern crate std;
+//@ error: a GPU has `core` and `alloc` but no `std`

@@ -1,0 +1,5 @@
+// Nothing links `cuda_std`, so rustc complains of a missing panic handler first.
+pub fn add(a: u32, b: u32) -> u32 {
+    a + b
+}
+//@ error: `error_no_cuda_std` has no kernel\nhelp: mark a function

@@ -1,0 +1,4 @@
+pub fn index() -> u32 {
+    cuda_std::thread::index()
+}
+//@ error: `error_no_kernel` has no kernel\nhelp: mark a function

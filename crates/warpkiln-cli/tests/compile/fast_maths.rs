@@ -1,0 +1,9 @@
+//@ flags: --ftz --fast-sqrt --fast-div
+use cuda_std::GpuFloat;
+
+#[cuda_std::kernel]
+pub fn fast(a: f32, b: f32, out: &mut [f32; 2]) {
+    *out = [a.sqrt(), a / b];
+}
+//@ has: sqrt\.approx\.ftz\.f32
+//@ has: div\.(approx|full)\.ftz\.f32

@@ -1,0 +1,94 @@
+//! The driver is bound once for each process, so each test runs again in a child with its own.
+
+use object::{Object, ObjectSection};
+use std::{env, fs, process::Command};
+use warpkiln::cust::{self, CudaFlags, device::Device, error::CudaError};
+
+const IS_CHILD: &str = "WARPKILN_TEST_CHILD";
+
+/// Runs `check` in a process whose driver is built from `source`, or is missing.
+fn with_driver(source: Option<&str>, check: impl Fn()) {
+    if env::var_os(IS_CHILD).is_some() {
+        return check();
+    }
+    let folder = tempfile::tempdir().unwrap();
+    let (file, library) = (folder.path().join("driver.c"), folder.path().join("libcuda.so.1"));
+    if let Some(source) = source {
+        fs::write(
+            &file,
+            format!(
+                "int cuDriverGetVersion(int *version) {{ *version = 13000; return 0; }}\n{source}"
+            ),
+        )
+        .unwrap();
+        assert!(
+            Command::new("cc")
+                .args(["-shared", "-fPIC", "-o"])
+                .arg(&library)
+                .arg(file)
+                .status()
+                .unwrap()
+                .success()
+        );
+    }
+    let mut child = Command::new(env::current_exe().unwrap());
+    child
+        .args(["--exact", std::thread::current().name().unwrap()])
+        .env(IS_CHILD, "1")
+        .env("WARPKILN_LIBCUDA", library);
+    let said = String::from_utf8(child.output().unwrap().stdout).unwrap();
+    assert!(said.contains("ok. 1 passed"), "{said}");
+}
+
+#[test]
+fn the_program_names_no_libcuda_to_the_loader() {
+    let bytes = fs::read(env::current_exe().unwrap()).unwrap();
+    let program = object::File::parse(&*bytes).unwrap();
+    let names =
+        String::from_utf8_lossy(program.section_by_name(".dynstr").unwrap().data().unwrap());
+    assert!(names.contains("libc.so") && !names.contains("libcuda"));
+}
+
+#[test]
+fn without_a_driver_every_call_is_an_error_that_prints() {
+    with_driver(None, || {
+        assert!(warpkiln::init().unwrap_err().to_string().contains("does not exist"));
+        let error = cust::init(CudaFlags::empty()).unwrap_err();
+        assert_eq!(error, CudaError::NoDevice);
+        assert!(error.to_string().contains("WARPKILN_LIBCUDA names"));
+    });
+}
+
+#[test]
+fn plain_cust_calls_reach_the_driver() {
+    let source = "int cuInit(unsigned flags) { return 0; }
+        int cuDeviceGetCount(int *count) { *count = 3; return 0; }
+        int cuDeviceGet(int *device, int ordinal) { return 914; }";
+    with_driver(Some(source), || {
+        warpkiln::init().unwrap();
+        assert_eq!(Device::num_devices(), Ok(3));
+        // A code newer than `cust`, and a function that this driver lacks.
+        assert_eq!(Device::get_device(0), Err(CudaError::UnknownError));
+        assert_eq!(cust::context::CurrentContext::synchronize(), Err(CudaError::NotSupported));
+    });
+}
+
+#[test]
+fn no_device_is_not_a_fault() {
+    with_driver(Some("int cuInit(unsigned flags) { return 100; }"), || {
+        assert!(warpkiln::init().unwrap_err().is_no_gpu())
+    });
+}
+
+#[test]
+fn a_driver_that_does_not_start_is_a_fault() {
+    let source = "int cuInit(unsigned flags) { return 803; }
+        int cuGetErrorString(int status, const char **text) { *text = \"versions differ\"; return 0; }";
+    with_driver(Some(source), || {
+        let error = warpkiln::init().unwrap_err();
+        assert!(
+            !error.is_no_gpu() && error.to_string().contains("versions differ (CUDA error 803)"),
+            "{error}"
+        );
+    });
+}
