@@ -1,10 +1,15 @@
 //! The `warpkiln` program.
 
 mod build;
+mod doctor;
+mod exec;
+mod gpu_check;
 mod setup;
 
+use anyhow::Context;
 use clap::Parser;
-use std::{path::PathBuf, process::ExitCode};
+use cuda_builder::{CudaBuilder, NvvmArch};
+use std::{ffi::OsString, os::unix::process::CommandExt, path::PathBuf, process::ExitCode};
 use warpkiln_toolkit::{Compiler, Environment};
 
 /// Compiles ordinary Rust to NVIDIA GPU kernels.
@@ -15,6 +20,24 @@ enum Command {
     Setup(setup::Arguments),
     /// Compile a kernel crate to PTX
     Build(build::Arguments),
+    /// Check the compiler, the toolkit and the driver, or say which libcuda a program would get
+    Doctor(doctor::Arguments),
+    /// Run any program so that it gets the real driver
+    Exec(exec::Arguments),
+    /// Run cargo on a kernel crate as the GPU sees it, as in `warpkiln cargo clippy`
+    Cargo {
+        /// The kernel crate's Cargo.toml
+        #[arg(long, value_name = "PATH", default_value = "Cargo.toml")]
+        manifest_path: PathBuf,
+        /// The GPU architecture [default: WARPKILN_ARCH, or else sm_75]
+        #[arg(long)]
+        arch: Option<NvvmArch>,
+        /// cargo's subcommand and its arguments
+        #[arg(required = true, trailing_var_arg = true, allow_hyphen_values = true)]
+        command: Vec<OsString>,
+    },
+    /// Run a command if there is a GPU, and say "ran" or "skipped"
+    GpuCheck(gpu_check::Arguments),
     /// Build core and alloc for the GPU into a folder that WARPKILN_SYSROOT can name
     Sysroot {
         #[arg(long, value_name = "FOLDER")]
@@ -23,22 +46,32 @@ enum Command {
 }
 
 fn main() -> ExitCode {
-    match run(Command::parse()) {
-        Ok(()) => ExitCode::SUCCESS,
-        Err(error) => {
-            eprintln!("error: {error:#}");
-            ExitCode::FAILURE
-        }
-    }
+    run(Command::parse()).unwrap_or_else(|error| {
+        eprintln!("error: {error:#}");
+        ExitCode::FAILURE
+    })
 }
 
-fn run(command: Command) -> anyhow::Result<()> {
+fn run(command: Command) -> anyhow::Result<ExitCode> {
     let env = Environment::current();
     match command {
-        Command::Setup(arguments) => setup::run(env, arguments),
-        Command::Build(arguments) => build::run(&env, arguments),
+        Command::Setup(arguments) => setup::run(env, arguments)?,
+        Command::Build(arguments) => build::run(&env, arguments)?,
+        Command::Doctor(arguments) => return doctor::run(&env, arguments),
+        Command::Exec(arguments) => return exec::run(arguments),
+        Command::Cargo { manifest_path, arch, command } => {
+            let builder = CudaBuilder::new(manifest_path)
+                .arch(arch.map_or_else(|| NvvmArch::from_environment(&env), Ok)?);
+            return Err(builder
+                .cargo_command(&command[0].to_string_lossy())?
+                .args(&command[1..])
+                .exec())
+            .context("cannot run cargo");
+        }
+        Command::GpuCheck(arguments) => gpu_check::run(arguments)?,
         Command::Sysroot { out } => {
-            Ok(cuda_builder::sysroot::build(&env, &Compiler::find(&env)?, &out)?)
+            cuda_builder::sysroot::build(&env, &Compiler::find(&env)?, &out)?
         }
     }
+    Ok(ExitCode::SUCCESS)
 }

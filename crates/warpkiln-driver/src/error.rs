@@ -4,9 +4,14 @@ use crate::{Candidate, LIBCUDA_SETTING, Verdict};
 #[derive(Clone, Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
-    /// Holds every place that was tried.
-    #[error("found no NVIDIA driver (libcuda.so.1)\n{}help: {}", describe(.0), cure(.0))]
-    NotFound(Vec<Candidate>),
+    /// No place had one.
+    #[error("found no NVIDIA driver (libcuda.so.1)\n{}help: {}", describe(candidates), cure(candidates, *gpu_present))]
+    NotFound {
+        /// Every place that was tried.
+        candidates: Vec<Candidate>,
+        /// Whether NVIDIA's control device is there all the same.
+        gpu_present: bool,
+    },
 
     /// The explicit setting is wrong. No other place is tried then.
     #[error(
@@ -14,6 +19,13 @@ pub enum Error {
         .0.path.display(), .0.verdict
     )]
     BadSetting(Candidate),
+}
+
+impl Error {
+    /// Whether this machine simply has no GPU, as opposed to a fault in its set-up.
+    pub fn is_no_gpu(&self) -> bool {
+        matches!(self, Self::NotFound { gpu_present: false, .. })
+    }
 }
 
 fn describe(candidates: &[Candidate]) -> String {
@@ -30,7 +42,13 @@ fn describe(candidates: &[Candidate]) -> String {
     text + &format!("  - there is none in ld.so.cache or in {}\n", folders.join(", "))
 }
 
-fn cure(candidates: &[Candidate]) -> String {
+fn cure(candidates: &[Candidate], gpu_present: bool) -> String {
+    if gpu_present {
+        return format!(
+            "/dev/nvidiactl is here, so only the driver's library is missing; install it, show it to this \
+             container or sandbox, or set {LIBCUDA_SETTING} to it"
+        );
+    }
     let only_stub = candidates.iter().any(|candidate| candidate.verdict == Verdict::Stub);
     format!(
         "{}install NVIDIA's driver (in WSL, the Windows one; for a container, pass the GPU in), \

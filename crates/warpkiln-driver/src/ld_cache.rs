@@ -5,15 +5,24 @@
 use std::{
     ffi::{CStr, OsStr},
     os::unix::ffi::OsStrExt,
-    path::PathBuf,
+    path::{Path, PathBuf},
 };
 
 const MAGIC: &[u8] = b"glibc-ld.so.cache1.1";
 const HEADER_BYTES: usize = 48;
 const ENTRY_BYTES: usize = 24;
 
-/// The paths listed for the library `name`, in the cache's order. A damaged cache lists none.
-pub fn paths_of(cache: &[u8], name: &str) -> Vec<PathBuf> {
+/// The paths that `prefix`/etc/ld.so.cache lists for the library `name`, in order and below `root`.
+pub fn paths(prefix: &Path, root: &Path, name: &str) -> Vec<PathBuf> {
+    let cache = std::fs::read(prefix.join("etc/ld.so.cache")).unwrap_or_default();
+    listed(&cache, name)
+        .iter()
+        .map(|path| root.join(path.strip_prefix("/").unwrap_or(path)))
+        .collect()
+}
+
+/// A damaged cache lists none.
+fn listed(cache: &[u8], name: &str) -> Vec<PathBuf> {
     // Before glibc 2.32 an older table came first. String offsets count from this header.
     let Some(start) = cache.windows(MAGIC.len()).position(|window| window == MAGIC) else {
         return Vec::new();

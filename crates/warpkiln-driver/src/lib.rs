@@ -5,13 +5,23 @@
 
 #![warn(missing_docs)]
 
+mod calls;
+mod elf;
 mod error;
+mod files;
 mod inspect;
 mod ld_cache;
+mod links;
 mod load;
+mod loader;
+mod mounts;
 mod search;
+pub mod versions;
 
+pub use calls::{CallError, Gpu};
 pub use error::Error;
+pub use files::DriverFiles;
 pub use inspect::Verdict;
 pub use load::Driver;
+pub use loader::{Loader, Lookup};
 pub use search::{Candidate, LIBCUDA_SETTING, Origin, Search};

@@ -1,4 +1,7 @@
-use crate::{Error, Search, Verdict, inspect::STUB_STATUS};
+use crate::{
+    CallError, Candidate, DriverFiles, Error, Origin, Search, Verdict, files::RUNTIME_LIBRARIES,
+    inspect::STUB_STATUS, versions,
+};
 use libloading::os::unix::Library;
 use std::{
     ffi::{c_int, c_void},
@@ -11,7 +14,10 @@ use std::{
 #[derive(Debug)]
 pub struct Driver {
     path: PathBuf,
+    origin: Origin,
+    root: PathBuf,
     version: u32,
+    pub(crate) kernel_module: Option<String>,
     library: Library,
 }
 
@@ -19,12 +25,51 @@ impl Driver {
     /// The process's one driver, found and loaded by the first call.
     pub fn get() -> Result<&'static Self, &'static Error> {
         static DRIVER: OnceLock<Result<Driver, Error>> = OnceLock::new();
-        DRIVER.get_or_init(|| Self::load(&Search::current())).as_ref()
+        DRIVER
+            .get_or_init(|| Self::load(&Search::current()).inspect(Self::load_own_libraries))
+            .as_ref()
     }
 
     /// Loads the first real driver that `search` finds.
     pub fn load(search: &Search) -> Result<Self, Error> {
-        search.first_that(Self::open)
+        // A toolkit's compat/libcuda.so.1 is newer than the kernel module on purpose, and works on some
+        // GPUs. Only the driver can say, so it is asked.
+        let fitting = search.first_that(|candidate| {
+            let driver = Self::open(candidate, search)?;
+            let versions =
+                versions::library_version(&driver.path).zip(driver.kernel_module.clone());
+            if versions.is_some_and(|(library, module)| library != module)
+                && matches!(driver.start(), Err(CallError::Mismatch { .. }))
+            {
+                return Err(Verdict::Unusable("it does not fit the kernel module".into()));
+            }
+            Ok(driver)
+        });
+        // If none fits, `start` explains the first.
+        fitting.or_else(|_| search.first_that(|candidate| Self::open(candidate, search)))
+    }
+
+    /// Why this file was tried.
+    pub fn origin(&self) -> Origin {
+        self.origin
+    }
+
+    /// This driver's other libraries, and its `nvidia-smi`.
+    pub fn files(&self) -> DriverFiles {
+        DriverFiles::beside(&self.path, self.origin, &self.root)
+    }
+
+    /// The driver opens these by name, which fails where the loader does not know their folder, as
+    /// with Nix on another distribution. A library that is already loaded is found by its name anywhere.
+    fn load_own_libraries(&self) {
+        let (files, version) = (self.files(), versions::library_version(&self.path));
+        for file in
+            RUNTIME_LIBRARIES.iter().filter_map(|stem| files.library(stem, version.as_deref()))
+        {
+            // SAFETY: the driver would load the same file itself. A failure is the driver's to report,
+            // if it turns out to need the library.
+            std::mem::forget(unsafe { Library::new(file) });
+        }
     }
 
     /// The file that was loaded.
@@ -43,7 +88,7 @@ impl Driver {
         NonNull::new(unsafe { self.library.get::<*mut c_void>(name) }.ok()?.into_raw())
     }
 
-    fn open(path: &Path) -> Result<Self, Verdict> {
+    fn open(Candidate { path, origin, .. }: &Candidate, search: &Search) -> Result<Self, Verdict> {
         let unusable = |error: libloading::Error| {
             Verdict::Unusable(
                 std::error::Error::source(&error).map_or(error.to_string(), ToString::to_string),
@@ -62,6 +107,14 @@ impl Driver {
         if status == c_int::from(STUB_STATUS) {
             return Err(Verdict::Stub);
         }
-        Ok(Self { path: path.into(), version: version as u32, library })
+        let kernel_module = versions::kernel_module_version(&search.root);
+        Ok(Self {
+            path: path.into(),
+            origin: *origin,
+            root: search.root.clone(),
+            version: version as u32,
+            kernel_module,
+            library,
+        })
     }
 }

@@ -1,16 +1,16 @@
 //! Where the driver may be.
 
-use crate::{Error, Verdict, ld_cache};
+use crate::{Error, Verdict, ld_cache, links};
 use std::{
     collections::HashSet,
-    env, fmt, fs,
+    env, fmt,
     path::{Path, PathBuf},
 };
 
 /// The environment variable that names the driver's libcuda.so.1, or its folder.
 pub const LIBCUDA_SETTING: &str = "WARPKILN_LIBCUDA";
 
-const LIBCUDA: &str = "libcuda.so.1";
+pub(crate) const LIBCUDA: &str = "libcuda.so.1";
 
 /// Why a place was tried.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -18,6 +18,12 @@ const LIBCUDA: &str = "libcuda.so.1";
 pub enum Origin {
     /// `WARPKILN_LIBCUDA`.
     Setting,
+    /// `LD_PRELOAD`.
+    Preload,
+    /// The RPATH of a program or a library, which comes before `LD_LIBRARY_PATH`.
+    Rpath,
+    /// The RUNPATH of a program or a library, which comes after it.
+    Runpath,
     /// `LD_LIBRARY_PATH`.
     LibraryPath,
     /// /run/opengl-driver.
@@ -36,6 +42,9 @@ impl fmt::Display for Origin {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match self {
             Self::Setting => LIBCUDA_SETTING,
+            Self::Preload => "LD_PRELOAD",
+            Self::Rpath => "RPATH",
+            Self::Runpath => "RUNPATH",
             Self::LibraryPath => "LD_LIBRARY_PATH",
             Self::NixOs => "NixOS's driver link",
             Self::Wsl => "WSL",
@@ -75,38 +84,33 @@ impl Search {
         Self {
             root: "/".into(),
             setting: env::var_os(LIBCUDA_SETTING).filter(|value| !value.is_empty()).map(Into::into),
-            // To the loader an empty entry means the working folder, which is never meant.
+            // To the loader an empty entry means the working folder, which is never meant. Our own links may be
+            // from before an upgrade, and what they point to is found again below.
             library_path: env::split_paths(&library_path)
-                .filter(|folder| !folder.as_os_str().is_empty())
+                .filter(|folder| !folder.as_os_str().is_empty() && !links::is_link_folder(folder))
                 .collect(),
         }
     }
 
     /// Every place, best first, each examined when it is reached.
     pub fn candidates(&self) -> impl Iterator<Item = Candidate> {
-        let mut seen = HashSet::new();
-        let places = self.places().into_iter().filter(move |(path, _)| seen.insert(path.clone()));
-        places.map(|(path, origin)| {
-            // The loader would search for a bare name.
-            let path = std::path::absolute(&path).unwrap_or(path);
-            Candidate { verdict: Verdict::of(&path), path, origin }
-        })
+        Candidate::examine(self.places())
     }
 
     /// The path of the first real driver. Nothing is loaded.
     pub fn find(&self) -> Result<PathBuf, Error> {
-        self.first_that(|path| Ok(path.into()))
+        self.first_that(|candidate| Ok(candidate.path.clone()))
     }
 
     /// The result of `open` for the first real driver that it accepts.
     pub(crate) fn first_that<T>(
         &self,
-        open: impl Fn(&Path) -> Result<T, Verdict>,
+        open: impl Fn(&Candidate) -> Result<T, Verdict>,
     ) -> Result<T, Error> {
         let mut rejected = Vec::new();
         for mut candidate in self.candidates() {
             if candidate.verdict == Verdict::Driver {
-                match open(&candidate.path) {
+                match open(&candidate) {
                     Ok(opened) => return Ok(opened),
                     Err(verdict) => candidate.verdict = verdict,
                 }
@@ -116,7 +120,10 @@ impl Search {
             }
             rejected.push(candidate);
         }
-        Err(Error::NotFound(rejected))
+        Err(Error::NotFound {
+            candidates: rejected,
+            gpu_present: self.root.join("dev/nvidiactl").exists(),
+        })
     }
 
     fn places(&self) -> Vec<(PathBuf, Origin)> {
@@ -126,32 +133,51 @@ impl Search {
                 Origin::Setting,
             )];
         }
-        let rooted = |path: &Path| self.root.join(path.strip_prefix("/").unwrap_or(path));
-        let in_folder = |folder: &str, origin| (rooted(folder.as_ref()).join(LIBCUDA), origin);
-        let multiarch = format!("/usr/lib/{}-linux-gnu", env::consts::ARCH);
-        let cache = fs::read(rooted("/etc/ld.so.cache".as_ref())).unwrap_or_default();
+        let in_folder = |folder: &Path, origin| (self.root.join(folder).join(LIBCUDA), origin);
+        let mounts = [
+            ("run/opengl-driver/lib", Origin::NixOs),
+            ("usr/lib/wsl/lib", Origin::Wsl),
+            ("usr/local/nvidia/lib64", Origin::Container),
+            ("usr/local/nvidia/lib", Origin::Container),
+        ];
+        let mut folders = system_folders(&self.root);
+        folders.push(folders[0].join("nvidia/current"));
 
         let mut places: Vec<_> = self
             .library_path
             .iter()
             .map(|folder| (folder.join(LIBCUDA), Origin::LibraryPath))
             .collect();
-        places.extend([
-            in_folder("/run/opengl-driver/lib", Origin::NixOs),
-            in_folder("/usr/lib/wsl/lib", Origin::Wsl),
-            in_folder("/usr/local/nvidia/lib64", Origin::Container),
-            in_folder("/usr/local/nvidia/lib", Origin::Container),
-        ]);
+        places.extend(mounts.map(|(folder, origin)| in_folder(folder.as_ref(), origin)));
         places.extend(
-            ld_cache::paths_of(&cache, LIBCUDA)
-                .iter()
-                .map(|path| (rooted(path), Origin::LoaderCache)),
+            ld_cache::paths(&self.root, &self.root, LIBCUDA)
+                .into_iter()
+                .map(|path| (path, Origin::LoaderCache)),
         );
-        let debian = format!("{multiarch}/nvidia/current");
-        places.extend(
-            [&*multiarch, &debian, "/usr/lib64", "/usr/lib"]
-                .map(|folder| in_folder(folder, Origin::SystemFolder)),
-        );
+        places.extend(folders.iter().map(|folder| in_folder(folder, Origin::SystemFolder)));
         places
     }
+}
+
+impl Candidate {
+    /// Examines each place once, when it is reached.
+    pub(crate) fn examine(
+        places: impl IntoIterator<Item = (PathBuf, Origin)>,
+    ) -> impl Iterator<Item = Self> {
+        let mut seen = HashSet::new();
+        places.into_iter().filter(move |(path, _)| seen.insert(path.clone())).map(
+            |(path, origin)| {
+                // The loader would search for a bare name.
+                let path = std::path::absolute(&path).unwrap_or(path);
+                Self { verdict: Verdict::of(&path), path, origin }
+            },
+        )
+    }
+}
+
+/// The loader's default folders on Debian, Fedora and Arch.
+pub(crate) fn system_folders(root: &Path) -> Vec<PathBuf> {
+    [&format!("usr/lib/{}-linux-gnu", env::consts::ARCH), "usr/lib64", "usr/lib"]
+        .map(|folder| root.join(folder))
+        .into()
 }

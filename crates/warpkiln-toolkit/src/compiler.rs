@@ -52,6 +52,11 @@ impl Compiler {
         &self.version.short_version_string
     }
 
+    /// Such as `22.1`.
+    pub fn llvm_version(&self) -> String {
+        self.version.llvm_version.as_ref().map(ToString::to_string).unwrap_or_default()
+    }
+
     /// The shared library that this compiler generates code with.
     pub fn libllvm(&self, env: &Environment) -> Result<PathBuf> {
         // A rustup toolchain also has a linker script with such a name.

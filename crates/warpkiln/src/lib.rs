@@ -22,7 +22,9 @@
 
 mod forward;
 mod init;
+mod module;
 
 pub use cust;
 pub use init::{InitError, init, quick_init};
+pub use module::{LoadError, load_ptx};
 pub use warpkiln_driver as driver;

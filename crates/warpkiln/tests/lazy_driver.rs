@@ -82,12 +82,12 @@ fn no_device_is_not_a_fault() {
 
 #[test]
 fn a_driver_that_does_not_start_is_a_fault() {
-    let source = "int cuInit(unsigned flags) { return 803; }
-        int cuGetErrorString(int status, const char **text) { *text = \"versions differ\"; return 0; }";
+    let source = "int cuInit(unsigned flags) { return 802; }
+        int cuGetErrorString(int status, const char **text) { *text = \"not ready\"; return 0; }";
     with_driver(Some(source), || {
         let error = warpkiln::init().unwrap_err();
         assert!(
-            !error.is_no_gpu() && error.to_string().contains("versions differ (CUDA error 803)"),
+            !error.is_no_gpu() && error.to_string().contains("not ready (CUDA error 802)"),
             "{error}"
         );
     });

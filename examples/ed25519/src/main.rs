@@ -12,7 +12,7 @@ const SIGNATURES: usize = 262_144;
 
 fn main() -> anyhow::Result<()> {
     let _context = warpkiln::quick_init()?;
-    let module = Module::from_ptx(PTX, &[])?;
+    let module = warpkiln::load_ptx(PTX)?;
     let stream = Stream::new(StreamFlags::DEFAULT, None)?;
 
     let claims = claims::generate(SIGNATURES);

@@ -11,7 +11,7 @@ const K: usize = 517;
 
 fn main() -> anyhow::Result<()> {
     let _context = warpkiln::quick_init()?;
-    let module = Module::from_ptx(PTX, &[])?;
+    let module = warpkiln::load_ptx(PTX)?;
     let stream = Stream::new(StreamFlags::DEFAULT, None)?;
 
     let mut random = fastrand::Rng::with_seed(3);

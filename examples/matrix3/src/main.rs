@@ -7,7 +7,7 @@ const PTX: &str = include_str!(concat!(env!("OUT_DIR"), "/kernels.ptx"));
 
 fn main() -> anyhow::Result<()> {
     let _context = warpkiln::quick_init()?;
-    let module = Module::from_ptx(PTX, &[])?;
+    let module = warpkiln::load_ptx(PTX)?;
     let stream = Stream::new(StreamFlags::DEFAULT, None)?;
 
     let multiply = |a: Matrix3<u8>, b: Matrix3<u8>| -> anyhow::Result<Matrix3<u8>> {

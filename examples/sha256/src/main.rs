@@ -9,7 +9,7 @@ const MESSAGES: usize = 65_536;
 
 fn main() -> anyhow::Result<()> {
     let _context = warpkiln::quick_init()?;
-    let module = Module::from_ptx(PTX, &[])?;
+    let module = warpkiln::load_ptx(PTX)?;
     let stream = Stream::new(StreamFlags::DEFAULT, None)?;
 
     // Lengths from 0 to 299 cover every way that padding can fall.

@@ -8,7 +8,7 @@ const LENGTH: usize = 1_000_003;
 
 fn main() -> anyhow::Result<()> {
     let _context = warpkiln::quick_init()?;
-    let module = Module::from_ptx(PTX, &[])?;
+    let module = warpkiln::load_ptx(PTX)?;
     let stream = Stream::new(StreamFlags::DEFAULT, None)?;
 
     let mut random = fastrand::Rng::with_seed(1);

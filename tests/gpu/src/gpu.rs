@@ -57,7 +57,7 @@ impl Gpu {
         };
         Ok(Self {
             variant,
-            module: Module::from_ptx(ptx, &[])?,
+            module: warpkiln::load_ptx(&ptx)?,
             stream: Stream::new(StreamFlags::DEFAULT, None)?,
         })
     }

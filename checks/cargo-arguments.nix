@@ -1,0 +1,29 @@
+# For the checks that run cargo on the whole workspace. The dev profile compiles fastest.
+{
+  craneLib,
+  crateArguments,
+  workspace,
+  ...
+}:
+let
+  arguments = crateArguments.common (
+    workspace.whole
+    // {
+      pname = "warpkiln";
+      env = {
+        CARGO_PROFILE = "dev";
+        CARGO_PROFILE_DEV_DEBUG = "false";
+      };
+    }
+  );
+in
+arguments
+// {
+  doInstallCargoArtifacts = false;
+  cargoArtifacts = craneLib.buildDepsOnly (
+    arguments
+    // {
+      buildPhaseCargoCommand = "cargo check --locked --workspace --all-targets";
+    }
+  );
+}

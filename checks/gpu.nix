@@ -1,0 +1,1 @@
+scope: flake: import ../nix/repository-gpu-check.nix scope flake false

@@ -1,0 +1,5 @@
+lib:
+lib.fileset.toSource {
+  root = ../.;
+  fileset = lib.fileset.fileFilter (file: file.hasExt "nix") ../.;
+}

@@ -1,0 +1,12 @@
+# nixpkgs has exactly the CUDA versions that `warpkiln setup` installs, so both give the same PTX.
+{
+  lib,
+  cudaSets,
+  pins,
+  runCommand,
+}:
+runCommand "pins" { } ''
+  diff <(echo ${toString (lib.mapAttrsToList (_: pin: pin.version) pins.cuda.releases)}) \
+    <(echo ${toString (lib.mapAttrsToList (_: set: set.cuda_nvcc.version) cudaSets)})
+  touch $out
+''

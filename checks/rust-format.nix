@@ -1,0 +1,6 @@
+{ craneLib, workspace }:
+craneLib.cargoFmt {
+  inherit (workspace.whole) src version;
+  pname = "warpkiln";
+  cargoExtraArgs = "--all";
+}

@@ -1,0 +1,3 @@
+# The unit and compile tests. The `ptxas` check does the work of those named for an architecture.
+{ cargoArguments, craneLib }:
+craneLib.cargoTest (cargoArguments // { cargoTestExtraArgs = "-- --skip /sm_"; })

@@ -1,0 +1,64 @@
+# What `buildKernels` and `buildPackage` share.
+{
+  lib,
+  buildSettings,
+  craneLib,
+  linkCrates,
+  warpkiln-unwrapped,
+}:
+let
+  read = import ./read-source.nix lib;
+in
+{
+  # The caller's arguments for crane, with ours added.
+  common =
+    arguments:
+    let
+      source = read arguments.src;
+    in
+    {
+      strictDeps = true;
+      # A kernel crate outside the host's workspace has a lock file of its own.
+      cargoVendorDir = craneLib.vendorMultipleCargoDeps {
+        inherit (craneLib.findCargoFiles arguments.src) cargoConfigs;
+        cargoLockList = map (folder: source.path "${folder}/Cargo.lock") (source.foldersWith "Cargo.lock");
+        outputHashes = arguments.outputHashes or { };
+      };
+    }
+    // arguments
+    // {
+      env = buildSettings // arguments.env or { };
+      nativeBuildInputs = arguments.nativeBuildInputs or [ ] ++ [ warpkiln-unwrapped ];
+      postPatch = linkCrates + arguments.postPatch or "";
+    };
+
+  # The folders below `src` whose crates depend on the device library and have no program.
+  kernelCratesIn =
+    src:
+    let
+      source = read src;
+    in
+    lib.filter (
+      folder:
+      let
+        dependencies = (lib.importTOML (source.path "${folder}/Cargo.toml")).dependencies or { };
+      in
+      (dependencies ? warpkiln-std || dependencies ? cuda_std)
+      && lib.elem "${folder}/src/lib.rs" source.files
+      && !lib.elem "${folder}/src/main.rs" source.files
+    ) (source.foldersWith "Cargo.toml");
+
+  # For crane's stubbed source, in which the kernel crate itself is empty.
+  buildDeviceDependencies =
+    architectures: folder:
+    lib.concatMapStrings (architecture: ''
+      warpkiln cargo ${
+        lib.escapeShellArgs [
+          "--manifest-path"
+          "${folder}/Cargo.toml"
+          "--arch"
+          architecture
+        ]
+      } rustc --crate-type=rlib
+    '') architectures;
+}

@@ -1,0 +1,28 @@
+# Looks into a source without copying it to the store, which `nix flake check --no-build` forbids.
+lib: src:
+let
+  root = src.origSrc or src;
+  keeps = src.filter or (_: _: true);
+  below =
+    folder:
+    lib.concatLists (
+      lib.mapAttrsToList (
+        name: type:
+        let
+          entry = folder + "/${name}";
+        in
+        if name == "target" || !keeps (toString root + entry) type then
+          [ ]
+        else if type == "directory" then
+          below entry
+        else
+          [ ".${entry}" ]
+      ) (builtins.readDir (root + folder))
+    );
+in
+rec {
+  # Each starts with "./".
+  files = below "";
+  foldersWith = name: map dirOf (lib.filter (file: baseNameOf file == name) files);
+  path = relative: root + "/${relative}";
+}

@@ -1,0 +1,8 @@
+mkScope: final: _:
+let
+  scope = mkScope final;
+in
+{
+  inherit (scope) warpkiln;
+  warpkilnLib = import ./lib scope;
+}

@@ -1,0 +1,12 @@
+# The three files that Warpkiln compiles with. Links, so that the unfree files stay in NVIDIA's
+# package; and not that package itself, whose set-up hook would change every build.
+{ cudaPackages, runCommand }:
+let
+  inherit (cudaPackages) cuda_nvcc;
+in
+runCommand "warpkiln-toolkit-${cuda_nvcc.version}" { inherit (cuda_nvcc) version; } ''
+  for file in nvvm/lib/libnvvm.so nvvm/libdevice/libdevice.10.bc bin/ptxas; do
+    mkdir -p "$out/$(dirname $file)"
+    ln -s "$(realpath -e ${cuda_nvcc}/$file)" "$out/$file"
+  done
+''

@@ -1,0 +1,73 @@
+# This repository's source, cut so that a derivation sees only what it compiles.
+{ lib, craneLib }:
+let
+  inherit (lib) fileset;
+  root = ../.;
+  members = fileset.unions [
+    ../crates
+    ../examples
+    ../tests
+  ];
+  named = test: fileset.intersection members (fileset.fileFilter test root);
+  manifests = fileset.unions [
+    ../Cargo.toml
+    ../Cargo.lock
+    (named (file: file.name == "Cargo.toml"))
+  ];
+  code = named (file: file.hasExt "rs" || file.name == "pins.json");
+  sourceOf =
+    files:
+    fileset.toSource {
+      inherit root;
+      fileset = fileset.unions ([ manifests ] ++ files);
+    };
+  withoutTests =
+    folder:
+    fileset.difference (fileset.intersection folder code) (fileset.maybeMissing (folder + "/tests"));
+  common = {
+    inherit ((lib.importTOML ../Cargo.toml).workspace.package) version;
+    cargoVendorDir = craneLib.vendorCargoDeps { cargoLock = ../Cargo.lock; };
+    strictDeps = true;
+  };
+in
+rec {
+  crates = {
+    builder = [
+      ../crates/warpkiln-toolkit
+      ../crates/warpkiln-backend
+      ../crates/warpkiln-build
+    ];
+    device = [
+      ../crates/warpkiln-std
+      ../crates/warpkiln-macros
+    ];
+    host = [
+      ../crates/warpkiln
+      ../crates/warpkiln-driver
+      ../crates/find_cuda_helper
+    ];
+    libraries = crates.builder ++ crates.device ++ crates.host;
+  };
+
+  # Arguments for crane, with all the Rust there is.
+  whole = common // {
+    src = sourceOf [
+      code
+      ../rustfmt.toml
+    ];
+  };
+
+  # The same with only these members' code. cargo wants every member to have a target, so the others
+  # get an empty one.
+  only =
+    folders:
+    common
+    // {
+      src = sourceOf (map withoutTests folders);
+      prePatch = ''
+        for folder in $(find crates examples tests -name Cargo.toml -printf '%h\n'); do
+          [ -d $folder/src ] || { mkdir $folder/src && touch $folder/src/{lib,main}.rs; }
+        done
+      '';
+    };
+}
