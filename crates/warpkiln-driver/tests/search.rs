@@ -2,7 +2,7 @@
 
 use std::{fs, os::unix::fs::symlink, path::PathBuf, process::Command};
 use tempfile::TempDir;
-use warpkiln_driver::{Driver, Search, Verdict};
+use warpkiln_driver::{Driver, Loader, Search, Verdict};
 
 const DRIVER: &str = "int cuInit(unsigned flags) { return 0; } int cuDriverGetVersion(int *version) { *version = 12090; return 0; }";
 /// The constructor shows whether the stub was ever loaded.
@@ -161,5 +161,123 @@ fn a_cut_off_loader_cache_lists_nothing() {
     for length in 0..cache.len() {
         fs::write(machine.path("etc/ld.so.cache"), &cache[..length]).unwrap();
         assert!(machine.search(&[]).find().is_err());
+    }
+}
+
+impl Machine {
+    /// libcuda.so.1 as a link to a versioned file, as installers leave it.
+    fn versioned(&self, folder: &str, version: &str, source: &str) {
+        let link = self.library(folder, source);
+        let file = format!("libcuda.so.{version}");
+        fs::rename(&link, link.with_file_name(&file)).unwrap();
+        symlink(file, link).unwrap();
+    }
+
+    fn file(&self, relative: &str, contents: &str) {
+        fs::create_dir_all(self.path(relative).parent().unwrap()).unwrap();
+        fs::write(self.path(relative), contents).unwrap();
+    }
+
+    fn mounts(&self) -> String {
+        let arguments = Driver::load(&self.search(&[])).unwrap().files().bubblewrap_arguments();
+        arguments
+            .join(" ".as_ref())
+            .to_string_lossy()
+            .replace(&*self.0.path().to_string_lossy(), "HOST")
+    }
+}
+
+#[test]
+fn a_library_that_does_not_fit_the_kernel_module_is_passed_over_or_explained() {
+    let machine = Machine::new();
+    machine.file("proc/driver/nvidia/version", "NVRM version: NVIDIA UNIX x86_64 Kernel Module  575.57.08  Sat May 24\nGCC version:  gcc version 12.2.0");
+    machine.versioned("compat", "580.65.06", &DRIVER.replacen("return 0", "return 803", 1));
+    let message =
+        Driver::load(&machine.search(&["compat"])).unwrap().start().unwrap_err().to_string();
+    assert!(
+        message.contains("version 580.65.06, but the loaded kernel module is 575.57.08")
+            && message.contains("help:"),
+        "{message}"
+    );
+
+    machine.versioned("usr/lib64", "575.57.08", DRIVER);
+    assert_eq!(
+        Driver::load(&machine.search(&["compat"])).unwrap().path(),
+        machine.libcuda("usr/lib64")
+    );
+    // Where forward compatibility works, the user's choice stands.
+    machine.versioned("working compat", "580.65.06", DRIVER);
+    assert_eq!(
+        Driver::load(&machine.search(&["working compat"])).unwrap().path(),
+        machine.libcuda("working compat")
+    );
+}
+
+#[test]
+fn a_gpu_without_its_library_is_a_fault() {
+    let machine = Machine::new();
+    assert!(machine.search(&[]).find().unwrap_err().is_no_gpu());
+    machine.file("dev/nvidiactl", "");
+    assert!(!machine.search(&[]).find().unwrap_err().is_no_gpu());
+}
+
+#[test]
+fn an_fhs_shell_gets_the_drivers_files_from_any_layout() {
+    let debian = Machine::new();
+    let lib = format!("usr/lib/{}-linux-gnu", std::env::consts::ARCH);
+    debian.versioned(&format!("{lib}/nvidia/current"), "580.1", DRIVER);
+    for file in [
+        &format!("{lib}/libnvidia-gpucomp.so.580.1"),
+        &format!("{lib}/libc.so.6"),
+        "usr/bin/nvidia-smi",
+        "run/dbus/socket",
+    ] {
+        debian.file(file, "");
+    }
+    let mounts = debian.mounts();
+    let expected = [
+        "--tmpfs /run --bind-try HOST/run/dbus /run/dbus",
+        "current/libcuda.so.580.1 /run/opengl-driver/lib/libcuda.so.580.1",
+        "--symlink libcuda.so.580.1 /run/opengl-driver/lib/libcuda.so.1",
+        "/run/opengl-driver/lib/libnvidia-gpucomp.so.580.1",
+        "--ro-bind HOST/usr/bin/nvidia-smi /run/opengl-driver/bin/nvidia-smi",
+    ];
+    assert!(
+        expected.iter().all(|part| mounts.contains(part)) && !mounts.contains("libc.so"),
+        "{mounts}"
+    );
+
+    let wsl = Machine::new();
+    wsl.library("usr/lib/wsl/lib", DRIVER);
+    wsl.file("usr/lib/wsl/lib/libdxcore.so", "");
+    let mounts = wsl.mounts();
+    assert!(
+        mounts.contains("/run/opengl-driver/lib/libdxcore.so")
+            && mounts.ends_with("--ro-bind HOST/usr/lib/wsl /usr/lib64/wsl"),
+        "{mounts}"
+    );
+
+    let nixos = Machine::new();
+    nixos.library("run/opengl-driver/lib", DRIVER);
+    assert_eq!(nixos.mounts(), "");
+}
+
+#[test]
+fn a_loader_from_nix_ignores_the_hosts_cache() {
+    let machine = Machine::new();
+    let driver = machine.library("opt/driver", DRIVER);
+    machine.loader_cache("/opt/driver/libcuda.so.1");
+    machine.file("main.c", "int main(void) { return 0; }");
+    let loader = Loader { root: machine.path(""), preload: Vec::new(), library_path: Vec::new() };
+    for (interpreter, expected) in
+        [("/no/store/ld.so", Some(driver)), ("/nix/store/hash-glibc/lib/ld.so", None)]
+    {
+        let mut cc = Command::new("cc");
+        cc.current_dir(machine.path(""))
+            .args(["main.c", &format!("-Wl,--dynamic-linker={interpreter}")]);
+        // Inside a Nix shell the linker would add the real driver's folder.
+        assert!(cc.env_remove("NIX_LDFLAGS").status().unwrap().success());
+        let lookup = loader.lookup(&machine.path("a.out")).unwrap();
+        assert_eq!(lookup.chosen().map(|found| found.path.clone()), expected);
     }
 }

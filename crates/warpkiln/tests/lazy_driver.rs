@@ -21,15 +21,13 @@ fn with_driver(source: Option<&str>, check: impl Fn()) {
             ),
         )
         .unwrap();
-        assert!(
-            Command::new("cc")
-                .args(["-shared", "-fPIC", "-o"])
-                .arg(&library)
-                .arg(file)
-                .status()
-                .unwrap()
-                .success()
-        );
+        // The same code also stands for one of the driver's own libraries.
+        for name in ["libcuda.so.1", "libnvidia-ptxjitcompiler.so.77"] {
+            let mut cc = Command::new("cc");
+            cc.args(["-shared", "-fPIC", &format!("-Wl,-soname,{name}"), "-o"])
+                .arg(folder.path().join(name));
+            assert!(cc.arg(&file).arg("-ldl").status().unwrap().success());
+        }
     }
     let mut child = Command::new(env::current_exe().unwrap());
     child
@@ -90,5 +88,28 @@ fn a_driver_that_does_not_start_is_a_fault() {
             !error.is_no_gpu() && error.to_string().contains("not ready (CUDA error 802)"),
             "{error}"
         );
+    });
+}
+
+#[test]
+fn the_driver_can_open_its_own_libraries_by_name() {
+    let source = "#include <dlfcn.h>
+        int cuInit(unsigned flags) { return dlopen(\"libnvidia-ptxjitcompiler.so.77\", RTLD_NOW) ? 0 : 221; }";
+    with_driver(Some(source), || warpkiln::init().unwrap());
+}
+
+#[test]
+fn ptx_that_does_not_load_is_explained() {
+    let source = "#include <string.h>
+        int cuInit(unsigned flags) { return 0; }
+        int cuGetErrorString(int status, const char **text) { *text = \"refused\"; return 0; }
+        int cuModuleLoadDataEx(void *module, const char *ptx, unsigned count, int *options, char **values) {
+            if (count == 2) strcpy(values[0], \"line 2: unknown instruction\");
+            return strstr(ptx, \"9.3\") ? 222 : 218;
+        }";
+    with_driver(Some(source), || {
+        let message = |ptx| warpkiln::load_ptx(ptx).unwrap_err().to_string();
+        assert!(message(".version 9.3\n").contains("PTX 9.3, from CUDA 13.3, but the driver is for CUDA 13.0 and takes PTX up to 9.0\nhelp:"));
+        assert!(message(".version 9.0\nnonsense").ends_with("line 2: unknown instruction"));
     });
 }
