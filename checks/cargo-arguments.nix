@@ -10,6 +10,7 @@ let
     workspace.whole
     // {
       pname = "warpkiln";
+      testedPackages = "--package 'warpkiln*'";
       env = {
         CARGO_PROFILE = "dev";
         CARGO_PROFILE_DEV_DEBUG = "false";
@@ -24,6 +25,7 @@ arguments
     arguments
     // {
       buildPhaseCargoCommand = "cargo check --locked --workspace --all-targets";
+      cargoTestExtraArgs = "${arguments.testedPackages} --no-run";
     }
   );
 }

@@ -1,3 +1,5 @@
 # The unit and compile tests. The `ptxas` check does the work of those named for an architecture.
 { cargoArguments, craneLib }:
-craneLib.cargoTest (cargoArguments // { cargoTestExtraArgs = "-- --skip /sm_"; })
+craneLib.cargoTest (
+  cargoArguments // { cargoTestExtraArgs = "${cargoArguments.testedPackages} -- --skip /sm_"; }
+)

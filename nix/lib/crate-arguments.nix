@@ -8,6 +8,27 @@
 }:
 let
   read = import ./read-source.nix lib;
+
+  # crane stubs every local crate while it builds dependencies, but cust's build script calls the
+  # one that is patched in.
+  keepPatches =
+    source:
+    let
+      manifest = lib.optionalAttrs (lib.elem "./Cargo.toml" source.files) (
+        lib.importTOML (source.path "Cargo.toml")
+      );
+      folders = lib.catAttrs "path" (lib.attrValues manifest.patch.crates-io or { });
+      keep = folder: ''
+        rm -rf "$out"/${lib.escapeShellArg folder}
+        cp -r --no-preserve=mode ${
+          builtins.path {
+            path = source.path folder;
+            name = "patched-crate";
+          }
+        } "$out"/${lib.escapeShellArg folder}
+      '';
+    in
+    lib.concatMapStrings keep (lib.filter (folder: !lib.hasPrefix "/" folder) folders);
 in
 {
   # The caller's arguments for crane, with ours added.
@@ -18,6 +39,7 @@ in
     in
     {
       strictDeps = true;
+      extraDummyScript = keepPatches source;
       # A kernel crate outside the host's workspace has a lock file of its own.
       cargoVendorDir = craneLib.vendorMultipleCargoDeps {
         inherit (craneLib.findCargoFiles arguments.src) cargoConfigs;
