@@ -98,8 +98,8 @@ impl<'a> Client<'a> {
                 command.args(["create", "--yes", "--no-deps", "--override-channels"]);
                 command.args(["--channel", "conda-forge", "--prefix"]).arg(&prefix);
                 command.args(package.conda_names().iter().map(|name| format!("{name}=={version}")));
-                // The prefix is about to be deleted, so keep it out of `conda env list`.
-                command.env("CONDA_REGISTER_ENVS", "false").env("MAMBA_REGISTER_ENVS", "false");
+                // The prefix is about to be deleted. The mambas record it all the same, and later skip it.
+                command.env("CONDA_REGISTER_ENVS", "false");
                 run(&mut command).map(|()| prefix)
             }
             Kind::Pip { wheels, through_python } => {
