@@ -86,9 +86,17 @@ impl DeviceCargo {
             .arg(&self.manifest)
             .arg("--target-dir")
             .arg(&self.target_folder);
+        // Those that do say `#![no_std]` now say it twice. A build must survive any `#![deny]` of that,
+        // and filters the warning out; a lint run shows cargo's output as it is.
+        let twice: &[&str] = match subcommand {
+            "rustc" => &["--force-warn=unused_attributes"],
+            _ => &["-Aunused_attributes", "-Aclippy::duplicated_attributes"],
+        };
+        let rustflags: Vec<_> =
+            self.rustflags.iter().map(String::as_str).chain(twice.iter().copied()).collect();
         // As configuration, so that the user's own flags for this target are kept. JSON strings are TOML too.
         let mut config =
-            vec![format!("target.{TARGET}.rustflags={}", serde_json::json!(self.rustflags))];
+            vec![format!("target.{TARGET}.rustflags={}", serde_json::json!(rustflags))];
         // `trim-paths` keeps the project's place out of panic locations, and so out of the PTX.
         // The level is repeated so that cargo asks for the dev profile's checks, which rustc drops at 3.
         let overrides = ["opt-level=3", "lto=\"off\"", "incremental=false", "trim-paths=\"macro\""];
@@ -227,9 +235,8 @@ fn rustflags(sysroot: &Path, linker: &Path, arch: NvvmArch) -> Vec<String> {
     flags.extend([
         format!("--sysroot={}", sysroot.display()),
         format!("-Clinker={}", linker.display()),
-        // Kernel crates need not say `#![no_std]`. Saying it twice must not fail those that deny warnings.
+        // Kernel crates need not say `#![no_std]`.
         "-Zcrate-attr=no_std".into(),
-        "--force-warn=unused_attributes".into(),
         "-Aexplicit_builtin_cfgs_in_flags".into(),
         "--check-cfg=cfg(target_feature, values(any()))".into(),
     ]);

@@ -53,6 +53,8 @@ pub fn expand(arguments: TokenStream, item: TokenStream) -> Result<TokenStream> 
 
             #[cfg(target_os = "cuda")]
             #[unsafe(export_name = #caller)]
+            // Whatever there is to say about the parameters is said about the kernel itself.
+            #[allow(clippy::all)]
             unsafe fn __warpkiln_call #lifetimes (#(#pointers: *const #types),*) #where_clause {
                 // SAFETY: the entry passes the address of each argument, and whoever launches the
                 // kernel answers for its own conditions.

@@ -2,7 +2,10 @@
 //! the newer intrinsics, and PTX's `neg` and `abs` may change a NaN's payload.
 
 use super::{Site, vectors};
-use crate::llvm::{FloatPredicate, IntPredicate::*, Opcode, Type, TypeKind, Value};
+use crate::llvm::{
+    Attribute, Builder, FloatPredicate, InlineAsm, IntPredicate::*, Opcode, Place, Type, TypeKind,
+    Value,
+};
 
 pub fn rewrite(site: &Site) -> Option<Value> {
     let name = if site.opcode == Opcode::FNeg { "fneg" } else { &*site.intrinsic };
@@ -11,25 +14,42 @@ pub fn rewrite(site: &Site) -> Option<Value> {
     }
     let (builder, &value) = (&site.builder, site.operands.first()?);
     let integer = || Type::int(value.ty().bits());
-    let magnitude = || builder.and(builder.to_bits(value), integer().signed_max());
+    let sign = || opaque(builder, integer().signed_min());
+    let magnitude = || builder.and(builder.to_bits(value), builder.not(sign()));
     let bits = match name {
         // These two forms fold into the instruction that uses them.
         "fneg" if only_feeds_arithmetic(site) => {
             return Some(builder.binary(Opcode::FSub, site.ty().float_constant(-0.0), value));
         }
         "fabs" if only_feeds_arithmetic(site) => return None,
-        "fneg" => builder.xor(builder.to_bits(value), integer().signed_min()),
+        "fneg" => builder.xor(builder.to_bits(value), sign()),
         "fabs" => magnitude(),
-        "copysign" => builder.or(
-            magnitude(),
-            builder.and(builder.to_bits(site.operands[1]), integer().signed_min()),
-        ),
+        "copysign" => {
+            builder.or(magnitude(), builder.and(builder.to_bits(site.operands[1]), sign()))
+        }
         "is.fpclass" => return Some(is_in_classes(site, magnitude())),
         "fptosi.sat" => return Some(saturating_cast(site, true)),
         "fptoui.sat" => return Some(saturating_cast(site, false)),
         _ => return None,
     };
     Some(builder.bits_as(bits, site.ty()))
+}
+
+/// Hides a constant from libnvvm, which would turn the masking back into `abs` or `neg`. ptxas still
+/// sees it.
+fn opaque(builder: &Builder, constant: Value) -> Value {
+    let (ty, bits) = (constant.ty(), constant.ty().bits());
+    let register = match bits {
+        16 => 'h',
+        32 => 'r',
+        _ => 'l',
+    };
+    let text = format!("mov.b{bits} $0, {:#x};", constant.words()[0]);
+    let asm = InlineAsm { text, constraints: format!("={register}"), has_side_effects: false };
+    let signature = Type::function(ty, &[]);
+    let call = builder.call_as(signature, asm.callee(signature), &[]);
+    call.add(Place::Function, Attribute::no_memory_access());
+    call
 }
 
 /// Whether no user can tell one NaN from another.
