@@ -50,9 +50,11 @@ let
         exec "$@"
       '';
       # WSL's mount point is made here, since /usr is read-only by the time that it is mounted.
+      # CUDA's folders are real ones, or the linker wrapper would resolve the stub's into the store.
       extraBuildCommands = ''
         mkdir -p $out/usr/lib64/wsl $out/usr/local
-        ln -s ${cuda} $out/usr/local/cuda
+        cp -rs --no-preserve=mode ${cuda} $out/usr/local/cuda
+        ln -sfn lib $out/usr/local/cuda/lib64
         ${arguments.extraBuildCommands or ""}
       '';
       extraPreBwrapCmds = callPackage ./fhs-preflight.nix { } + ''
