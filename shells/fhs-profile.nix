@@ -16,7 +16,8 @@ in
     lib.mapAttrsToList (name: value: "export ${name}=${lib.escapeShellArg value}") buildSettings
   )}
   export CUDA_PATH=/usr/local/cuda CUDA_HOME=/usr/local/cuda
-  ${prepend "PATH" [ "${cuda}/bin" ]}
+  # Not the store's: nvcc links from the stub folder beside wherever it was started.
+  ${prepend "PATH" [ "/usr/local/cuda/bin" ]}
   export PATH="$PATH:${driver}/bin:/run/current-system/sw/bin"
   ${prepend "CPATH" [ "${cuda}/include" ]}
 
