@@ -281,3 +281,15 @@ fn a_loader_from_nix_ignores_the_hosts_cache() {
         assert_eq!(lookup.chosen().map(|found| found.path.clone()), expected);
     }
 }
+
+#[test]
+#[ignore = "needs WARPKILN_TEST_STUB to name NVIDIA's libcuda.so stub, as .ci/run does"]
+fn nvidias_own_stub_is_passed_over() {
+    let stub = PathBuf::from(std::env::var_os("WARPKILN_TEST_STUB").unwrap());
+    assert_eq!(Verdict::of(&stub), Verdict::Stub);
+
+    let machine = Machine::new();
+    symlink(stub, machine.libcuda("merged/lib")).unwrap();
+    let driver = machine.library("run/opengl-driver/lib", DRIVER);
+    assert_eq!(Driver::load(&machine.search(&["merged/lib"])).unwrap().path(), driver);
+}
