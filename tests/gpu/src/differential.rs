@@ -5,7 +5,8 @@ use crate::{
     gpu::{Gpu, Variant, download, run, upload},
 };
 use anyhow::{Result, ensure};
-use gpu_test_kernels::cases::{self, Case, Input, Output};
+use differential_case::{Case, Input, Output};
+use gpu_test_kernels::cases;
 use warpkiln::cust::context::{CurrentContext, ResourceLimit};
 
 const THREADS: u32 = 4096;

@@ -1,18 +1,10 @@
-use super::{Input, Output};
+use super::{Input, Output, bytes, hash};
 use alloc::{boxed::Box, collections::BTreeMap, format, rc::Rc, vec::Vec};
 use core::{
     fmt::Write,
     hint::black_box,
     sync::atomic::{Ordering, compiler_fence},
 };
-
-fn bytes<const N: usize>(x: &Input) -> [u8; N] {
-    core::array::from_fn(|i| (x[i / 8 % 4] >> (i % 8 * 8)) as u8 ^ (i / 32) as u8)
-}
-
-fn hash(bytes: &[u8]) -> u64 {
-    bytes.iter().fold(0, |hash: u64, &byte| hash.wrapping_mul(257).wrapping_add(byte.into()))
-}
 
 /// rustc passes these as `i24`, `i96` and so on.
 pub fn values_of_every_size(x: &Input, out: &mut Output) {

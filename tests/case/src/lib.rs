@@ -1,0 +1,75 @@
+//! A case is one plain function that runs both natively and as a kernel, and must give the same words.
+
+#![no_std]
+
+mod output;
+
+pub use cuda_std;
+pub use output::{Output, Words};
+
+/// Read from device memory, so that no case is folded away while compiling.
+pub type Input = [u64; 4];
+
+/// The bytes of an input, repeated with a difference to fill any length.
+pub fn bytes<const N: usize>(x: &Input) -> [u8; N] {
+    core::array::from_fn(|i| (x[i / 8 % 4] >> (i % 8 * 8)) as u8 ^ (i / 32) as u8)
+}
+
+/// One word that stands for many bytes.
+pub fn hash(bytes: &[u8]) -> u64 {
+    bytes.iter().fold(0, |hash: u64, &byte| hash.wrapping_mul(257).wrapping_add(byte.into()))
+}
+
+#[derive(Clone, Copy)]
+pub struct Case {
+    pub kernel: &'static str,
+    pub native: fn(&Input, &mut Output),
+    pub tolerance: u64,
+    pub input_count: usize,
+    pub first_words: &'static [u64],
+}
+
+impl Case {
+    pub const fn new(kernel: &'static str, native: fn(&Input, &mut Output)) -> Self {
+        Self { kernel, native, tolerance: 0, input_count: 4096, first_words: &[] }
+    }
+
+    /// How far each word may be from the host's. Only for libdevice's functions, where it counts
+    /// units in the last place.
+    pub const fn within(self, tolerance: u64) -> Self {
+        Self { tolerance, ..self }
+    }
+
+    /// Fewer inputs, for a case that is slow.
+    pub const fn on(self, input_count: usize) -> Self {
+        Self { input_count, ..self }
+    }
+
+    /// A published answer that every output starts with, so that the host is not the only witness.
+    pub const fn gives(self, first_words: &'static [u64]) -> Self {
+        Self { first_words, ..self }
+    }
+}
+
+/// Makes a kernel of each listed function, and lists them all in `ALL`. [`Case`]'s methods may follow
+/// a name.
+#[macro_export]
+macro_rules! cases {
+    ($($module:ident::$name:ident $(.$option:ident($value:expr))*,)*) => {
+        pub const ALL: &[$crate::Case] =
+            &[$($crate::Case::new(stringify!($name), $module::$name)$(.$option($value))*,)*];
+
+        $(
+            /// # Safety
+            /// There is an output for each input.
+            #[$crate::cuda_std::kernel]
+            pub unsafe fn $name(inputs: &[$crate::Input], outputs: *mut $crate::Output) {
+                let i = $crate::cuda_std::thread::index_1d() as usize;
+                if let Some(input) = inputs.get(i) {
+                    // SAFETY: `i` is in bounds, and no other thread has it.
+                    $module::$name(input, unsafe { &mut *outputs.add(i) });
+                }
+            }
+        )*
+    };
+}
