@@ -30,6 +30,13 @@ pub enum Error {
     #[error("libnvvm refused the module:\n{log}\nnote: its input is kept at {kept}")]
     Refused { log: String, kept: PathBuf },
 
+    #[error(
+        "libnvvm's PTX would not load:\n{log}\nnote: it is kept at {kept}\n\
+         help: if that comes from an `asm!`, correct it, and put its labels and `.reg`s inside `{{{{ }}}}`, \
+         since it may be copied; otherwise please report it with that file"
+    )]
+    InvalidPtx { log: String, kept: PathBuf },
+
     #[error("cannot link the kernel crate with its dependencies: {0}")]
     Link(String),
 

@@ -7,7 +7,7 @@ use warpkiln_toolkit::NvvmArch;
 /// The environment variable that holds the time limit of one job, in seconds.
 pub const TIME_LIMIT_SETTING: &str = "WARPKILN_TIME_LIMIT";
 
-/// The choices that change the PTX.
+/// The choices that change the result.
 #[derive(Clone, Debug, Hash, Serialize, Deserialize)]
 pub struct Options {
     pub arch: NvvmArch,
@@ -23,6 +23,10 @@ pub struct Options {
     pub fma_contraction: bool,
     /// Replace the `libm` crate's functions with libdevice's.
     pub override_libm: bool,
+    /// Record each instruction's file and line.
+    pub line_info: bool,
+    /// The stack limit that the host program sets, in bytes. It changes only the warnings.
+    pub stack_size: Option<u64>,
 }
 
 impl Default for Options {
@@ -35,6 +39,8 @@ impl Default for Options {
             fast_div: false,
             fma_contraction: true,
             override_libm: true,
+            line_info: false,
+            stack_size: None,
         }
     }
 }
@@ -46,6 +52,7 @@ pub struct Job {
     pub libllvm: PathBuf,
     pub libnvvm: PathBuf,
     pub libdevice: PathBuf,
+    pub ptxas: PathBuf,
     pub options: Options,
 }
 
@@ -82,6 +89,7 @@ pub enum Stage {
     Legalise,
     Print,
     Libnvvm,
+    Check,
 }
 
 impl fmt::Display for Stage {

@@ -3,8 +3,10 @@
 //! Describe the work as a [`Job`] and call [`Job::run`], which does it in a child process.
 //! `pipeline.rs` lists the stages.
 
+mod call_graph;
 mod diagnostic;
 mod error;
+mod inlining;
 mod job;
 mod legalise;
 mod libdevice;
@@ -15,13 +17,16 @@ mod nvvm;
 mod optimise;
 mod pipeline;
 mod print;
+mod ptxas;
 mod reach;
 mod symbol;
+mod usage;
 mod validate;
 mod worker;
 
 pub use error::Error;
 pub use job::{Job, Options, Stage, TIME_LIMIT_SETTING};
+pub use usage::Usage;
 
 /// Changes whenever the back end's source does.
 pub const SOURCE_HASH: &str = env!("WARPKILN_BACKEND_SOURCE_HASH");

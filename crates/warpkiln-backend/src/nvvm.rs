@@ -16,15 +16,15 @@ type GetText = unsafe extern "C" fn(Program, *mut u8) -> Status;
 const SUCCESS: Status = 0;
 
 /// Compiles NVVM IR to PTX, taking from libdevice only the functions that it calls.
-pub fn compile(job: &Job, nvvm_ir: &str, libdevice: &[u8]) -> Result<Vec<u8>, Error> {
+pub fn compile(job: &Job, nvvm_ir: &str, libdevice: Option<&[u8]>) -> Result<String, Error> {
     let flags: Vec<_> = flags(&job.options).map(|flag| CString::new(flag).expect("no NUL")).into();
     let flags: Vec<_> = flags.iter().map(|flag| flag.as_ptr()).collect();
-    let session = || -> Result<Result<Vec<u8>, String>, libloading::Error> {
+    let session = || -> Result<Result<String, String>, libloading::Error> {
         // SAFETY: the file is the toolkit's libnvvm and the signatures are those of nvvm.h. Every
         // pointer and length come from one slice that outlives the program, and results are read
         // into buffers of the size that libnvvm states.
         unsafe {
-            // Never unloaded, and the program never destroyed: this process ends next.
+            // Never unloaded, and the program never destroyed: this process is short-lived.
             let library = Box::leak(Box::new(Library::new(&job.libnvvm)?));
             let create =
                 library.get::<unsafe extern "C" fn(*mut Program) -> Status>("nvvmCreateProgram")?;
@@ -41,7 +41,7 @@ pub fn compile(job: &Job, nvvm_ir: &str, libdevice: &[u8]) -> Result<Vec<u8>, Er
             if status == SUCCESS {
                 status = add(program, nvvm_ir.as_ptr(), nvvm_ir.len(), c"module.ll".as_ptr());
             }
-            if status == SUCCESS {
+            if let (SUCCESS, Some(libdevice)) = (status, libdevice) {
                 status =
                     add_lazily(program, libdevice.as_ptr(), libdevice.len(), c"libdevice".as_ptr());
             }
@@ -56,10 +56,11 @@ pub fn compile(job: &Job, nvvm_ir: &str, libdevice: &[u8]) -> Result<Vec<u8>, Er
             let mut text = vec![0; size.max(1)];
             library.get::<GetText>(getter)?(program, text.as_mut_ptr());
             text.truncate(text.iter().position(|&byte| byte == 0).unwrap_or(size));
+            let text = String::from_utf8_lossy(&text).into_owned();
             Ok(if status == SUCCESS {
                 Ok(text)
             } else {
-                Err(format!("{} (nvvmResult {status})", String::from_utf8_lossy(&text).trim()))
+                Err(format!("{} (nvvmResult {status})", text.trim()))
             })
         }
     };

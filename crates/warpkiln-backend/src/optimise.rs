@@ -15,6 +15,9 @@ pub const LLVM_OPTIONS: &[&CStr] = &[
     // Loops of unknown length are left for libnvvm to unroll, as it knows the GPU's registers.
     c"-unroll-runtime=false",
     c"-unroll-allow-partial=false",
+    // Up to this width the legaliser calls compiler_builtins.
+    c"-expand-div-rem-bits=128",
+    c"-expand-fp-convert-bits=128",
 ];
 
 /// What the paths of core's text formatting contain, its trait implementations included.

@@ -1,13 +1,17 @@
 //! The stages, in order. This runs in the worker process.
 
 use crate::{
-    Error, Job, Stage, legalise, libdevice::Libdevice, link::Archive, llvm, lower, nvvm, optimise,
-    print, validate,
+    Error, Job, Stage, inlining, legalise,
+    libdevice::Libdevice,
+    link::Archive,
+    llvm, lower, nvvm, optimise, print, ptxas,
+    validate::{self, Findings},
 };
 use std::{fs, path::PathBuf};
 use warpkiln_toolkit::{IoContext, settings};
 
-pub fn run(job: &Job) -> Result<(), Error> {
+/// Returns the warnings.
+pub fn run(job: &Job) -> Result<Vec<String>, Error> {
     llvm::load(&job.libllvm, optimise::LLVM_OPTIONS).map_err(|reason| Error::Load {
         path: job.libllvm.clone(),
         reason,
@@ -28,10 +32,12 @@ pub fn run(job: &Job) -> Result<(), Error> {
 
     job.enter(Stage::Optimise)?;
     optimise::run(&mut module);
+    inlining::limit(&module);
     keep(job.bitcode(), &module.to_bitcode())?;
 
     job.enter(Stage::Validate)?;
-    diagnostics.extend(validate::run(&module, &libdevice, job.options.arch));
+    let Findings { errors, warnings } = validate::run(job, &module, &libdevice)?;
+    diagnostics.extend(errors);
     if !diagnostics.is_empty() {
         return Err(Error::Unsupported(diagnostics));
     }
@@ -41,10 +47,14 @@ pub fn run(job: &Job) -> Result<(), Error> {
     keep(job.bitcode(), &module.to_bitcode())?;
 
     job.enter(Stage::Print)?;
-    let nvvm_ir = print::module(&module, print::Dialect::of(job.options.arch));
+    let nvvm_ir = print::module(&module, &job.options);
     keep(job.nvvm_ir(), nvvm_ir.as_bytes())?;
 
     job.enter(Stage::Libnvvm)?;
-    let ptx = nvvm::compile(job, &nvvm_ir, libdevice.bitcode())?;
-    Ok(keep(job.ptx(), &ptx)?)
+    let ptx = nvvm::compile(job, &nvvm_ir, Some(libdevice.bitcode()))?;
+    keep(job.ptx(), ptx.as_bytes())?;
+
+    job.enter(Stage::Check)?;
+    ptxas::check_result(job, &ptx)?;
+    Ok(warnings)
 }

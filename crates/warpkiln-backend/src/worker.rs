@@ -3,7 +3,7 @@
 //! The child is the running program itself, since nothing else of ours need be installed. A
 //! constructor takes it over before `main`, so none of the program's own code runs a second time.
 
-use crate::{Error, Job, Stage, TIME_LIMIT_SETTING, pipeline};
+use crate::{Error, Job, Stage, TIME_LIMIT_SETTING, Usage, pipeline};
 use serde::{Serialize, de::DeserializeOwned};
 use std::{
     env, fs,
@@ -19,7 +19,7 @@ use warpkiln_toolkit::IoContext;
 
 const FOLDER_VARIABLE: &str = "WARPKILN_INTERNAL_JOB";
 const JOB_FILE: &str = "job.json";
-const STAGE_FILE: &str = "stage.json";
+const STAGES_FILE: &str = "stages.json";
 const OUTCOME_FILE: &str = "outcome.json";
 const DEFAULT_TIME_LIMIT_SECONDS: u64 = 1800;
 /// libnvvm recurses deeply on large kernels. Only the pages that it touches cost memory.
@@ -32,14 +32,14 @@ const STACK_BYTES: usize = 1 << 30;
 static CONSTRUCTOR: extern "C" fn() = become_worker_if_asked;
 
 impl Job {
-    /// Compiles [`Self::archive`] to [`Self::ptx`] in a child process.
-    pub fn run(&self) -> Result<(), Error> {
+    /// Compiles [`Self::archive`] to [`Self::ptx`] in a child process, and returns the warnings.
+    pub fn run(&self) -> Result<Vec<String>, Error> {
         ensure_linked_into_program()?;
         let limit = time_limit()?;
         let outcome = self.folder.join(OUTCOME_FILE);
         let _ = fs::remove_file(&outcome);
         save(&self.folder.join(JOB_FILE), self)?;
-        save(&self.folder.join(STAGE_FILE), &Stage::Start)?;
+        let _ = fs::remove_file(self.folder.join(STAGES_FILE));
 
         // Not `current_exe()`: the file may have been replaced since this program started.
         let program = Path::new("/proc/self/exe");
@@ -68,10 +68,11 @@ impl Job {
         {
             return outcome;
         }
-        let stage = restore(&self.folder.join(STAGE_FILE)).unwrap_or(Stage::Start);
+        let stage = Usage::of_job_in(&self.folder).last().map_or(Stage::Start, |usage| usage.stage);
         let kept = match stage {
             Stage::Start | Stage::Link => self.archive(),
             Stage::Libnvvm => self.nvvm_ir(),
+            Stage::Check => self.ptx(),
             _ => self.bitcode(),
         };
         Err(match log {
@@ -82,7 +83,16 @@ impl Job {
 
     /// Leaves word for the parent, which cannot ask a process that has crashed.
     pub(crate) fn enter(&self, stage: Stage) -> Result<(), Error> {
-        save(&self.folder.join(STAGE_FILE), &stage)
+        let mut stages = Usage::of_job_in(&self.folder);
+        stages.push(Usage::before(stage));
+        save(&self.folder.join(STAGES_FILE), &stages)
+    }
+}
+
+impl Usage {
+    /// An entry for each stage that the last job in `folder` began.
+    pub fn of_job_in(folder: &Path) -> Vec<Self> {
+        restore(&folder.join(STAGES_FILE)).unwrap_or_default()
     }
 }
 

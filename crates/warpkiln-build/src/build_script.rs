@@ -42,6 +42,16 @@ pub fn forget_host_build(command: &mut Command) {
     }
 }
 
+/// cargo hides what a build script writes to stderr, unless it fails.
+pub fn warn(env: &Environment, warnings: &str) {
+    if out_dir(env).is_none() {
+        return eprint!("{warnings}");
+    }
+    for line in warnings.split_terminator(['\n', '\r']) {
+        println!("cargo::warning={}", line.strip_prefix("warning: ").unwrap_or(line));
+    }
+}
+
 /// Asks cargo to run the build script again when any of the files or our settings change.
 pub fn watch(env: &Environment, files: impl Iterator<Item = PathBuf>) {
     if out_dir(env).is_none() {

@@ -19,6 +19,15 @@ pub enum EmitOption {
     Bitcode,
 }
 
+/// How much the PTX says about its source.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum DebugInfo {
+    /// Only what [`CudaBuilder::generate_line_info`] asks for.
+    None,
+    /// Each instruction's file and line.
+    LineTables,
+}
+
 /// Compiles one kernel crate to one PTX module.
 #[derive(Clone, Debug)]
 #[must_use = "nothing happens until `build` is called"]
@@ -29,6 +38,8 @@ pub struct CudaBuilder {
     emit: Vec<EmitOption>,
     arch: Option<NvvmArch>,
     release: bool,
+    debug: DebugInfo,
+    line_info: Option<bool>,
     build_args: Vec<String>,
     options: Options,
 }
@@ -43,6 +54,8 @@ impl CudaBuilder {
             emit: Vec::new(),
             arch: None,
             release: true,
+            debug: DebugInfo::None,
+            line_info: None,
             build_args: Vec::new(),
             options: Options::default(),
         }
@@ -71,6 +84,26 @@ impl CudaBuilder {
     /// code is optimised either way. On by default.
     pub fn release(mut self, release: bool) -> Self {
         self.release = release;
+        self
+    }
+
+    /// Records each instruction's file and line, for compute-sanitizer and Nsight Compute. The code stays
+    /// the same, but the PTX holds the sources' paths. By default it is on only without [`Self::release`].
+    pub fn generate_line_info(mut self, on: bool) -> Self {
+        self.line_info = Some(on);
+        self
+    }
+
+    /// [`DebugInfo::LineTables`] turns [`Self::generate_line_info`] on.
+    pub fn debug(mut self, debug: DebugInfo) -> Self {
+        self.debug = debug;
+        self
+    }
+
+    /// States the `ResourceLimit::StackSize` that the host program sets, so that the build warns only
+    /// of kernels that need more. It does not set the limit.
+    pub fn stack_size(mut self, bytes: u64) -> Self {
+        self.options.stack_size = Some(bytes);
         self
     }
 
@@ -133,7 +166,9 @@ impl CudaBuilder {
         let env = Environment::current();
         let manifest = self.manifest()?;
         let toolkit = Toolkit::find(&env)?;
-        let options = Options { arch: self.chosen_arch(&env)?, ..self.options };
+        let line_info =
+            self.line_info.unwrap_or(!self.release) || self.debug == DebugInfo::LineTables;
+        let options = Options { arch: self.chosen_arch(&env)?, line_info, ..self.options };
         toolkit.check_arch(options.arch)?;
         let compiler = Compiler::find(&env)?;
         let libllvm = compiler.libllvm(&env)?;
@@ -147,7 +182,7 @@ impl CudaBuilder {
             libllvm,
         )?;
         let sources = cargo.build_archive(self.release, &self.build_args, &cache.job.archive())?;
-        let cached = cache.compile().map_err(|error| match error {
+        let (cached, warnings) = cache.compile().map_err(|error| match error {
             CudaBuilderError::Backend(warpkiln_backend::Error::NoKernels) => {
                 CudaBuilderError::NoKernels(cargo.package.clone())
             }
@@ -164,6 +199,7 @@ impl CudaBuilder {
         for (from, to) in emitted.chain(final_module).chain([(cached, ptx.clone())]) {
             store::write(&to, &fs::read(&from).cannot("read", from)?)?;
         }
+        build_script::warn(&env, &warnings);
         build_script::watch(&env, sources.into_iter().chain([toolkit.libnvvm]));
         Ok(ptx)
     }

@@ -15,7 +15,7 @@ mod error;
 mod module_cache;
 pub mod sysroot;
 
-pub use builder::{CudaBuilder, EmitOption};
+pub use builder::{CudaBuilder, DebugInfo, EmitOption};
 pub use error::CudaBuilderError;
 pub use warpkiln_toolkit::NvvmArch;
 

@@ -34,27 +34,31 @@ impl ModuleCache {
             libllvm,
             libnvvm: toolkit.libnvvm.clone(),
             libdevice: toolkit.libdevice.clone(),
+            ptxas: toolkit.ptxas.clone(),
             options,
         };
         Ok(Self { job, result, _lock: lock })
     }
 
-    /// Brings the PTX up to date with the job's archive, and returns its path.
-    pub fn compile(&self) -> Result<PathBuf> {
+    /// Brings the PTX up to date with the job's archive, and returns its path and the warnings.
+    pub fn compile(&self) -> Result<(PathBuf, String)> {
         let job = &self.job;
         let identity = |file: &Path| {
             fs::metadata(file).ok().map(|metadata| (metadata.len(), metadata.modified().ok()))
         };
         let inputs = [&job.archive(), &job.libnvvm, &job.libdevice].map(|file| identity(file));
         let (stamp, wanted) = (job.folder.join("stamp"), digest((job, inputs, SOURCE_HASH)));
-        if !(self.result.is_file() && fs::read_to_string(&stamp).is_ok_and(|found| found == wanted))
+        let warnings = job.folder.join("warnings.txt");
+        if !(self.result.is_file()
+            && warnings.is_file()
+            && fs::read_to_string(&stamp).is_ok_and(|found| found == wanted))
         {
             // Gone first, so that an interrupted job cannot pass for a finished one.
             let _ = fs::remove_file(&stamp);
-            job.run()?;
+            store::write(&warnings, job.run()?.join("\n").as_bytes())?;
             fs::rename(job.ptx(), &self.result).cannot("write", &self.result)?;
             store::write(&stamp, wanted.as_bytes())?;
         }
-        Ok(self.result.clone())
+        Ok((self.result.clone(), fs::read_to_string(&warnings).cannot("read", warnings)?))
     }
 }

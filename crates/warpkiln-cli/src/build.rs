@@ -1,6 +1,6 @@
 use cuda_builder::{CudaBuilder, NvvmArch};
-use std::path::PathBuf;
-use warpkiln_toolkit::{Environment, Toolkit, store};
+use std::{fs, path::PathBuf};
+use warpkiln_toolkit::{Environment, IoContext, Toolkit, store};
 
 #[derive(clap::Args)]
 #[command(
@@ -22,9 +22,15 @@ pub struct Arguments {
     /// Also write the NVVM IR that libnvvm was given, to this file
     #[arg(long, value_name = "FILE.ll")]
     nvvm_ir: Option<PathBuf>,
-    /// Use the dev profile: overflow checks and debug assertions
+    /// Use the dev profile: overflow checks, debug assertions and line information
     #[arg(long)]
     dev: bool,
+    /// Record files and lines, for compute-sanitizer and Nsight Compute
+    #[arg(long)]
+    line_info: bool,
+    /// The stack limit that the host program sets; warn only of kernels that need more
+    #[arg(long, value_name = "BYTES")]
+    stack_size: Option<u64>,
     /// Do not fuse multiplies with adds, so that floats round as on the host
     #[arg(long)]
     no_fma: bool,
@@ -50,23 +56,28 @@ pub fn run(env: &Environment, arguments: Arguments) -> anyhow::Result<()> {
     let mut builder = CudaBuilder::new(&arguments.manifest_path)
         .arch(arch)
         .release(!arguments.dev)
+        .generate_line_info(arguments.line_info || arguments.dev)
         .fma_contraction(!arguments.no_fma)
         .ftz(arguments.ftz)
         .fast_sqrt(arguments.fast_sqrt)
         .fast_div(arguments.fast_div)
         .override_libm(!arguments.keep_libm)
         .build_args(&arguments.cargo);
+    if let Some(bytes) = arguments.stack_size {
+        builder = builder.stack_size(bytes);
+    }
     if let Some(path) = &arguments.nvvm_ir {
         builder = builder.final_module_path(path);
     }
+    let mut ptx = builder.build()?;
     if let Some(cubin) = &arguments.cubin {
         // Before `--out` is touched, so that a failure in ptxas leaves it whole.
-        let ptx = builder.clone().build()?;
         store::write(cubin, &Toolkit::find(env)?.assemble(&ptx, arch)?)?;
     }
-    if let Some(path) = &arguments.out {
-        builder = builder.copy_to(path);
+    if let Some(out) = arguments.out {
+        store::write(&out, &fs::read(&ptx).cannot("read", &ptx)?)?;
+        ptx = out;
     }
-    println!("{}", builder.build()?.display());
+    println!("{}", ptx.display());
     Ok(())
 }

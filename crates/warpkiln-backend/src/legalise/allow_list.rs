@@ -1,7 +1,7 @@
 //! The last check before libnvvm, whose own verifier passes modules that it then miscompiles.
 //! Whatever is not listed here is an error at its source line.
 
-use super::{intrinsic_family, signatures};
+use super::{constant_expressions, intrinsic_family, signatures};
 use crate::{
     Error,
     diagnostic::Report,
@@ -55,7 +55,7 @@ fn fault_in(instruction: Value) -> Option<String> {
     use Opcode::*;
     let is_wide = |value: Value| value.ty().any(&|kind| matches!(kind, TypeKind::Int(65..)));
     let allowed = match instruction.opcode()? {
-        Ret | Br | Switch | Unreachable | Phi | Select | ICmp | FCmp | Gep => true,
+        Ret | Br | Switch | Unreachable | Phi | Select | Freeze | ICmp | FCmp | Gep => true,
         Add | Sub | Mul | Shl | LShr | AShr | And | Or | Xor | FAdd | FSub | FMul | FDiv => true,
         Trunc | ZExt | SExt | FpTrunc | FpExt | PtrToInt | IntToPtr | BitCast | AddrSpaceCast => {
             true
@@ -70,7 +70,7 @@ fn fault_in(instruction: Value) -> Option<String> {
             None => true,
             fault => return fault,
         },
-        FNeg | FRem | Freeze | PtrToAddr | Fence | CmpXchg | AtomicRmw | Other => false,
+        FNeg | FRem | PtrToAddr | Fence | CmpXchg | AtomicRmw | Other => false,
     };
     if !allowed {
         return Some(format!("instruction `{}`", instruction.to_string().split(", !").next()?));
@@ -100,15 +100,12 @@ fn fault_in_call(call: Value) -> Option<String> {
 }
 
 fn is_allowed_operand(value: Value) -> bool {
-    use Opcode::*;
-    let is_known = match value.kind() {
-        ValueKind::Instruction => return true,
+    match value.kind() {
+        ValueKind::Instruction => true,
         ValueKind::Other => false,
-        ValueKind::Expression => matches!(
-            value.opcode(),
-            Some(Gep | AddrSpaceCast | PtrToInt | IntToPtr | BitCast | Trunc | Add | Sub | Xor)
-        ),
-        _ => true,
-    };
-    is_known && value.operands().into_iter().all(is_allowed_operand)
+        _ => {
+            !constant_expressions::has_arithmetic(value)
+                && value.operands().into_iter().all(is_allowed_operand)
+        }
+    }
 }

@@ -5,12 +5,8 @@ use crate::llvm::{Opcode, Type, Value};
 
 pub fn rewrite(site: &Site) -> Option<Value> {
     let Site { builder, operands, .. } = site;
-    match site.opcode {
-        // A register always holds some value, so only a constant can be undefined.
-        Opcode::Freeze if operands[0].is_uninitialised() => return Some(site.ty().zero()),
-        Opcode::Freeze => return Some(operands[0]),
-        Opcode::PtrToAddr => return Some(builder.to_bits(operands[0])),
-        _ => {}
+    if site.opcode == Opcode::PtrToAddr {
+        return Some(builder.to_bits(operands[0]));
     }
     // `black_box` passes its address in "r", which in PTX is a 32-bit register.
     if site
@@ -22,10 +18,24 @@ pub fn rewrite(site: &Site) -> Option<Value> {
         return Some(builder.asm("", "l,~{memory}", Type::void(), operands));
     }
     Some(match &*site.intrinsic {
-        "assume" | "experimental.noalias.scope.decl" | "donothing" | "sideeffect" | "prefetch" => {
-            site.nothing()
+        "assume"
+        | "experimental.noalias.scope.decl"
+        | "donothing"
+        | "sideeffect"
+        | "prefetch"
+        | "fake.use"
+        | "invariant.end" => site.nothing(),
+        "expect"
+        | "expect.with.probability"
+        | "arithmetic.fence"
+        | "launder.invariant.group"
+        | "strip.invariant.group" => operands[0],
+        "invariant.start" => site.ty().undef(),
+        "ubsantrap" => site.call("llvm.trap", Type::void(), &[]),
+        "memcpy.inline" => {
+            site.call("llvm.memcpy.p0.p0.i64", Type::void(), &with_wide_length(site))
         }
-        "expect" | "expect.with.probability" => operands[0],
+        "memset.inline" => site.call("llvm.memset.p0.i64", Type::void(), &with_wide_length(site)),
         "is.constant" => site.ty().zero(),
         "ptrmask" => {
             let address = builder.to_bits(operands[0]);
@@ -40,4 +50,10 @@ pub fn rewrite(site: &Site) -> Option<Value> {
         }
         _ => return None,
     })
+}
+
+fn with_wide_length(site: &Site) -> Vec<Value> {
+    let mut arguments = site.operands.clone();
+    arguments[2] = site.builder.resize(arguments[2], 64);
+    arguments
 }

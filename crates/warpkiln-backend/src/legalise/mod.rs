@@ -1,14 +1,16 @@
 //! Rewrites today's LLVM IR into the subset that every supported libnvvm compiles correctly.
 //!
-//! Both dialects get the same rewrites, so that the path that most GPUs run is the one tested for
-//! all. Each file says what libnvvm does without it.
+//! Both dialects get the same rewrites, `freeze` apart, so that the path that most GPUs run is the one
+//! tested for all. Each file says what libnvvm does without it.
 
 mod allow_list;
 mod atomics;
 mod bit_operations;
+mod constant_expressions;
 mod endless_loops;
 mod float_bits;
 mod float_maths;
+mod freezes;
 mod hints;
 mod integer_arithmetic;
 mod read_only;
@@ -22,6 +24,7 @@ use crate::{
     link::Archive,
     llvm::{Builder, Module, Opcode, Type, Value},
     lower,
+    print::Dialect,
 };
 use warpkiln_toolkit::NvvmArch;
 
@@ -65,6 +68,7 @@ pub fn run(
     // The builtins that a round calls need a round of their own.
     loop {
         vectors::scalarise(module);
+        wide_integers::expand_widest(module);
         while apply_rules(module, libdevice, arch) {}
         if !wide_integers::link_builtins(module, archive)? {
             break;
@@ -74,6 +78,8 @@ pub fn run(
     atomics::inline_helpers(module);
     module.run_passes("function(dce),globaldce");
     lower::move_to_global_memory(module);
+    constant_expressions::expand(module);
+    freezes::remove(module, Dialect::of(arch));
 
     if let Err(faults) = module.verify() {
         panic!("legalising broke the module:\n{faults}");

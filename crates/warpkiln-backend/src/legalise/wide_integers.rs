@@ -1,5 +1,5 @@
 //! Division and float conversion beyond 64 bits call compiler_builtins, the code that the host
-//! runs, in place of libnvvm's own expansions.
+//! runs, in place of libnvvm's own expansions. Beyond 128 bits LLVM writes them out as loops.
 
 use super::{Site, vectors};
 use crate::{
@@ -23,6 +23,20 @@ const BUILTINS: [&str; 12] = [
     "__fixsfti",
     "__fixdfti",
 ];
+
+pub fn expand_widest(module: &mut Module) {
+    use Opcode::*;
+    let is_widest = |value: Value| matches!(value.ty().kind(), TypeKind::Int(129..));
+    let needs_expanding = |instruction: &Value| {
+        matches!(
+            instruction.opcode(),
+            Some(UDiv | SDiv | URem | SRem | UiToFp | SiToFp | FpToUi | FpToSi)
+        ) && (is_widest(*instruction) || is_widest(instruction.operand(0)))
+    };
+    if module.instructions().iter().any(needs_expanding) {
+        module.run_passes("require<libcall-lowering-info>,function(expand-ir-insts<O1>)");
+    }
+}
 
 pub fn rewrite(site: &Site) -> Option<Value> {
     use Opcode::*;

@@ -175,6 +175,10 @@ impl Builder {
         })
     }
 
+    pub fn freeze(&self, value: Value) -> Value {
+        build!(LLVMBuildFreeze(self, value))
+    }
+
     pub fn phi(&self, ty: Type) -> Value {
         build!(LLVMBuildPhi(self, ty))
     }
@@ -191,10 +195,20 @@ impl Builder {
         LLVMBuildStore(self.0, value, pointer)
     }
 
+    pub fn copy(&self, to: Value, from: Value, bytes: u64, align: u32) {
+        LLVMBuildMemCpy(self.0, to, align, from, align, Type::int(64).constant(bytes));
+    }
+
     /// `pointer` moved by a number of bytes.
     pub fn offset(&self, pointer: Value, bytes: Value) -> Value {
-        // SAFETY: one index, as the count says, and a C string.
-        unsafe { LLVMBuildGEP2(self.0, Type::int(8), pointer, &bytes, 1, UNNAMED) }
+        self.element_address(Type::int(8), pointer, &[bytes])
+    }
+
+    pub fn element_address(&self, ty: Type, pointer: Value, indices: &[Value]) -> Value {
+        // SAFETY: the pointer and count come from one slice, and the name is a C string.
+        unsafe {
+            LLVMBuildGEP2(self.0, ty, pointer, indices.as_ptr(), indices.len() as u32, UNNAMED)
+        }
     }
 
     pub fn call(&self, function: Value, arguments: &[Value]) -> Value {

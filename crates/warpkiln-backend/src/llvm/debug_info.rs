@@ -8,6 +8,9 @@ const SUBPROGRAM_KIND: u32 = 17;
 const PARENT_SCOPE_OPERAND: usize = 1;
 const NAME_OPERAND: usize = 2;
 
+/// The folder that the device sysroot's sources are recorded under.
+const STANDARD_LIBRARY: &str = "/rustc";
+
 /// A position in one Rust function.
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Frame {
@@ -17,11 +20,27 @@ pub struct Frame {
     pub column: u32,
 }
 
-impl Value {
-    /// Where an instruction comes from: its own position, then each call it was inlined through.
+impl Frame {
+    pub fn is_in_standard_library(&self) -> bool {
+        self.file.starts_with(STANDARD_LIBRARY)
+    }
+}
+
+/// A position with the calls that it was inlined through. Equal ones have equal handles.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Location(Metadata);
+
+impl Location {
+    /// Its own position, then each call that it was inlined through.
     pub fn frames(self) -> Vec<Frame> {
-        let first = LLVMInstructionGetDebugLoc(self.instruction());
-        successors(first, |&location| LLVMDILocationGetInlinedAt(location)).map(frame).collect()
+        successors(Some(self.0), |&inner| LLVMDILocationGetInlinedAt(inner)).map(frame).collect()
+    }
+}
+
+impl Value {
+    /// Where an instruction comes from.
+    pub fn location(self) -> Option<Location> {
+        LLVMInstructionGetDebugLoc(self.instruction()).map(Location)
     }
 }
 

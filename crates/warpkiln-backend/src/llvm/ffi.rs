@@ -237,6 +237,7 @@ api! {
         LLVMBuildRetVoid(builder: RawBuilder) -> Value;
         LLVMBuildBr(builder: RawBuilder, to: Block) -> Value;
         LLVMBuildCondBr(builder: RawBuilder, condition: Value, yes: Block, no: Block) -> Value;
+        LLVMBuildMemCpy(builder: RawBuilder, to: Value, to_align: u32, from: Value, from_align: u32, bytes: Value) -> Value;
         LLVMBuildStore(builder: RawBuilder, value: Value, pointer: Value) -> Value;
     }
 
@@ -291,6 +292,7 @@ api! {
         LLVMBuildICmp(builder: RawBuilder, predicate: u32, a: Value, b: Value, name: Text) -> Value;
         LLVMBuildFCmp(builder: RawBuilder, predicate: u32, a: Value, b: Value, name: Text) -> Value;
         LLVMBuildSelect(builder: RawBuilder, condition: Value, yes: Value, no: Value, name: Text) -> Value;
+        LLVMBuildFreeze(builder: RawBuilder, value: Value, name: Text) -> Value;
         LLVMBuildPhi(builder: RawBuilder, ty: Type, name: Text) -> Value;
         LLVMBuildAlloca(builder: RawBuilder, ty: Type, name: Text) -> Value;
         LLVMBuildLoad2(builder: RawBuilder, ty: Type, pointer: Value, name: Text) -> Value;

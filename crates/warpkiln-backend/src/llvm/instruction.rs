@@ -1,6 +1,5 @@
 use super::{
-    FloatPredicate, IntPredicate, Opcode, Ordering, RmwOp, Type, Value, ValueKind, context,
-    copy_text, ffi::*,
+    FloatPredicate, IntPredicate, Opcode, Ordering, RmwOp, Type, Value, ValueKind, context, ffi::*,
 };
 use std::{ffi::c_void, iter::successors, ptr::NonNull};
 
@@ -16,33 +15,6 @@ impl Block {
 
     pub fn function(self) -> Value {
         LLVMGetBasicBlockParent(self)
-    }
-}
-
-pub struct InlineAsm {
-    pub text: String,
-    pub constraints: String,
-    pub has_side_effects: bool,
-}
-
-impl InlineAsm {
-    /// The value to call, with the function type `ty`.
-    pub fn callee(&self, ty: Type) -> Value {
-        let Self { text, constraints, has_side_effects } = self;
-        // SAFETY: each pointer and length come from one string, which LLVM copies.
-        unsafe {
-            LLVMGetInlineAsm(
-                ty,
-                text.as_ptr().cast(),
-                text.len(),
-                constraints.as_ptr().cast(),
-                constraints.len(),
-                (*has_side_effects).into(),
-                0,
-                0,
-                0,
-            )
-        }
     }
 }
 
@@ -193,20 +165,6 @@ impl Value {
     pub fn intrinsic(self) -> Option<String> {
         let callee = self.is(Opcode::Call).then(|| self.callee())?;
         callee.is_function().then(|| callee.name())?.strip_prefix("llvm.").map(Into::into)
-    }
-
-    /// The assembly that this instruction calls, if it does.
-    pub fn inline_asm(self) -> Option<InlineAsm> {
-        let asm = self.is(Opcode::Call).then(|| self.callee())?;
-        (asm.kind() == ValueKind::InlineAsm).then(|| InlineAsm {
-            // SAFETY: inline assembly, for which LLVM returns the text and its length.
-            text: unsafe { copy_text(|length| LLVMGetInlineAsmAsmString(asm, length)) },
-            // SAFETY: likewise.
-            constraints: unsafe {
-                copy_text(|length| LLVMGetInlineAsmConstraintString(asm, length))
-            },
-            has_side_effects: LLVMGetInlineAsmHasSideEffects(asm) != 0,
-        })
     }
 
     pub fn has_metadata(self, kind: &str) -> bool {

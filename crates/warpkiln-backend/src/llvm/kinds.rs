@@ -106,3 +106,14 @@ enumeration! {
         Generic = 0 "generic", Global = 1 "global", Shared = 3 "shared", Constant = 4 "constant",
     }
 }
+
+impl Space {
+    /// The state space that a static ends up in.
+    pub fn in_ptx(self) -> &'static str {
+        match self {
+            Self::Shared => "shared",
+            Self::Constant => "const",
+            Self::Generic | Self::Global | Self::Other => "global",
+        }
+    }
+}

@@ -1,5 +1,6 @@
 //! Turns a linked Rust program into a GPU program, before any optimisation can misread it.
 
+mod by_value;
 mod entries;
 mod maths;
 mod statics;
@@ -33,6 +34,7 @@ pub fn run(
     let diagnostics = statics::place(module);
     for function in module.functions() {
         prepare(function);
+        by_value::copy_in_callee(module, function);
     }
     entries::forward_promises(module, &kernels);
     Ok(diagnostics)

@@ -57,7 +57,7 @@ impl Printer {
                 );
                 constant_cast(address, &self.pointer_to(&self.indexed_type(value), space), &bytes)
             }
-            Opcode::Add | Opcode::Sub | Opcode::Xor => format!("{opcode} ({})", typed(&operands)),
+
             _ => format!("{opcode} ({} to {})", typed(&operands), self.ty(value.ty())),
         }
     }

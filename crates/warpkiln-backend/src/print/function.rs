@@ -1,12 +1,12 @@
-use super::{Dialect, EMPTY_NODE, Printer, escape, list, types::space_of};
-use crate::llvm::{Block, Opcode, Place, Space, Type, Value};
+use super::{Dialect, EMPTY_NODE, Lines, Printer, escape, list, types::space_of};
+use crate::llvm::{Block, InlineAsm, Opcode, Place, Space, Type, Value};
 use std::collections::HashMap;
 
 pub const FUNCTION_ATTRIBUTES: [&str; 6] =
     ["convergent", "noinline", "alwaysinline", "inlinehint", "optsize", "minsize"];
 
 impl Printer {
-    pub(super) fn function(&self, function: Value) -> String {
+    pub(super) fn function(&self, function: Value, mut lines: Option<&mut Lines>) -> String {
         let result = self.ty(function.value_type().signature().0);
         let name = &self.names[&function];
         let present =
@@ -21,6 +21,7 @@ impl Printer {
             );
         }
 
+        let scope = lines.as_mut().map(|lines| lines.enter(function, name)).unwrap_or_default();
         let blocks = function.blocks();
         let values = function.params().into_iter().chain(function.instructions());
         let mut body = Body {
@@ -28,6 +29,7 @@ impl Printer {
             values: values.zip(0..).collect(),
             blocks: blocks.iter().copied().zip(0..).collect(),
             temporaries: 0,
+            position: String::new(),
             text: "b0:\n".into(),
         };
         let params = list(
@@ -41,10 +43,18 @@ impl Printer {
             if index > 0 {
                 body.text += &format!("b{index}:\n");
             }
-            block.instructions().into_iter().for_each(|instruction| body.instruction(instruction));
+            for instruction in block.instructions() {
+                if let Some(lines) = &mut lines {
+                    body.position = lines.attachment(instruction);
+                }
+                body.instruction(instruction);
+            }
         }
         let linkage = if function.is_local() { "internal " } else { "" };
-        format!("define {linkage}{result} @{name}({params}) {attributes} {{\n{}}}\n", body.text)
+        format!(
+            "define {linkage}{result} @{name}({params}) {attributes}{scope} {{\n{}}}\n",
+            body.text
+        )
     }
 }
 
@@ -58,6 +68,8 @@ struct Body<'a> {
     values: HashMap<Value, usize>,
     blocks: HashMap<Block, usize>,
     temporaries: usize,
+    /// The source position of the instruction being printed, as an attachment.
+    position: String,
     text: String,
 }
 
@@ -65,7 +77,10 @@ impl Body<'_> {
     fn param(&mut self, function: Value, index: usize, param: Value) -> String {
         let (declared, name) = (self.printer.param_type(function, index, param), self.value(param));
         let Some(held) = function.by_value_type(index) else {
-            let attributes = match function.has(Place::Param(index), "noalias") {
+            // LLVM 7 inlines `noalias` as scopes, and then unrolls loops as if those spanned every
+            // iteration.
+            let stays_whole = function.is_kernel() || function.has(Place::Function, "noinline");
+            let attributes = match stays_whole && function.has(Place::Param(index), "noalias") {
                 true if function.is_read_only_param(index) => " noalias readonly",
                 true => " noalias",
                 false => "",
@@ -99,7 +114,7 @@ impl Body<'_> {
         let text = match opcode {
             Unreachable => head,
             Ret if operands.is_empty() => "ret void".into(),
-            Ret | Select | ExtractElement | InsertElement => {
+            Ret | Select | Freeze | ExtractElement | InsertElement => {
                 format!("{head} {}", self.typed_list(&operands))
             }
             Br => match instruction.successors()[..] {
@@ -184,7 +199,7 @@ impl Body<'_> {
                 )
             }
             Call => self.call(instruction),
-            FNeg | FRem | Freeze | PtrToAddr | Fence | CmpXchg | AtomicRmw | Other => {
+            FNeg | FRem | PtrToAddr | Fence | CmpXchg | AtomicRmw | Other => {
                 unreachable!("`{instruction}` is not on the allow-list")
             }
         };
@@ -218,6 +233,7 @@ impl Body<'_> {
             if !asm.has_side_effects && call.accesses_no_memory() {
                 attributes = " readnone nounwind";
             }
+            let asm = self.with_symbols_named(asm, call);
             let effects = if asm.has_side_effects { " sideeffect" } else { "" };
             format!(
                 "asm{effects} \"{}\", \"{}\"",
@@ -233,6 +249,21 @@ impl Body<'_> {
             self.cast_pointer(callee, &printer.ty(call.call_type()))
         };
         format!("call {} {target}({}){attributes}", printer.ty(call.ty()), list(arguments))
+    }
+
+    /// libnvvm cannot print a `sym` operand. Its name goes into the text, and its address stays an
+    /// operand so that the symbol is kept.
+    fn with_symbols_named(&self, asm: InlineAsm, call: Value) -> InlineAsm {
+        let (constraints, arguments) = (asm.operand_constraints(), call.arguments());
+        let outputs = constraints.len() - arguments.len();
+        let text = asm.expand(|index| {
+            let symbol =
+                (constraints[index] == "s").then(|| arguments[index - outputs].base_object())?;
+            Some(self.printer.names[&symbol].replace('$', "$$"))
+        });
+        let constraints =
+            asm.constraints.split(',').map(|item| if item == "s" { "l" } else { item });
+        InlineAsm { text, constraints: constraints.collect::<Vec<_>>().join(","), ..asm }
     }
 
     fn value(&self, value: Value) -> String {
@@ -293,6 +324,6 @@ impl Body<'_> {
     }
 
     fn line(&mut self, line: &str) {
-        self.text.extend(["  ", line, "\n"]);
+        self.text.extend(["  ", line, &self.position, "\n"]);
     }
 }

@@ -6,6 +6,7 @@
 mod constants;
 mod function;
 mod image;
+mod lines;
 mod names;
 mod types;
 
@@ -13,9 +14,11 @@ pub use function::FUNCTION_ATTRIBUTES;
 pub use image::Image;
 
 use crate::{
+    Options,
     llvm::{Module, Space, Value},
     reach::Reach,
 };
+use lines::Lines;
 use std::collections::HashMap;
 use warpkiln_toolkit::NvvmArch;
 
@@ -45,7 +48,18 @@ struct Printer {
     images: HashMap<Value, Image>,
 }
 
-pub fn module(module: &Module, dialect: Dialect) -> String {
+/// The NVVM IR version, and the empty node.
+const FIXED_METADATA: &str =
+    "!nvvmir.version = !{!0}\n!0 = !{i32 2, i32 0, i32 3, i32 1}\n!1 = !{}\n";
+const EMPTY_NODE: &str = "!1";
+const FIRST_FREE_NODE: usize = 2;
+
+pub fn empty_module() -> String {
+    format!("{HEADER}{FIXED_METADATA}")
+}
+
+pub fn module(module: &Module, options: &Options) -> String {
+    let dialect = Dialect::of(options.arch);
     let globals = Reach::of(module).globals;
     let (functions, variables): (Vec<Value>, Vec<Value>) =
         globals.iter().partition(|global| global.is_function());
@@ -59,8 +73,12 @@ pub fn module(module: &Module, dialect: Dialect) -> String {
 
     let mut sections = vec![HEADER.to_owned()];
     sections.extend(variables.iter().map(|&variable| printer.variable(variable)));
-    sections.extend(functions.iter().map(|&function| printer.function(function)));
-    sections.push(printer.metadata(&functions));
+    let kernels: Vec<_> =
+        functions.iter().copied().filter(|function| function.is_kernel()).collect();
+    let mut lines = options.line_info.then(|| Lines::new(FIRST_FREE_NODE + kernels.len()));
+    sections.extend(functions.iter().map(|&function| printer.function(function, lines.as_mut())));
+    sections.extend([FIXED_METADATA.into(), printer.annotations(&kernels)]);
+    sections.extend(lines.map(Lines::finish));
     sections.join("\n")
 }
 
@@ -81,26 +99,19 @@ impl Printer {
         )
     }
 
-    fn metadata(&self, functions: &[Value]) -> String {
-        let kernels: Vec<_> = functions.iter().filter(|function| function.is_kernel()).collect();
-        let ids = list((0..kernels.len()).map(|index| format!("!{}", index + 2)));
+    fn annotations(&self, kernels: &[Value]) -> String {
+        let numbered = || kernels.iter().zip(FIRST_FREE_NODE..);
         let mut text = format!(
-            "!nvvmir.version = !{{!0}}\n!nvvm.annotations = !{{{ids}}}\n!0 = !{{i32 2, i32 0}}\n!1 = !{{}}\n"
+            "!nvvm.annotations = !{{{}}}\n",
+            list(numbered().map(|(_, id)| format!("!{id}")))
         );
-        for (index, &kernel) in kernels.into_iter().enumerate() {
-            text += &format!(
-                "!{} = !{{{} @{}, !\"kernel\", i32 1}}\n",
-                index + 2,
-                self.own_pointer_type(kernel),
-                self.names[&kernel]
-            );
+        for (kernel, id) in numbered() {
+            let (ty, name) = (self.own_pointer_type(*kernel), &self.names[kernel]);
+            text += &format!("!{id} = !{{{ty} @{name}, !\"kernel\", i32 1}}\n");
         }
         text
     }
 }
-
-/// The empty metadata node, as numbered above.
-const EMPTY_NODE: &str = "!1";
 
 fn list(items: impl IntoIterator<Item = String>) -> String {
     items.into_iter().collect::<Vec<_>>().join(", ")

@@ -1,6 +1,10 @@
 //! Finds what a GPU cannot do. It runs after dead code is gone, so only real uses count.
 
+mod assembly;
+mod stack;
+
 use crate::{
+    Error, Job,
     diagnostic::Report,
     libdevice::Libdevice,
     llvm::{Module, Space, TypeKind, Value},
@@ -13,7 +17,13 @@ use warpkiln_toolkit::NvvmArch;
 const STATIC_SHARED_BYTES: u64 = 48 << 10;
 const CONSTANT_BYTES: u64 = 64 << 10;
 
-pub fn run(module: &Module, libdevice: &Libdevice, arch: NvvmArch) -> Vec<String> {
+/// Diagnostics in rustc's style.
+pub struct Findings {
+    pub errors: Vec<String>,
+    pub warnings: Vec<String>,
+}
+
+pub fn run(job: &Job, module: &Module, libdevice: &Libdevice) -> Result<Findings, Error> {
     let mut report = Report::new(module);
     let globals = report.reach.globals.clone();
     for &global in &globals {
@@ -25,16 +35,18 @@ pub fn run(module: &Module, libdevice: &Libdevice, arch: NvvmArch) -> Vec<String
             check_variable(&mut report, global);
         }
         if global.is_kernel() {
-            check_kernel(&mut report, module, global, arch);
+            check_kernel(&mut report, module, global, job.options.arch);
         }
     }
     check_exported_names(&mut report, &globals);
     check_size(&mut report, module, &globals, Space::Constant, CONSTANT_BYTES, "the module");
-    let mut diagnostics = report.finish();
+    assembly::check(&mut report, job)?;
+    let warnings = stack::check(&mut report, module, job.options.stack_size);
+    let mut errors = report.finish();
     if !module.inline_asm().trim().is_empty() {
-        diagnostics.push("error: `global_asm!` is not supported on the GPU\n  = help: use `asm!` inside a function\n".into());
+        errors.push("error: `global_asm!` is not supported on the GPU\n  = help: use `asm!` inside a function\n".into());
     }
-    diagnostics
+    Ok(Findings { errors, warnings })
 }
 
 fn check_declaration(report: &mut Report, global: Value, libdevice: &Libdevice) {

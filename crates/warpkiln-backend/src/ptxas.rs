@@ -1,0 +1,54 @@
+//! ptxas as a checker of PTX. Given a virtual architecture it only parses, which is quick.
+
+use crate::{Error, Job};
+use std::{path::Path, process::Command};
+use warpkiln_toolkit::{IoContext, NvvmArch};
+
+pub struct Fault {
+    /// Counted from 1.
+    pub line: usize,
+    pub message: String,
+}
+
+pub fn faults_in(job: &Job, ptx: &Path, arch: NvvmArch) -> Result<Vec<Fault>, Error> {
+    // By its bare name, which ptxas repeats before each line number.
+    let (folder, name) = ptx.parent().zip(ptx.file_name()).expect("a file in the job's folder");
+    let mut ptxas = Command::new(&job.ptxas);
+    ptxas
+        .current_dir(folder)
+        .arg(format!("--gpu-name={arch}"))
+        .args(["--output-file", "/dev/null"]);
+    let output = ptxas.arg(name).output().cannot("run", &job.ptxas)?;
+    let log = String::from_utf8_lossy(&output.stderr);
+    let faults: Vec<_> = log.lines().filter_map(parse).collect();
+    if faults.is_empty() && !output.status.success() {
+        return Err(Error::InvalidPtx { log: format!("{log}{}", output.status), kept: ptx.into() });
+    }
+    Ok(faults)
+}
+
+/// The last check of all: libnvvm can succeed and give PTX that no driver would load.
+pub fn check_result(job: &Job, ptx: &str) -> Result<(), Error> {
+    let lines: Vec<_> = ptx.lines().collect();
+    let quote = |Fault { line, message }| {
+        format!("{message}, in `{}`", lines.get(line - 1).unwrap_or(&"").trim())
+    };
+    let mut faults: Vec<_> =
+        faults_in(job, &job.ptx(), job.options.arch)?.into_iter().map(quote).collect();
+    let externals = lines.iter().filter_map(|line| line.strip_prefix(".extern .func"));
+    let names =
+        externals.filter_map(|line| line.trim_end_matches(['(', ';']).split_whitespace().last());
+    let undefined = names.filter(|name| !crate::symbol::DRIVER_FUNCTIONS.contains(name));
+    faults.extend(undefined.map(|name| format!("`{name}` is called but not defined")));
+    if faults.is_empty() {
+        return Ok(());
+    }
+    Err(Error::InvalidPtx { log: faults.join("\n"), kept: job.ptx() })
+}
+
+fn parse(line: &str) -> Option<Fault> {
+    let (number, rest) = line.split_once(", line ")?.1.split_once("; ")?;
+    let (level, message) = rest.split_once(": ")?;
+    let fault = Fault { line: number.parse().ok()?, message: message.into() };
+    matches!(level.trim(), "error" | "fatal").then_some(fault)
+}
