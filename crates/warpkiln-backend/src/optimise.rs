@@ -21,8 +21,7 @@ pub const LLVM_OPTIONS: &[&CStr] = &[
 ];
 
 /// What the paths of core's text formatting contain, its trait implementations included.
-const FORMATTING: [&str; 5] =
-    ["core::fmt::", "::flt2dec::", "::bignum::", "core::unicode::", "core::str::slice_error_fail"];
+const FORMATTING: [&str; 4] = ["core::fmt::", "::flt2dec::", "::bignum::", "core::unicode::"];
 
 pub fn run(module: &mut Module) {
     // A GPU's cost model inlines and unrolls formatting into tens of thousands of instructions,

@@ -3,6 +3,8 @@
 //! | Line | Meaning |
 //! |---|---|
 //! | `//@ has: REGEX`, `//@ lacks: REGEX`, `//@ 2 of: REGEX` | in the PTX, for both dialects |
+//! | `//@ IR has: REGEX`, `//@ sm_75 IR lacks: REGEX` | in the NVVM IR; for one dialect |
+//! | `//@ warning: REGEX` | the build says this, and has no warning that the file does not expect |
 //! | `//@ error: REGEX` | the build fails, saying this |
 //! | `//@ flags: …`, `//@ dependency: …` | for `warpkiln build`, and for Cargo.toml |
 //!
@@ -38,13 +40,13 @@ fn check(name: &str, source: &str) {
         .collect();
     let values =
         |wanted| directives.iter().filter(move |(key, _)| *key == wanted).map(|(_, value)| *value);
-    let count = |pattern, text: &str| Regex::new(pattern).unwrap().find_iter(text).count();
+    let count = |pattern: &str, text: &str| Regex::new(pattern).unwrap().find_iter(text).count();
     let project =
         Project::kernels(name, &values("dependency").collect::<Vec<_>>().join("\n"), source);
     let build = |arch| {
         let mut command = project.build();
         command
-            .args(["--arch", arch, "--cubin", "out.cubin"])
+            .args(["--arch", arch, "--cubin", "out.cubin", "--nvvm-ir", "out.ll"])
             .args(values("flags").flat_map(str::split_whitespace));
         command
     };
@@ -57,19 +59,30 @@ fn check(name: &str, source: &str) {
     }
     for arch in ["sm_75", "sm_120"] {
         let said = succeeds(&mut build(arch));
-        assert!(!said.contains("warning"), "{said}");
-        let (ptx, mut checked) = (project.read("out.ptx"), 0);
+        for heading in said.split("warning: ").skip(1) {
+            let is_expected =
+                values("warning").any(|pattern| count(&format!("^(?:{pattern})"), heading) > 0);
+            assert!(is_expected, "an unexpected warning in:\n{said}");
+        }
+        let mut checked = 0;
         for &(key, pattern) in &directives {
+            let key = key.strip_prefix(arch).unwrap_or(key).trim_start();
+            let (key, text) = match key.strip_prefix("IR ") {
+                Some(key) => (key, project.read("out.ll")),
+                None if key == "warning" => ("has", said.clone()),
+                None => (key, project.read("out.ptx")),
+            };
             let holds = match key {
+                _ if key.starts_with("sm_") => continue,
                 "flags" | "dependency" => continue,
-                "has" => count(pattern, &ptx) > 0,
-                "lacks" => count(pattern, &ptx) == 0,
+                "has" => count(pattern, &text) > 0,
+                "lacks" => count(pattern, &text) == 0,
                 _ => {
                     key.strip_suffix(" of").expect("a known directive").parse()
-                        == Ok(count(pattern, &ptx))
+                        == Ok(count(pattern, &text))
                 }
             };
-            assert!(holds, "for {arch}, `{key}: {pattern}` does not hold in:\n{ptx}");
+            assert!(holds, "for {arch}, `{key}: {pattern}` does not hold in:\n{text}");
             checked += 1;
         }
         assert!(checked > 0, "the file expects nothing");

@@ -4,7 +4,6 @@
 
 mod output;
 
-pub use cuda_std;
 pub use output::{Output, Words};
 
 /// Read from device memory, so that no case is folded away while compiling.
@@ -62,9 +61,9 @@ macro_rules! cases {
         $(
             /// # Safety
             /// There is an output for each input.
-            #[$crate::cuda_std::kernel]
+            #[cuda_std::kernel]
             pub unsafe fn $name(inputs: &[$crate::Input], outputs: *mut $crate::Output) {
-                let i = $crate::cuda_std::thread::index_1d() as usize;
+                let i = cuda_std::thread::index_1d() as usize;
                 if let Some(input) = inputs.get(i) {
                     // SAFETY: `i` is in bounds, and no other thread has it.
                     $module::$name(input, unsafe { &mut *outputs.add(i) });

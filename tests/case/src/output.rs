@@ -9,6 +9,10 @@ pub struct Output {
 impl Output {
     pub const EMPTY: Self = Self { length: 0, words: [0; _] };
 
+    pub fn written(&self) -> &[u64] {
+        &self.words[..self.length]
+    }
+
     pub fn put(&mut self, value: impl Words) {
         value.write(self);
     }

@@ -1,16 +1,17 @@
 //! A panic fails the launch.
 
 use crate::{
-    Check,
-    gpu::{Gpu, Variant, download, expect, run, upload},
+    gpu::{Gpu, download, expect, run, upload},
+    tests::Check,
 };
 use anyhow::Result;
+use test_harness::Variant;
 use warpkiln::cust::error::CudaError;
 
 pub fn tests(variant: Variant) -> Vec<(&'static str, Check)> {
     let mut kernels =
         vec![("panic_on_index", "index_slice", 13), ("panic_on_unwrap", "unwrap_option", 13)];
-    if variant == Variant::Dev {
+    if matches!(variant, Variant::Dev | Variant::Unoptimised) {
         kernels.push(("panic_on_overflow", "subtract", 10));
     }
     kernels

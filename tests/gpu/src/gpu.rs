@@ -1,65 +1,80 @@
-//! The test kernels as built in several ways, and short means of launching them.
+//! A test module on the GPU, and short means of launching its kernels.
 
 use anyhow::Result;
-use std::fmt::Debug;
-use warpkiln::cust::{device::DeviceAttribute, memory::DeviceCopy, prelude::*, sys};
+use differential_case::{Input, Output};
+use std::{fmt::Debug, fs, path::PathBuf};
+use test_harness::{TestModule, Variant};
+use warpkiln::cust::{
+    context::{CurrentContext, ResourceLimit},
+    device::DeviceAttribute,
+    memory::DeviceCopy,
+    prelude::*,
+    sys,
+};
 
 pub type NamedCheck = (&'static str, fn(&Gpu) -> Result<()>);
 
-#[derive(Clone, Copy, PartialEq)]
-pub enum Variant {
-    /// The builder's defaults.
-    Default,
-    /// No FMA contraction.
-    Exact,
-    /// That, with the dev profile.
-    Dev,
-    /// That, in release, through libnvvm's compiler for compute_100 and later.
-    Modern,
-}
-
-macro_rules! variants {
-    ($($variant:ident = $name:literal),*) => {
-        pub const ALL: [Self; 4] = [$(Self::$variant),*];
-
-        pub fn name(self) -> &'static str {
-            match self { $(Self::$variant => $name),* }
-        }
-
-        fn ptx(self) -> &'static str {
-            match self { $(Self::$variant => include_str!(concat!(env!("OUT_DIR"), "/", $name, ".ptx"))),* }
-        }
-    };
-}
-
-impl Variant {
-    variants!(Default = "default", Exact = "exact", Dev = "dev", Modern = "modern");
-
-    pub fn why_not_here(self) -> Result<Option<&'static str>> {
-        Ok((self == Self::Modern && capability()?.0 < 9)
-            .then_some("it needs compute capability 9.0"))
-    }
-}
+const DEFAULT_STACK_BYTES: usize = 1024;
+const RAISED_STACK_BYTES: usize = 32 << 10;
+const HEAP_BYTES: usize = 256 << 20;
 
 pub struct Gpu {
     pub variant: Variant,
     pub module: Module,
     pub stream: Stream,
+    warnings: String,
+    _context: Context,
+}
+
+pub fn why_not_here(module: &TestModule) -> Result<Option<&'static str>> {
+    warpkiln::init()?;
+    Ok(if module.variant == Variant::Modern && capability()?.0 < 9 {
+        Some("it needs compute capability 9.0")
+    } else {
+        (!module.file("ptx").exists() && !cubin(module)?.exists())
+            .then_some("it has machine code only for another GPU")
+    })
+}
+
+fn cubin(module: &TestModule) -> Result<PathBuf> {
+    let (major, minor) = capability()?;
+    Ok(module.file(&format!("sm_{major}{minor}.cubin")))
 }
 
 impl Gpu {
-    pub fn load(variant: Variant) -> Result<Self> {
-        // These kernels use no instruction that Hopper lacks, so relabelling lets it check the
-        // second compiler's work.
-        let ptx = match capability()? {
-            (9, _) => variant.ptx().replace(".target sm_100", ".target sm_90"),
-            _ => variant.ptx().into(),
+    pub fn load(built: &TestModule) -> Result<Self> {
+        let _context = warpkiln::quick_init()?;
+        CurrentContext::set_resource_limit(ResourceLimit::MallocHeapSize, HEAP_BYTES)?;
+        let module = match fs::read(cubin(built)?) {
+            Ok(cubin) => Module::from_cubin(cubin, &[])?,
+            Err(_) if capability()?.0 == 9 => warpkiln::load_ptx(&built.ptx_for_hopper()?)?,
+            Err(_) => warpkiln::load_ptx(&fs::read_to_string(built.file("ptx"))?)?,
         };
+        let stream = Stream::new(StreamFlags::DEFAULT, None)?;
         Ok(Self {
-            variant,
-            module: warpkiln::load_ptx(&ptx)?,
-            stream: Stream::new(StreamFlags::DEFAULT, None)?,
+            variant: built.variant,
+            module,
+            stream,
+            warnings: built.warnings.clone(),
+            _context,
         })
+    }
+
+    /// Runs a kernel that `cases!` made. One that drew no warning must do with the default stack.
+    pub fn run_case(&self, kernel: &str, inputs: &[Input]) -> Result<Vec<Output>> {
+        let was_warned = self.warnings.contains(&format!("kernel `{kernel}`"));
+        let stack = if was_warned { RAISED_STACK_BYTES } else { DEFAULT_STACK_BYTES };
+        CurrentContext::set_resource_limit(ResourceLimit::StackSize, stack)?;
+        let (on_gpu, outputs) = (upload(inputs)?, upload(&vec![Output::EMPTY; inputs.len()])?);
+        let blocks = inputs.len().div_ceil(64) as u32;
+        run!(
+            self,
+            kernel,
+            blocks,
+            64,
+            (on_gpu.as_device_ptr(), on_gpu.len(), outputs.as_device_ptr())
+        )?;
+        download(&outputs)
     }
 }
 

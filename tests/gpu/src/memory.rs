@@ -1,5 +1,6 @@
-use crate::gpu::{Gpu, NamedCheck, Variant, download, expect, run, upload};
+use crate::gpu::{Gpu, NamedCheck, download, expect, run, upload};
 use anyhow::Result;
+use test_harness::Variant;
 use warpkiln::cust::prelude::CopyDestination;
 
 pub const TESTS: &[NamedCheck] = &[

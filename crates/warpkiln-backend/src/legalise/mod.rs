@@ -65,12 +65,12 @@ pub fn run(
 ) -> Result<(), Error> {
     read_only::mark_loads(module);
     endless_loops::keep_calls(module);
-    // The builtins that a round calls need a round of their own.
+    // What a round expands or links needs a round of their own.
     loop {
         vectors::scalarise(module);
-        wide_integers::expand_widest(module);
         while apply_rules(module, libdevice, arch) {}
-        if !wide_integers::link_builtins(module, archive)? {
+        if !wide_integers::expand_widest(module) && !wide_integers::link_builtins(module, archive)?
+        {
             break;
         }
     }

@@ -34,14 +34,27 @@ pub fn rewrite(site: &Site) -> Option<Value> {
             .collect();
         return Some(builder.pack(site.ty(), &lanes));
     }
-    reduce(site, site.intrinsic.strip_prefix("vector.reduce.")?)
+    let lanes: Vec<_> = match &*site.intrinsic {
+        "vector.reverse" => builder.unpack(source).into_iter().rev().collect(),
+        name @ ("ushl.sat" | "sshl.sat") if site.ty().is_vector() => {
+            let pairs = builder.unpack(source).into_iter().zip(builder.unpack(site.operands[1]));
+            pairs.map(|(a, b)| on_lanes(site, name, a, b)).collect()
+        }
+        name => return reduce(site, name.strip_prefix("vector.reduce.")?),
+    };
+    Some(builder.pack(site.ty(), &lanes))
+}
+
+/// The scalar intrinsic `name`, which another rule then rewrites.
+fn on_lanes(site: &Site, name: &str, a: Value, b: Value) -> Value {
+    let kind = if a.ty().is_float() { 'f' } else { 'i' };
+    site.call(&format!("llvm.{name}.{kind}{}", a.ty().bits()), a.ty(), &[a, b])
 }
 
 /// Folds the lanes in order, after the start value that the ordered float reductions have.
 fn reduce(site: &Site, operation: &str) -> Option<Value> {
-    let (builder, ty, (&vector, start)) = (&site.builder, site.ty(), site.operands.split_last()?);
-    let suffix = format!("{}{}", if ty.is_float() { 'f' } else { 'i' }, ty.bits());
-    let intrinsic = |name: &str, a, b| site.call(&format!("llvm.{name}.{suffix}"), ty, &[a, b]);
+    let (builder, (&vector, start)) = (&site.builder, site.operands.split_last()?);
+    let intrinsic = |name: &str, a, b| on_lanes(site, name, a, b);
     let mut lanes = start.iter().copied().chain(builder.unpack(vector));
     let first = lanes.next()?;
     lanes.try_fold(first, |a, b| {

@@ -24,18 +24,19 @@ const BUILTINS: [&str; 12] = [
     "__fixdfti",
 ];
 
-pub fn expand_widest(module: &mut Module) {
+/// Returns whether there was anything to expand.
+pub fn expand_widest(module: &mut Module) -> bool {
     use Opcode::*;
     let is_widest = |value: Value| matches!(value.ty().kind(), TypeKind::Int(129..));
     let needs_expanding = |instruction: &Value| {
-        matches!(
-            instruction.opcode(),
-            Some(UDiv | SDiv | URem | SRem | UiToFp | SiToFp | FpToUi | FpToSi)
-        ) && (is_widest(*instruction) || is_widest(instruction.operand(0)))
+        matches!(instruction.opcode(), Some(UDiv | SDiv | URem | SRem | FpToUi | FpToSi))
+            && (is_widest(*instruction) || is_widest(instruction.operand(0)))
     };
-    if module.instructions().iter().any(needs_expanding) {
+    let is_needed = module.instructions().iter().any(needs_expanding);
+    if is_needed {
         module.run_passes("require<libcall-lowering-info>,function(expand-ir-insts<O1>)");
     }
+    is_needed
 }
 
 pub fn rewrite(site: &Site) -> Option<Value> {
@@ -49,6 +50,9 @@ pub fn rewrite(site: &Site) -> Option<Value> {
     let (builder, source) = (&site.builder, site.operands[0]);
     let (integer, float) =
         if site.ty().is_float() { (source.ty(), site.ty()) } else { (site.ty(), source.ty()) };
+    if integer.bits() > 128 && site.ty().is_float() {
+        return Some(widest_to_float(site, signed));
+    }
     if !(65..=128).contains(&integer.bits()) {
         return None;
     }
@@ -79,6 +83,27 @@ pub fn rewrite(site: &Site) -> Option<Value> {
         }
     };
     Some(builder.resize(result, integer.bits()))
+}
+
+/// LLVM's expansion gives garbage where the result should be infinite. This converts the top 64 bits,
+/// the lowest of them set if any below are, and scales the result.
+fn widest_to_float(site: &Site, signed: bool) -> Value {
+    let (builder, source) = (&site.builder, site.operands[0]);
+    let (ty, bits) = (source.ty(), source.ty().bits());
+    let is_negative = if signed { builder.is_negative(source) } else { Type::int(1).zero() };
+    let magnitude = builder.select(is_negative, builder.neg(source), source);
+    let at_least_64_bits = builder.or(magnitude, ty.constant(u64::MAX));
+    let zeros =
+        site.call(&format!("llvm.ctlz.i{bits}"), ty, &[at_least_64_bits, Type::int(1).zero()]);
+    let dropped = builder.sub(ty.constant(bits - 64), zeros);
+    let top = builder.binary(Opcode::LShr, magnitude, dropped);
+    let lost = builder.xor(magnitude, builder.binary(Opcode::Shl, top, dropped));
+    let top = builder.or(builder.resize(top, 64), builder.resize(builder.is_nonzero(lost), 64));
+    let float = if site.ty() == Type::f64() { Type::f64() } else { Type::f32() };
+    let arguments = [builder.cast(Opcode::UiToFp, top, float), builder.resize(dropped, 32)];
+    let scaled = site.call(&format!("llvm.ldexp.f{}.i32", float.bits()), float, &arguments);
+    let negated = builder.binary(Opcode::FSub, float.float_constant(-0.0), scaled);
+    builder.cast(Opcode::FpTrunc, builder.select(is_negative, negated, scaled), site.ty())
 }
 
 /// Defines the builtins that [`rewrite`] has called. Returns whether there were any.

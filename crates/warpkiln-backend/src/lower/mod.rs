@@ -12,7 +12,7 @@ use crate::{
     Error, Options,
     libdevice::Libdevice,
     link::Archive,
-    llvm::{Attribute, Linkage, Module, Opcode, Place, Value},
+    llvm::{Attribute, Builder, Linkage, Module, Opcode, Place, Type, Value},
     symbol,
 };
 
@@ -32,6 +32,7 @@ pub fn run(
     keep_only_exports(module);
 
     let diagnostics = statics::place(module);
+    trap_on_bad_str_index(module);
     for function in module.functions() {
         prepare(function);
         by_value::copy_in_callee(module, function);
@@ -86,5 +87,15 @@ fn inline_if_panic(function: Value) {
             site.remove(Place::Function, "noinline");
         }
         function.add(Place::Function, Attribute::flag("alwaysinline"));
+    }
+}
+
+/// The one panic function that inlining cannot shrink, since it slices strings itself. Its recursion
+/// would also keep the driver from sizing the stack.
+fn trap_on_bad_str_index(module: &Module) {
+    let is_it = |function: &Value| symbol::readable(*function) == "core::str::slice_error_fail";
+    for call in module.functions().into_iter().filter(is_it).flat_map(Value::calls) {
+        let trap = module.declare("llvm.trap", Type::function(Type::void(), &[]));
+        call.replace_with(Builder::before(call).call(trap, &[]));
     }
 }

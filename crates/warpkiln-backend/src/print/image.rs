@@ -61,9 +61,7 @@ impl Image {
                     self.write(module, value.operand(0), offset)?
                 }
                 _ if !value.base_object().is_global() => return Err("arithmetic on an address"),
-                _ if !offset.is_multiple_of(POINTER_BYTES) => {
-                    return Err("a pointer that is not aligned to 8 bytes");
-                }
+
                 _ => self.addresses.push((offset, value)),
             },
             ValueKind::Other => return Err("an unknown kind of constant"),
@@ -78,6 +76,11 @@ impl Image {
             }
         }
         Ok(())
+    }
+
+    /// libnvvm then writes each address byte by byte.
+    fn is_packed(&self) -> bool {
+        self.addresses.iter().any(|(offset, _)| !offset.is_multiple_of(POINTER_BYTES))
     }
 
     fn pieces(&self) -> Vec<Piece<'_>> {
@@ -95,7 +98,7 @@ impl Image {
 impl Printer {
     pub(super) fn image_type(&self, image: &Image) -> String {
         let types = list(image.pieces().iter().map(|piece| self.piece_type(piece)));
-        if image.addresses.is_empty() { types } else { braces(false, &types) }
+        if image.addresses.is_empty() { types } else { braces(image.is_packed(), &types) }
     }
 
     pub(super) fn image_value(&self, image: &Image) -> String {
@@ -109,7 +112,7 @@ impl Printer {
             return value(&Piece::Bytes(&image.bytes));
         }
         braces(
-            false,
+            image.is_packed(),
             &list(
                 image
                     .pieces()

@@ -10,7 +10,7 @@ unsafe extern "C" {
 fn helper() -> u32 {
     unsafe { getpid() }
 }
-//@ error: `getpid` is not defined for the GPU\n --> .*src/lib.rs:11:14
+//@ error: `getpid` is not defined for the GPU\n +--> .*src/lib.rs:11:14
 //@ error: kernel `faulty`\n +in `faulty` at .*\n +in `helper` at
 //@ error: `__nv_sinf` is declared as `i32 \(i64\)`, but libdevice's is `float \(float\)`
 

@@ -1,9 +1,12 @@
 //! The language itself, case by case.
 
 mod atomics;
+mod calls;
 mod floats;
 mod integers;
 mod language;
+mod layout;
+mod reported;
 
 use differential_case::{Input, Output, bytes, cases, hash};
 
@@ -17,5 +20,10 @@ cases! {
     language::values_of_every_size, language::enums_and_matches, language::trait_objects_and_function_pointers,
     language::recursion, language::statics, language::copies_and_comparisons, language::volatile_and_black_box,
     language::sorting_and_iterators, language::formatting, language::heap,
+    calls::c_convention, calls::assembly, calls::optional_function_pointers, calls::upcasts_and_drops,
+    calls::futures, calls::mutual_recursion,
+    layout::over_aligned, layout::packed_and_unions, layout::packed_pointers, layout::large_frame.on(256),
+    reported::widest_square.on(1).gives(reported::WIDEST_SQUARE), reported::edges_of_numbers.on(1).gives(reported::EDGES),
+    reported::unrolled_noalias,
     atomics::atomic_8, atomics::atomic_16, atomics::atomic_32, atomics::atomic_64,
 }

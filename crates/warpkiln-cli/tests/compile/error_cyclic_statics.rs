@@ -1,0 +1,10 @@
+// PTX cannot refer to a variable before it is defined.
+struct Ring(&'static Ring);
+static FIRST: Ring = Ring(&SECOND);
+static SECOND: Ring = Ring(&FIRST);
+
+#[cuda_std::kernel]
+pub fn follows(out: &mut *const u8) {
+    *out = core::ptr::from_ref(core::hint::black_box(&FIRST).0).cast();
+}
+//@ error: cycle.*\n.*src/lib.rs:3

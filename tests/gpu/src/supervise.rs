@@ -1,0 +1,109 @@
+//! Gives each module a process, and a new one after a crash or a fault, so that one test's failure is
+//! not taken for another's.
+
+use std::{
+    env, fmt,
+    path::PathBuf,
+    process::{Command, Output},
+    sync::Mutex,
+    thread,
+};
+
+/// Each process holds a context, with its stacks and heap, on the one GPU.
+const MOST_AT_ONCE: usize = 4;
+
+pub enum Job {
+    Module { name: String, tests: Vec<String> },
+    Example { name: String, program: PathBuf },
+}
+
+#[derive(Default)]
+pub struct Tally {
+    pub passed: usize,
+    pub failed: usize,
+    pub skipped: usize,
+}
+
+impl fmt::Display for Tally {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} passed, {} failed", self.passed, self.failed)?;
+        if self.skipped > 0 { write!(f, ", {} skipped", self.skipped) } else { Ok(()) }
+    }
+}
+
+pub fn run_all(jobs: &[Job]) -> Tally {
+    let (queue, tally) = (Mutex::new(jobs.iter()), Mutex::new(Tally::default()));
+    let next = || queue.lock().unwrap().next();
+    let work = || {
+        for lines in std::iter::from_fn(next).map(Job::run) {
+            let mut tally = tally.lock().unwrap();
+            for line in lines {
+                println!("{line}");
+                match line.split(' ').next() {
+                    Some("ok") => tally.passed += 1,
+                    Some("skip") => tally.skipped += 1,
+                    _ => tally.failed += 1,
+                }
+            }
+        }
+    };
+    let workers = thread::available_parallelism().map_or(1, usize::from).min(MOST_AT_ONCE);
+    thread::scope(|scope| (0..workers).for_each(|_| drop(scope.spawn(work))));
+    tally.into_inner().unwrap()
+}
+
+impl Job {
+    pub fn test_count(&self) -> usize {
+        match self {
+            Self::Module { tests, .. } => tests.len(),
+            Self::Example { .. } => 1,
+        }
+    }
+
+    /// Returns a report for each test.
+    fn run(&self) -> Vec<String> {
+        match self {
+            Self::Module { name, tests } => run_module(name, tests),
+            Self::Example { name, program } => vec![match finish(&mut Command::new(program)) {
+                (said, None) => format!(
+                    "ok   {name}{}",
+                    said.lines().map(|line| format!("\n       {line}")).collect::<String>()
+                ),
+                (_, Some(fault)) => format!("FAIL {name}: {fault}"),
+            }],
+        }
+    }
+}
+
+fn run_module(name: &str, tests: &[String]) -> Vec<String> {
+    let mut reports = Vec::new();
+    while reports.len() < tests.len() {
+        let before = reports.len();
+        let mut worker = Command::new(env::current_exe().expect("this program has a path"));
+        worker.args(["--worker", name, "--done", &before.to_string()]).args(env::args_os().skip(1));
+        let (said, fault) = finish(&mut worker);
+        let is_report =
+            |line: &&str| ["ok   ", "FAIL ", "skip "].iter().any(|word| line.starts_with(word));
+        reports.extend(said.lines().filter(is_report).map(String::from));
+        if let Some(fault) =
+            fault.or((reports.len() == before).then(|| "it reported nothing".into()))
+        {
+            // An error from `main` is one of loading the module, which every test would meet again.
+            let count = if fault.starts_with("exit status: 1:") { tests.len() } else { 1 };
+            let lost = tests.iter().skip(reports.len()).take(count);
+            reports.extend(lost.map(|test| format!("FAIL {test}: {fault}")).collect::<Vec<_>>());
+        }
+    }
+    reports
+}
+
+/// What a program printed, and how it failed if it did.
+fn finish(command: &mut Command) -> (String, Option<String>) {
+    match command.output() {
+        Ok(Output { status, stdout, stderr }) => {
+            let fault = || format!("{status}: {}", String::from_utf8_lossy(&stderr).trim());
+            (String::from_utf8_lossy(&stdout).into(), (!status.success()).then(fault))
+        }
+        Err(error) => (String::new(), Some(format!("cannot start it: {error}"))),
+    }
+}

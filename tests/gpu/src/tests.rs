@@ -1,0 +1,62 @@
+//! Which tests a module has.
+
+use crate::{faults, gpu::Gpu, memory, params, threads};
+use anyhow::{Result, bail};
+use differential_case::Case;
+use test_harness::{Expected, Recorded, Suite, TestModule, Variant};
+
+pub type Check = Box<dyn Fn(&Gpu) -> Result<()>>;
+
+pub struct Test {
+    pub name: String,
+    pub kind: Kind,
+}
+
+pub enum Kind {
+    /// Compared with the function that is linked into this program.
+    Native(Case),
+    Recorded {
+        kernel: String,
+        expected: Expected,
+    },
+    /// Needs a real GPU.
+    Launch(Check),
+    /// Needs a real GPU, and spoils its context.
+    Fault(Check),
+}
+
+pub fn of(module: &TestModule, on_cpu: bool) -> Result<Vec<Test>> {
+    let native = |cases: &[Case]| -> Vec<_> {
+        cases.iter().map(|case| (case.kernel.to_owned(), Kind::Native(*case))).collect()
+    };
+    let mut tests = match &module.suite {
+        // With contraction on, floats may differ from the host's by design.
+        Suite::Language if module.variant == Variant::Default => Vec::new(),
+        Suite::Language => native(gpu_test_kernels::cases::ALL),
+        Suite::Corpus(group) => match &**group {
+            "crypto" => native(corpus_kernels::crypto::ALL),
+            "data" => native(corpus_kernels::data::ALL),
+            "numerics" => native(corpus_kernels::numerics::ALL),
+            _ => bail!("the corpus has no group `{group}`"),
+        },
+        Suite::Recorded(name) => {
+            let kernels = Recorded::load(&module.folder, name)?.0.into_iter();
+            kernels
+                .map(|(kernel, expected)| (kernel.clone(), Kind::Recorded { kernel, expected }))
+                .collect()
+        }
+    };
+    if module.suite == Suite::Language && !on_cpu {
+        let launches = params::TESTS.iter().chain(memory::TESTS).chain(threads::TESTS);
+        tests.extend(launches.map(|&(name, check)| (name.into(), Kind::Launch(Box::new(check)))));
+        tests.extend(
+            faults::tests(module.variant)
+                .into_iter()
+                .map(|(name, check)| (name.into(), Kind::Fault(check))),
+        );
+    }
+    Ok(tests
+        .into_iter()
+        .map(|(name, kind)| Test { name: format!("{}/{name}", module.name), kind })
+        .collect())
+}

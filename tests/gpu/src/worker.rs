@@ -1,0 +1,68 @@
+//! Runs one module's tests, with a line for each, and stops once its process cannot be trusted.
+
+use crate::{
+    gpu::{self, Gpu},
+    tests::{Kind, Test},
+};
+use anyhow::Result;
+use test_harness::{Expected, TestModule, compare, cpu::Cpu, inputs};
+
+/// A miscompiled kernel may never end. This also covers the driver's compiling of the module.
+const SECONDS_FOR_A_TEST: u32 = 900;
+
+enum Device {
+    Cpu(Cpu),
+    Gpu(Box<Gpu>),
+}
+
+pub fn run(module: &TestModule, tests: &[Test], on_cpu: bool) -> Result<()> {
+    let device = if on_cpu {
+        Device::Cpu(Cpu::load(&std::fs::read_to_string(module.file("ll"))?)?)
+    } else if let Some(reason) = gpu::why_not_here(module)? {
+        tests.iter().for_each(|test| println!("skip {}: {reason}", test.name));
+        return Ok(());
+    } else {
+        Device::Gpu(Box::new(Gpu::load(module)?))
+    };
+    for test in tests {
+        // SAFETY: this only asks the kernel for a signal, which ends the process.
+        unsafe { libc::alarm(SECONDS_FOR_A_TEST) };
+        let outcome = device.check(&test.kind);
+        match &outcome {
+            Ok(()) => println!("ok   {}", test.name),
+            Err(error) => {
+                println!("FAIL {}: {}", test.name, format!("{error:#}").replace('\n', " "))
+            }
+        }
+        if matches!(&device, Device::Gpu(gpu) if gpu.stream.synchronize().is_err())
+            || matches!(test.kind, Kind::Fault(_))
+        {
+            break;
+        }
+    }
+    // Freeing anything in a spoilt context only fails.
+    std::mem::forget(device);
+    Ok(())
+}
+
+impl Device {
+    fn check(&self, kind: &Kind) -> Result<()> {
+        match (kind, self) {
+            (Kind::Native(case), _) => self.compare(case.kernel, &Expected::of(case)?),
+            (Kind::Recorded { kernel, expected }, _) => self.compare(kernel, expected),
+            (Kind::Launch(check) | Kind::Fault(check), Self::Gpu(gpu)) => check(gpu),
+            (Kind::Launch(_) | Kind::Fault(_), Self::Cpu(_)) => {
+                unreachable!("not listed for the CPU")
+            }
+        }
+    }
+
+    fn compare(&self, kernel: &str, expected: &Expected) -> Result<()> {
+        let inputs = inputs(expected.outputs.len());
+        let found = match self {
+            Self::Cpu(cpu) => cpu.run(kernel, &inputs)?,
+            Self::Gpu(gpu) => gpu.run_case(kernel, &inputs)?,
+        };
+        compare(&found, expected)
+    }
+}

@@ -1,0 +1,51 @@
+//! Runs printed NVVM IR on this machine's processor, one thread after another.
+//!
+//! It shares no code with the back end: it starts from the text that libnvvm is given.
+
+mod llvm;
+mod ptx;
+mod retarget;
+mod runtime;
+
+pub use llvm::{Jit, to_bitcode};
+
+use anyhow::Result;
+use differential_case::{Input, Output};
+
+const STACK_BYTES: usize = 64 << 20;
+
+pub struct Cpu {
+    jit: Jit,
+}
+
+impl Cpu {
+    pub fn load(nvvm_ir: &str) -> Result<Self> {
+        let (ir, declared) = retarget::for_host(nvvm_ir);
+        let symbols =
+            declared.iter().filter_map(|name| Some((name.as_str(), runtime::address_of(name)?)));
+        Ok(Self { jit: Jit::new(&ir, symbols)? })
+    }
+
+    /// Runs a kernel that `cases!` made, with a block of one thread for each input.
+    pub fn run(&self, kernel: &str, inputs: &[Input]) -> Result<Vec<Output>> {
+        type Kernel = unsafe extern "C" fn(*const Input, usize, *mut Output);
+        // SAFETY: that is the signature which `cases!` gives its kernels.
+        let kernel = unsafe { std::mem::transmute::<usize, Kernel>(self.jit.address_of(kernel)?) };
+        let mut outputs = vec![Output::EMPTY; inputs.len()];
+        let launch = || {
+            for block in 0..inputs.len() {
+                runtime::start_thread(block as u32, STACK_BYTES);
+                // SAFETY: there is an output for each input. A miscompiled kernel may do anything,
+                // which is why the runner gives each module a process.
+                unsafe { kernel(inputs.as_ptr(), inputs.len(), outputs.as_mut_ptr()) }
+            }
+        };
+        std::thread::scope(|scope| {
+            std::thread::Builder::new()
+                .stack_size(STACK_BYTES)
+                .spawn_scoped(scope, launch)
+                .map(drop)
+        })?;
+        Ok(outputs)
+    }
+}

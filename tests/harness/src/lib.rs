@@ -1,0 +1,10 @@
+//! What the program that builds the test modules and the one that runs them share.
+
+mod compare;
+pub mod cpu;
+mod inputs;
+mod module;
+
+pub use compare::{Expected, compare};
+pub use inputs::inputs;
+pub use module::{Recorded, Suite, TestModule, Variant};

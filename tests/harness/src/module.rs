@@ -1,0 +1,94 @@
+//! A built module on disk: files that share a name, one of which says what the others are.
+
+use crate::Expected;
+use anyhow::{Context, Result};
+use serde::{Deserialize, Serialize, de::DeserializeOwned};
+use std::{
+    fs,
+    path::{Path, PathBuf},
+};
+use warpkiln_toolkit::store;
+
+const DESCRIPTION: &str = "module";
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Variant {
+    /// The builder's defaults.
+    Default,
+    /// No FMA contraction, like all that follow.
+    Exact,
+    /// The dev profile, with line information.
+    Dev,
+    /// That, with libnvvm's optimiser off.
+    Unoptimised,
+    /// Through libnvvm's compiler for compute_100 and later.
+    Modern,
+}
+
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub enum Suite {
+    /// `tests/gpu/kernels`.
+    Language,
+    /// One feature of `tests/corpus`.
+    Corpus(String),
+    /// Kernels that the runner has no native code for. Their answers are in the file of this name.
+    Recorded(String),
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct TestModule {
+    #[serde(skip)]
+    pub folder: PathBuf,
+    pub name: String,
+    pub suite: Suite,
+    pub variant: Variant,
+    /// What the build said. Only the kernels that it names get more than the default stack.
+    pub warnings: String,
+}
+
+impl TestModule {
+    pub fn all_in(folder: &Path) -> Result<Vec<Self>> {
+        let mut files = store::entries_named(folder, "");
+        files.retain(|file| file.extension().is_some_and(|extension| extension == DESCRIPTION));
+        files.iter().map(|file| Ok(Self { folder: folder.into(), ..read(file)? })).collect()
+    }
+
+    pub fn save(&self) -> Result<()> {
+        write(&self.file(DESCRIPTION), self)
+    }
+
+    /// Such as `ptx`, `ll` or `sm_90.cubin`.
+    pub fn file(&self, extension: &str) -> PathBuf {
+        self.folder.join(format!("{}.{extension}", self.name))
+    }
+
+    /// These kernels use no instruction that Hopper lacks, so with another label it can check the work
+    /// of the compiler for later GPUs.
+    pub fn ptx_for_hopper(&self) -> Result<String> {
+        let ptx = fs::read_to_string(self.file("ptx"))?;
+        Ok(ptx.replace(".target sm_100", ".target sm_90"))
+    }
+}
+
+/// Each kernel's name and answers.
+#[derive(Serialize, Deserialize)]
+pub struct Recorded(pub Vec<(String, Expected)>);
+
+impl Recorded {
+    pub fn load(folder: &Path, name: &str) -> Result<Self> {
+        read(&folder.join(format!("{name}.answers")))
+    }
+
+    pub fn save(&self, folder: &Path, name: &str) -> Result<()> {
+        write(&folder.join(format!("{name}.answers")), self)
+    }
+}
+
+fn read<T: DeserializeOwned>(file: &Path) -> Result<T> {
+    let parse = || anyhow::Ok(postcard::from_bytes(&fs::read(file)?)?);
+    parse().with_context(|| format!("cannot read {}", file.display()))
+}
+
+fn write(file: &Path, value: &impl Serialize) -> Result<()> {
+    Ok(store::write(file, &postcard::to_allocvec(value)?)?)
+}

@@ -1,0 +1,74 @@
+//! Takes one kernel crate through the builder and ptxas, into a [`TestModule`].
+
+use anyhow::{Context, Result};
+use cuda_builder::{CudaBuilder, NvvmArch};
+use std::{fs, path::PathBuf, time::Instant};
+use test_harness::{Suite, TestModule, Variant};
+use warpkiln_toolkit::{Environment, Toolkit, pins::PINS, store};
+
+#[derive(Clone, clap::Args)]
+pub struct Destination {
+    /// The folder for the modules
+    #[arg(long, value_name = "FOLDER")]
+    pub out: PathBuf,
+    /// Put this before each module's name
+    #[arg(long, default_value = "")]
+    pub prefix: String,
+    /// Leave out ptxas
+    #[arg(long)]
+    pub no_assemble: bool,
+}
+
+impl Destination {
+    pub fn compile(
+        &self,
+        name: &str,
+        builder: CudaBuilder,
+        suite: Suite,
+        variant: Variant,
+    ) -> Result<TestModule> {
+        let name = format!("{}{name}.{}", self.prefix, format!("{variant:?}").to_lowercase());
+        let mut module =
+            TestModule { folder: self.out.clone(), name, suite, variant, warnings: String::new() };
+        let start = Instant::now();
+        let build = || {
+            let ptx = configure(builder, variant).final_module_path(module.file("ll")).build()?;
+            store::write(&module.file("ptx"), &fs::read(&ptx)?)?;
+            if !self.no_assemble {
+                assemble(&module)?;
+            }
+            anyhow::Ok(fs::read_to_string(ptx.with_file_name("warnings.txt"))?)
+        };
+        module.warnings = build().with_context(|| format!("cannot build {}", module.name))?;
+        module.save()?;
+        println!("built {} in {:.0?}", module.name, start.elapsed());
+        Ok(module)
+    }
+}
+
+fn configure(builder: CudaBuilder, variant: Variant) -> CudaBuilder {
+    let builder = builder.arch(NvvmArch::Compute75).fma_contraction(variant == Variant::Default);
+    match variant {
+        Variant::Default | Variant::Exact => builder,
+        Variant::Dev => builder.release(false),
+        Variant::Unoptimised => builder.release(false).nvvm_opts(false),
+        Variant::Modern => builder.arch(NvvmArch::Compute100),
+    }
+}
+
+/// A driver refuses PTX that is newer than itself, so a later toolkit's modules travel as cubins.
+fn assemble(module: &TestModule) -> Result<()> {
+    let toolkit = Toolkit::find(&Environment::current())?;
+    let ptx = module.file("ptx");
+    if toolkit.release <= PINS.cuda.default {
+        let arch = if module.variant == Variant::Modern {
+            NvvmArch::Compute120
+        } else {
+            NvvmArch::Compute90
+        };
+        return Ok(toolkit.assemble(&ptx, arch).map(drop)?);
+    }
+    store::write(&ptx, module.ptx_for_hopper()?.as_bytes())?;
+    store::write(&module.file("sm_90.cubin"), &toolkit.assemble(&ptx, NvvmArch::Compute90)?)?;
+    Ok(fs::remove_file(ptx)?)
+}

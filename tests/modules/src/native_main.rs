@@ -1,0 +1,15 @@
+//! Not a module: the `main` of each scratch crate. It runs every case on the inputs in its arguments.
+
+fn main() {
+    let words: Vec<u64> = std::env::args().skip(1).map(|word| word.parse().unwrap()).collect();
+    for case in CRATE::ALL {
+        let mut line = format!("{}:", case.kernel);
+        for input in words.as_chunks().0 {
+            let mut output = differential_case::Output::EMPTY;
+            (case.native)(input, &mut output);
+            line.extend(output.written().iter().map(|word| format!("{word} ")));
+            line.push(';');
+        }
+        println!("{line}");
+    }
+}
