@@ -1,6 +1,6 @@
 use crate::{CudaRelease, NvvmArch, pins::PINS, settings};
 use std::{
-    io,
+    io::{self, ErrorKind},
     path::{Path, PathBuf},
 };
 
@@ -99,8 +99,20 @@ pub enum Error {
     )]
     Cache { path: PathBuf, cause: io::Error },
 
-    #[error("cannot {action} {path}: {cause}")]
+    #[error("cannot {action} {path}: {cause}{}", cure(action, cause))]
     Io { action: &'static str, path: PathBuf, cause: io::Error },
+}
+
+fn cure(action: &str, cause: &io::Error) -> &'static str {
+    match cause.kind() {
+        ErrorKind::StorageFull | ErrorKind::QuotaExceeded => {
+            "\nhelp: free some space on that disk, and try again"
+        }
+        ErrorKind::PermissionDenied | ErrorKind::ReadOnlyFilesystem if action == "write" => {
+            "\nhelp: make its folder writable, or choose another place"
+        }
+        _ => "",
+    }
 }
 
 fn bullets(lines: &[String]) -> String {

@@ -59,11 +59,23 @@ pub fn populate<E: From<Error>>(
 
 /// Replaces a file in one step. An identical one keeps its timestamp, so nothing rebuilds for it.
 pub fn write(path: &Path, contents: &[u8]) -> Result<()> {
+    write_with_mode(path, contents, 0o666)
+}
+
+/// As [`write()`], for a script. No other process can find it there but not yet executable.
+pub fn write_executable(path: &Path, contents: &[u8]) -> Result<()> {
+    write_with_mode(path, contents, 0o777)
+}
+
+fn write_with_mode(path: &Path, contents: &[u8], mode: u32) -> Result<()> {
     if path.metadata().is_ok_and(|metadata| !metadata.is_file()) {
         // A device or a pipe must not be replaced by a file; a folder gives the right error.
         return fs::write(path, contents).cannot("write", path);
     }
-    if fs::read(path).is_ok_and(|old| old == contents) {
+    let executable = mode & 0o100;
+    if fs::read(path).is_ok_and(|old| old == contents)
+        && path.metadata().is_ok_and(|old| old.permissions().mode() & executable == executable)
+    {
         return Ok(());
     }
     let replace = || -> io::Result<()> {
@@ -71,10 +83,13 @@ pub fn write(path: &Path, contents: &[u8]) -> Result<()> {
         let path = path.canonicalize().unwrap_or_else(|_| path.into());
         fs::create_dir_all(parent_of(&path))?;
         let mut file = tempfile::Builder::new()
-            .permissions(fs::Permissions::from_mode(0o666))
+            .permissions(fs::Permissions::from_mode(mode))
             .tempfile_in(parent_of(&path))?;
-        file.write_all(contents)?;
-        file.persist(&path)?;
+        file.as_file_mut().write_all(contents)?;
+        // A network disk may say only now that it is full.
+        file.as_file().sync_data()?;
+        // Closed first, since a script that is open for writing cannot be run.
+        file.into_temp_path().persist(&path)?;
         Ok(())
     };
     replace().cannot("write", path)
