@@ -8,11 +8,17 @@
 
 #![warn(missing_docs)]
 
+mod archive;
 mod build_script;
 mod builder;
+mod cargo_arguments;
+mod crate_graph;
 mod device_cargo;
 mod error;
+mod failure;
 mod module_cache;
+mod needs_std;
+mod rustflags;
 pub mod sysroot;
 
 pub use builder::{CudaBuilder, DebugInfo, EmitOption};
@@ -21,7 +27,7 @@ pub use warpkiln_toolkit::NvvmArch;
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 
-type Result<T> = std::result::Result<T, CudaBuilderError>;
+type Result<T, E = CudaBuilderError> = std::result::Result<T, E>;
 
 /// A short name for a value. It may change with the compiler, which only costs a rebuild.
 fn digest(value: impl Hash) -> String {

@@ -2,7 +2,7 @@
 //!
 //! `-Zbuild-std` would do it again for every project, and needs the registry.
 
-use crate::{CudaBuilderError, Result, digest};
+use crate::{CudaBuilderError, Result, digest, failure};
 use std::{
     fs,
     path::{Path, PathBuf},
@@ -95,11 +95,17 @@ pub fn build(env: &Environment, compiler: &Compiler, folder: &Path) -> Result<()
         rustc.arg("--remap-path-prefix").arg(format!("{}=/rustc/library", library.display()));
         let ran = rustc.arg("-Zremap-cwd-prefix=.").output().cannot("run", &compiler.rustc)?;
         if !ran.status.success() {
-            let log = String::from_utf8_lossy(&ran.stderr)
-                .lines()
-                .take(20)
-                .collect::<Vec<_>>()
-                .join("\n");
+            let log = String::from_utf8_lossy(&ran.stderr);
+            if failure::was_killed(ran.status) {
+                return Err(CudaBuilderError::Killed("rustc"));
+            } else if failure::says_disk_is_full(&log) {
+                // `folder` may be a staging folder, which is gone when this is read.
+                let cache = env.cache().ok().filter(|cache| folder.starts_with(cache));
+                let setting = if cache.is_some() { settings::CACHE } else { "the output" };
+                let folder = cache.unwrap_or(folder.into());
+                return Err(CudaBuilderError::DiskFull { folder, setting, temporary: None });
+            }
+            let log = log.lines().take(20).collect::<Vec<_>>().join("\n");
             return Err(CudaBuilderError::Sysroot { name, library, log });
         }
     }

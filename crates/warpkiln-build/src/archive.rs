@@ -1,0 +1,181 @@
+//! Has cargo build the kernel crate, and all that it uses, into one archive of bitcode.
+
+use crate::{
+    Result, cargo_arguments,
+    crate_graph::CrateGraph,
+    device_cargo::{self, DeviceCargo},
+    failure::{self, Failure},
+};
+use cargo_metadata::{Artifact, CompilerMessage, CrateType, Message, diagnostic::DiagnosticLevel};
+use std::{
+    env, fs,
+    io::{self, BufRead, BufReader, ErrorKind, IsTerminal, Read, Write},
+    path::{Path, PathBuf},
+    process::{Command, Stdio},
+    thread,
+};
+use warpkiln_toolkit::{IoContext, store};
+
+/// What the paths in cargo's list of sources are relative to, whatever the user has configured.
+const DEP_INFO_BASE: &str = "/";
+
+impl DeviceCargo {
+    /// Puts the archive at `destination`, and returns the files that it was made from.
+    pub fn build_archive(
+        &self,
+        release: bool,
+        arguments: &[String],
+        destination: &Path,
+    ) -> Result<Vec<PathBuf>> {
+        cargo_arguments::refuse_reserved(arguments)?;
+        // cargo's own lock ends too soon: another build could replace the archive before it is taken.
+        let lock = device_cargo::lock_in(&self.target_folder);
+        let _lock = store::lock(&lock, "a device build").cannot("lock", lock)?;
+
+        let artifacts = self
+            .evict_namesakes(release, arguments)
+            .and_then(|()| self.run(self.build_command(release, arguments)))
+            .map_err(|failure| failure::explain(failure, self, release, arguments))?;
+        // The kernel crate finishes last, after any dependency that is a staticlib too.
+        let archive = artifacts
+            .iter()
+            .filter(|artifact| artifact.target.crate_types.contains(&CrateType::StaticLib))
+            .flat_map(|artifact| &artifact.filenames)
+            .rfind(|file| file.extension() == Some("a"))
+            .ok_or(io::Error::other("cargo built none with these arguments"))
+            .cannot("find the library of", &self.manifest)?;
+
+        let _ = fs::remove_file(destination);
+        fs::hard_link(archive, destination)
+            .or_else(|_| fs::copy(archive, destination).map(drop))
+            .cannot("write", destination)?;
+
+        let dep_info = archive.with_extension("d");
+        let rule = fs::read_to_string(&dep_info).cannot("read", &dep_info)?;
+        // cargo does not notice when a full disk cuts this file short.
+        let mut sources = prerequisites(&rule)
+            .ok_or(io::Error::from(ErrorKind::StorageFull))
+            .cannot("write", dep_info)?;
+        sources.extend([self.workspace.join("Cargo.toml"), self.lockfile.clone()]);
+        let local =
+            artifacts.iter().filter(|artifact| artifact.package_id.repr.starts_with("path+"));
+        sources.extend(local.map(|artifact| artifact.manifest_path.clone().into()));
+        Ok(sources)
+    }
+
+    fn build_command(&self, release: bool, arguments: &[String]) -> Command {
+        let mut cargo = self.in_profile("rustc", release);
+        let format =
+            if io::stderr().is_terminal() { "json-diagnostic-rendered-ansi" } else { "json" };
+        cargo.args(["--lib", "--crate-type=staticlib", "--message-format", format]);
+        cargo.env("CARGO_BUILD_DEP_INFO_BASEDIR", DEP_INFO_BASE);
+        // So that all the crates that need `std` are found at once.
+        if !cargo_arguments::has(arguments, "--keep-going") {
+            cargo.arg("--keep-going");
+        }
+        // At level 0 cargo counts on rustc to add the dev profile's checks, which it does not at our
+        // level. A package's own override outranks the profile's level, so it is overridden in turn.
+        if !release && let Some(graph) = CrateGraph::read(self, release, arguments) {
+            for unoptimised in graph.crates.iter().filter(|member| member.is_unoptimised) {
+                let name = &unoptimised.name;
+                cargo.arg("--config").arg(format!("profile.dev.package.{name}.opt-level=3"));
+            }
+        }
+        cargo.args(arguments);
+        cargo
+    }
+
+    /// cargo knows a workspace member by its name and its path within the workspace. So in a shared
+    /// target folder it would take another workspace's `kernels`, if built later, for this one.
+    fn evict_namesakes(&self, release: bool, arguments: &[String]) -> Result<(), Failure> {
+        let ours = self.workspace.as_os_str().as_encoded_bytes();
+        for member in &self.members {
+            let owner =
+                self.target_folder.join("owners").join(format!("{member}-{}", u8::from(release)));
+            if fs::read(&owner).is_ok_and(|owner| owner != ours) {
+                let mut clean = self.in_profile("clean", release);
+                clean.args(["--quiet", "--package", member]);
+                clean.args(cargo_arguments::about_resolving(arguments));
+                self.run(clean)?;
+            }
+            store::write(&owner, ours)?;
+        }
+        Ok(())
+    }
+
+    /// Shows cargo's own output and rustc's warnings as they come, and keeps errors for the caller.
+    fn run(&self, mut cargo: Command) -> Result<Vec<Artifact>, Failure> {
+        let colour_is_chosen = ["CARGO_TERM_COLOR", "NO_COLOR"].map(env::var_os) != [None, None];
+        if io::stderr().is_terminal() && !colour_is_chosen {
+            cargo.env("CARGO_TERM_COLOR", "always");
+        }
+        cargo.stdout(Stdio::piped()).stderr(Stdio::piped());
+        let mut child = cargo.spawn().cannot("run", &self.compiler.cargo)?;
+        let stderr = child.stderr.take().expect("stderr is piped");
+        let log = thread::spawn(|| show_and_keep(stderr));
+
+        let (mut artifacts, mut errors) = (Vec::new(), Vec::new());
+        let stdout = BufReader::new(child.stdout.take().expect("stdout is piped"));
+        for message in Message::parse_stream(stdout).map_while(io::Result::ok) {
+            match message {
+                Message::CompilerMessage(message) => sort_diagnostic(message, &mut errors),
+                Message::CompilerArtifact(artifact) => artifacts.push(artifact),
+                _ => {}
+            }
+        }
+        let status = child.wait().cannot("wait for", &self.compiler.cargo)?;
+        let log = log.join().unwrap_or_default();
+        if status.success() {
+            Ok(artifacts)
+        } else {
+            Err(Failure::Cargo { status, log, errors, artifacts })
+        }
+    }
+}
+
+fn show_and_keep(output: impl Read) -> String {
+    let mut kept = String::new();
+    for line in BufReader::new(output).split(b'\n').map_while(io::Result::ok) {
+        let line = format!("{}\n", String::from_utf8_lossy(&line));
+        // Our own stderr may be a file on the disk that has just filled up.
+        let _ = io::stderr().write_all(line.as_bytes());
+        kept += &line;
+    }
+    kept
+}
+
+fn sort_diagnostic(message: CompilerMessage, errors: &mut Vec<CompilerMessage>) {
+    let diagnostic = &message.message;
+    // This lint is forced on for the `no_std` that we add. The host build reports its real finds.
+    let is_ours = diagnostic.code.as_ref().is_some_and(|code| code.code == "unused_attributes");
+    match diagnostic.level {
+        DiagnosticLevel::Error | DiagnosticLevel::Ice => errors.push(message),
+        DiagnosticLevel::Warning if !is_ours => {
+            eprint!("{}", diagnostic.rendered.as_deref().unwrap_or_default())
+        }
+        _ => {}
+    }
+}
+
+/// The right side of cargo's one-line Makefile rule, in which only spaces are escaped, if it is whole.
+fn prerequisites(rule: &str) -> Option<Vec<PathBuf>> {
+    let words = rule.strip_suffix('\n')?.replace("\\ ", "\0");
+    let files = words.split(' ').skip(1).map(|word| word.replace('\0', " "));
+    Some(files.map(|file| Path::new(DEP_INFO_BASE).join(file)).collect())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::{PathBuf, prerequisites};
+
+    #[test]
+    fn prerequisites_may_hold_spaces() {
+        let found = prerequisites("my\\ work/libk.a: my\\ work/lib.rs b.rs\n").unwrap();
+        assert_eq!(found, ["/my work/lib.rs", "/b.rs"].map(PathBuf::from));
+    }
+
+    #[test]
+    fn a_rule_that_was_cut_short_is_refused() {
+        assert_eq!(prerequisites("libk.a: lib.rs b."), None);
+    }
+}
