@@ -8,10 +8,28 @@ use std::{
     process::{Command, Output},
 };
 use tempfile::TempDir;
-use warpkiln_toolkit::{Environment, Toolkit};
+use warpkiln_toolkit::{Environment, Toolkit, store};
 
 pub const STORE_KERNEL: &str =
     "#[cuda_std::kernel]\npub fn store(out: &mut u32) {\n    *out = 1234567;\n}\n";
+
+/// What `#[kernel]` makes of a kernel `store(out: &mut u32)`. Without `cuda_std` and its macros, a
+/// build from nothing takes under a second.
+pub fn bare_kernel(body: &str) -> String {
+    format!(
+        r#"#[unsafe(export_name = "__warpkiln_body_store")]
+#[inline(never)]
+fn store(out: &mut u32) {{ {body} }}
+#[unsafe(export_name = "__warpkiln_call_store")]
+unsafe fn call(out: *const &mut u32) {{ store(unsafe {{ out.read() }}) }}
+#[unsafe(export_name = "__warpkiln_params_store")]
+static ONE_POINTER: [u64; 3] = [3, 8, 8];
+#[cfg(target_os = "cuda")]
+#[panic_handler]
+fn panic(_: &core::panic::PanicInfo) -> ! {{ loop {{}} }}
+"#
+    )
+}
 
 pub fn repository() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("../..").canonicalize().unwrap()
@@ -74,6 +92,18 @@ impl Project {
     pub fn write(&self, relative: &str, contents: impl AsRef<[u8]>) {
         fs::create_dir_all(self.path(relative).parent().unwrap()).unwrap();
         fs::write(self.path(relative), contents).unwrap();
+    }
+
+    /// A library in the folder `name`. `rest` follows its `[package]`.
+    pub fn write_crate(&self, name: &str, rest: &str, source: &str) {
+        self.write(&format!("{name}/Cargo.toml"), manifest(name, rest));
+        self.write(&format!("{name}/src/lib.rs"), source);
+    }
+
+    pub fn write_script(&self, relative: &str, body: &str) -> PathBuf {
+        let script = format!("#!/bin/sh\n{body}\n");
+        store::write_executable(&self.path(relative), script.as_bytes()).unwrap();
+        self.path(relative)
     }
 
     pub fn read(&self, relative: &str) -> String {
