@@ -9,6 +9,7 @@ use std::{
     env, fs,
     io::Read,
     mem::MaybeUninit,
+    os::unix::process::ExitStatusExt,
     path::Path,
     process::{Command, Stdio},
     sync::mpsc,
@@ -21,6 +22,8 @@ const FOLDER_VARIABLE: &str = "WARPKILN_INTERNAL_JOB";
 const JOB_FILE: &str = "job.json";
 const STAGES_FILE: &str = "stages.json";
 const OUTCOME_FILE: &str = "outcome.json";
+/// The worker's exit status after it has printed an error. LLVM's fatal errors exit with 1.
+const REPORTED: i32 = 74;
 const DEFAULT_TIME_LIMIT_SECONDS: u64 = 1800;
 /// libnvvm recurses deeply on large kernels. Only the pages that it touches cost memory.
 const STACK_BYTES: usize = 1 << 30;
@@ -67,6 +70,18 @@ impl Job {
             && let Some(outcome) = restore(&outcome)
         {
             return outcome;
+        }
+        if let Ok(log) = &log {
+            // The worker had an answer but could not save it, and has said why.
+            if status.code() == Some(REPORTED) {
+                return Err(Error::System(log.trim_end().into()));
+            } else if status.signal() == Some(libc::SIGKILL) {
+                return Err(Error::System(
+                    "the compiler was killed, as happens when memory runs out\n\
+                     help: build again; if it recurs, free some memory"
+                        .into(),
+                ));
+            }
         }
         let stage = Usage::of_job_in(&self.folder).last().map_or(Stage::Start, |usage| usage.stage);
         let kept = match stage {
@@ -118,7 +133,7 @@ extern "C" fn become_worker_if_asked() {
 
 fn report(error: &dyn std::fmt::Display) -> i32 {
     eprintln!("{error}");
-    1
+    REPORTED
 }
 
 /// Inside a shared library, running the program again would run its `main`, not our constructor.

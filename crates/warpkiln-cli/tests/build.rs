@@ -132,6 +132,13 @@ fn libnvvm_gets_a_large_stack() {
 }
 
 #[test]
+fn a_killed_back_end_is_not_called_a_crash() {
+    let project = Project::kernels("killed", "", STORE_KERNEL);
+    let killing = toolkit_that(&project, "raise(SIGKILL);");
+    fails_saying(project.build().env("WARPKILN_TOOLKIT", killing), &["was killed", "memory"]);
+}
+
+#[test]
 fn a_hang_ends_at_the_time_limit() {
     let project = Project::kernels("hang", "", STORE_KERNEL);
     let mut command = project.build();

@@ -131,11 +131,9 @@ impl Toolkit {
     /// Assembles a PTX file with ptxas and returns the cubin.
     pub fn assemble(&self, ptx: &Path, arch: NvvmArch) -> Result<Vec<u8>> {
         self.check_arch(arch)?;
-        let cubin =
-            tempfile::NamedTempFile::new().cannot("create a file in", std::env::temp_dir())?;
+        // Through a pipe, since ptxas reports success when a full disk cuts its file short.
         let output = Command::new(&self.ptxas)
-            .args(["--gpu-name", &arch.sm_name(), "--output-file"])
-            .arg(cubin.path())
+            .args(["--gpu-name", &arch.sm_name(), "--output-file", "/dev/stdout"])
             // Absolute, so that a name starting with `-` is not taken for an option.
             .arg(std::path::absolute(ptx).cannot("find", ptx)?)
             .output()
@@ -144,7 +142,7 @@ impl Toolkit {
             let log = format!("{}{}", String::from_utf8_lossy(&output.stderr), output.status);
             return Err(Error::Assemble { ptx: ptx.into(), arch, log });
         }
-        std::fs::read(cubin.path()).cannot("read", cubin.path())
+        Ok(output.stdout)
     }
 }
 

@@ -34,6 +34,7 @@ fn fails_for_space(fixture: &Fixture, disk: &Mount, free: u64, build: &mut Comma
         let is_clear =
             said.contains("space") && (help.contains("space") || said.contains("help: free"));
         assert!(output.status.code() == Some(1) && is_clear, "with {free} KiB free:\n{said}");
+        assert!(!said.contains("crashed"), "{said}");
         assert_eq!(fixture.ptx(), before);
     }
     disk.make_room();
@@ -96,7 +97,12 @@ fn the_temporary_folder_is_full() {
     fixture.builds(&mut fixture.build());
     fixture.remove("target");
     fixture.edit();
-    fails_for_space(&fixture, &disk, 0, fixture.build().env("TMPDIR", fixture.path("tmp")));
+    let mut build = fixture.build();
+    fails_for_space(&fixture, &disk, 0, build.env("TMPDIR", fixture.path("tmp")));
+
+    disk.fill_leaving(0);
+    fixture.builds(build.args(["--cubin", "out.cubin"]));
+    assert!(std::fs::read(fixture.path("out.cubin")).unwrap().starts_with(b"\x7fELF"));
 }
 
 fn fill_cache(fixture: &Fixture, rustc: std::path::PathBuf, levels: &[u64]) {
