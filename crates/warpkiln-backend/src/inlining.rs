@@ -9,7 +9,7 @@ use crate::{
 use std::collections::HashMap;
 
 /// The instructions that the further copies of one function may add up to.
-const GROWTH_ALLOWED: usize = 600;
+const GROWTH_ALLOWED: usize = 1000;
 
 pub fn limit(module: &Module) {
     let globals = Reach::of(module).globals;

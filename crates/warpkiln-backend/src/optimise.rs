@@ -15,6 +15,10 @@ pub const LLVM_OPTIONS: &[&CStr] = &[
     // Loops of unknown length are left for libnvvm to unroll, as it knows the GPU's registers.
     c"-unroll-runtime=false",
     c"-unroll-allow-partial=false",
+    // NVPTX multiplies these by 11. With the usual 250 and 325 it copies functions of 600 instructions
+    // into every caller; `inlining.rs` decides on those, knowing how many callers there are.
+    c"-inline-threshold=60",
+    c"-inlinehint-threshold=80",
     // Up to this width the legaliser calls compiler_builtins.
     c"-expand-div-rem-bits=128",
     c"-expand-fp-convert-bits=128",

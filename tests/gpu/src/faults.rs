@@ -1,4 +1,4 @@
-//! A panic fails the launch.
+//! A panic or a wild store fails the launch.
 
 use crate::{
     gpu::{Gpu, download, expect, run, upload},
@@ -19,6 +19,7 @@ pub fn tests(variant: Variant) -> Vec<(&'static str, Check)> {
         .map(|(name, kernel, at_three)| {
             (name, Box::new(move |gpu: &Gpu| fails_at_four(gpu, kernel, at_three)) as Check)
         })
+        .chain([("wild_store", Box::new(wild_store) as Check)])
         .collect()
 }
 
@@ -34,5 +35,12 @@ fn fails_at_four(gpu: &Gpu, kernel: &str, at_three: u32) -> Result<()> {
         matches!(outcome, Err(CudaError::LaunchFailed | CudaError::IllegalInstruction)),
         "the launch gave {outcome:?}"
     );
+    Ok(())
+}
+
+fn wild_store(gpu: &Gpu) -> Result<()> {
+    let out = upload(&[0u32])?;
+    let outcome = run!(gpu, "wild_store", 1, 1, (out.as_device_ptr(), 1usize << 40));
+    anyhow::ensure!(outcome.is_err(), "the launch succeeded");
     Ok(())
 }

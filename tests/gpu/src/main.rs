@@ -8,6 +8,7 @@ mod params;
 mod supervise;
 mod tests;
 mod threads;
+mod tools;
 mod worker;
 
 use anyhow::{Result, ensure};

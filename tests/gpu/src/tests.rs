@@ -23,6 +23,8 @@ pub enum Kind {
     Launch(Check),
     /// Needs a real GPU, and spoils its context.
     Fault(Check),
+    /// Needs a real GPU, and compute-sanitizer.
+    Sanitizer,
 }
 
 pub fn of(module: &TestModule, on_cpu: bool) -> Result<Vec<Test>> {
@@ -53,6 +55,9 @@ pub fn of(module: &TestModule, on_cpu: bool) -> Result<Vec<Test>> {
             faults::tests(module.variant)
                 .into_iter()
                 .map(|(name, check)| (name.into(), Kind::Fault(check))),
+        );
+        tests.extend(
+            (module.variant == Variant::Dev).then(|| ("line_in_sanitizer".into(), Kind::Sanitizer)),
         );
     }
     Ok(tests

@@ -3,6 +3,7 @@
 use crate::{
     gpu::{self, Gpu},
     tests::{Kind, Test},
+    tools,
 };
 use anyhow::Result;
 use test_harness::{Expected, TestModule, compare, cpu::Cpu, inputs};
@@ -27,9 +28,9 @@ pub fn run(module: &TestModule, tests: &[Test], on_cpu: bool) -> Result<()> {
     for test in tests {
         // SAFETY: this only asks the kernel for a signal, which ends the process.
         unsafe { libc::alarm(SECONDS_FOR_A_TEST) };
-        let outcome = device.check(&test.kind);
-        match &outcome {
-            Ok(()) => println!("ok   {}", test.name),
+        match device.check(module, &test.kind) {
+            Ok(None) => println!("ok   {}", test.name),
+            Ok(Some(reason)) => println!("skip {}: {reason}", test.name),
             Err(error) => {
                 println!("FAIL {}: {}", test.name, format!("{error:#}").replace('\n', " "))
             }
@@ -46,15 +47,16 @@ pub fn run(module: &TestModule, tests: &[Test], on_cpu: bool) -> Result<()> {
 }
 
 impl Device {
-    fn check(&self, kind: &Kind) -> Result<()> {
+    /// Returns why the test was skipped, if it was.
+    fn check(&self, module: &TestModule, kind: &Kind) -> Result<Option<&'static str>> {
         match (kind, self) {
-            (Kind::Native(case), _) => self.compare(case.kernel, &Expected::of(case)?),
-            (Kind::Recorded { kernel, expected }, _) => self.compare(kernel, expected),
-            (Kind::Launch(check) | Kind::Fault(check), Self::Gpu(gpu)) => check(gpu),
-            (Kind::Launch(_) | Kind::Fault(_), Self::Cpu(_)) => {
-                unreachable!("not listed for the CPU")
-            }
+            (Kind::Native(case), _) => self.compare(case.kernel, &Expected::of(case)?)?,
+            (Kind::Recorded { kernel, expected }, _) => self.compare(kernel, expected)?,
+            (_, Self::Cpu(_)) => return Ok(Some("it needs a GPU")),
+            (Kind::Launch(check) | Kind::Fault(check), Self::Gpu(gpu)) => check(gpu)?,
+            (Kind::Sanitizer, _) => return tools::sanitizer_names_the_line(module),
         }
+        Ok(None)
     }
 
     fn compare(&self, kernel: &str, expected: &Expected) -> Result<()> {

@@ -35,7 +35,15 @@ impl Builder {
     pub fn before(instruction: Value) -> Self {
         let builder = Self::for_constants();
         LLVMPositionBuilderBefore(builder.0, instruction.instruction());
-        LLVMSetCurrentDebugLocation2(builder.0, LLVMInstructionGetDebugLoc(instruction));
+        // The optimiser drops some positions, but a call must have one, if only line 0.
+        let unknown = || {
+            let scope = LLVMGetSubprogram(instruction.parent_function())?;
+            Some(LLVMDIBuilderCreateDebugLocation(context(), 0, 0, scope, None))
+        };
+        LLVMSetCurrentDebugLocation2(
+            builder.0,
+            LLVMInstructionGetDebugLoc(instruction).or_else(unknown),
+        );
         builder
     }
 

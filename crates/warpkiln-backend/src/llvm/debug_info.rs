@@ -61,7 +61,8 @@ fn frame(location: Metadata) -> Frame {
     // SAFETY: LLVM returns the string and its length, or null for other metadata.
     .map(|name| unsafe { copy_text(|length| LLVMGetMDString(name, length)) });
     Frame {
-        function: function.unwrap_or_default(),
+        // Without its generic arguments, which can run to pages.
+        function: function.unwrap_or_default().split('<').next().unwrap_or_default().into(),
         file: file.unwrap_or_default(),
         line: LLVMDILocationGetLine(location),
         column: LLVMDILocationGetColumn(location),

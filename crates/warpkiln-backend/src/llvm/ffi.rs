@@ -221,6 +221,7 @@ api! {
         LLVMInstructionGetDebugLoc(instruction: Value) -> Option<Metadata>;
         LLVMGetSubprogram(function: Value) -> Option<Metadata>;
         LLVMSetSubprogram(function: Value, subprogram: Option<Metadata>);
+        LLVMDIBuilderCreateDebugLocation(context: Context, line: u32, column: u32, scope: Metadata, inlined_at: Option<Metadata>) -> Metadata;
         LLVMGetMetadataKind(metadata: Metadata) -> u32;
         LLVMDILocationGetLine(location: Metadata) -> u32;
         LLVMDILocationGetColumn(location: Metadata) -> u32;

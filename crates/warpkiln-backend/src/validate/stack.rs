@@ -57,8 +57,8 @@ pub fn check(errors: &mut Report, module: &Module, stated: Option<u64>) -> Vec<S
     for kernel in globals.into_iter().filter(|global| global.is_kernel()) {
         let Need { bytes, is_open, .. } = stacks.need(kernel);
         let needs = format!("kernel `{}` needs about {bytes} bytes of stack", readable(kernel));
-        let path = stacks.path_to_largest_variable(kernel);
-        if size_of_variable(module, path[0]) > LARGEST_STACK_BYTES {
+        let (largest, path) = stacks.largest_variable(kernel);
+        if largest > LARGEST_STACK_BYTES {
             errors.error(
                 path[0],
                 format!("{needs}, and a thread can have {LARGEST_STACK_BYTES}"),
@@ -128,8 +128,8 @@ impl Stacks<'_> {
         Some(reach.path_from(*call))
     }
 
-    /// From the largest variable in the deepest chain, back to the kernel.
-    fn path_to_largest_variable(&self, kernel: Value) -> Vec<Value> {
+    /// The size of the largest variable in the deepest chain, and the path from its first use.
+    fn largest_variable(&self, kernel: Value) -> (u64, Vec<Value>) {
         let next = |function: Value| self.needs[&function]?.deepest;
         let chain: Vec<_> =
             std::iter::successors(next(kernel), |&(_, target)| next(target)).collect();
@@ -141,7 +141,13 @@ impl Stacks<'_> {
             instructions.max_by_key(|&(_, variable)| size_of_variable(self.module, variable));
         let (depth, variable) = largest.expect("a kernel has a body");
         let calls = chain[..depth].iter().rev().map(|&(call, _)| call);
-        [variable].into_iter().chain(calls).chain([kernel]).collect()
+        // An `alloca` has no line of its own.
+        let mut body = variable.parent_function().instructions().into_iter();
+        let first_use = body.find(|user| user.operands().contains(&variable)).unwrap_or(variable);
+        (
+            size_of_variable(self.module, variable),
+            [first_use].into_iter().chain(calls).chain([kernel]).collect(),
+        )
     }
 }
 

@@ -1,5 +1,6 @@
 // Valid where it stands, until libnvvm unrolls the loop. Only the finished PTX shows the fault.
 #![feature(asm_experimental_arch)]
+#![allow(named_asm_labels)]
 
 #[cuda_std::kernel]
 pub unsafe fn spins(turns: u32, out: *mut u32) {

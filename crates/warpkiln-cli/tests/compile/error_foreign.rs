@@ -17,7 +17,7 @@ impl Clock for u8 {
         time()
     }
 }
-//@ error: `time` is not defined for the GPU\n +--> .*src/lib.rs:17:9(.|\n)*kernel `faulty`\n.*\n +in `now`
+//@ error: `time` is not defined for the GPU\n +--> .*src/lib.rs:17:9(.|\n)*in `faulty` at .*:26:\d+\n(.*\n)? +in `now`
 
 #[cuda_std::kernel]
 pub fn faulty(x: &f64, out: &mut [u64; 4], huge: usize) {
@@ -30,4 +30,4 @@ pub fn faulty(x: &f64, out: &mut [u64; 4], huge: usize) {
 }
 //@ error: no `fp128` type\n +--> .*src/lib.rs:24
 //@ error: `environ` is not defined for the GPU\n +--> .*src/lib.rs:25
-//@ error: kernel `faulty` needs about 600\d+ bytes of stack, and a thread can have 524288
+//@ error: kernel `faulty` needs about 600\d+ bytes of stack, and a thread can have 524288\n +--> .*src/lib.rs:2[89]

@@ -1,4 +1,4 @@
-//! Kernels that panic when `index` is 4.
+//! Kernels that panic when `index` is 4, and one that checks nothing.
 
 use cuda_std::kernel;
 
@@ -16,4 +16,12 @@ pub fn unwrap_option(values: &[u32], index: usize, out: &mut u32) {
 #[kernel]
 pub fn subtract(values: &[u32], index: usize, out: &mut u32) {
     *out = values[0] + (3 - index as u32);
+}
+
+/// The line of the store below.
+pub const WILD_STORE_LINE: u32 = line!() + 4;
+
+#[kernel]
+pub unsafe fn wild_store(out: *mut u32, index: usize) {
+    unsafe { out.add(index).write(1) }
 }

@@ -3,6 +3,8 @@ use super::{Operation, Scalar, Type, integers::WIDTHS};
 const FLOATS: [Type; 3] = [Type::float(16), Type::float(32), Type::float(64)];
 /// The largest bound that the CUDA programming guide gives for these is 4, and glibc's is 2.
 const LIBDEVICE_TOLERANCE: u64 = 6;
+const TWO_TO_127: &str = "0x47E0000000000000";
+const MINUS_TWO_TO_127: &str = "0xC7E0000000000000";
 
 pub fn all() -> Vec<Operation> {
     FLOATS
@@ -73,27 +75,39 @@ fn conversions(ty: Type) -> Vec<Operation> {
             format!("%r = {cast} $T %a to {other}"),
         ));
     }
-    for int in WIDTHS.map(Type::int) {
-        for sign in ["u", "s"] {
-            let (to, from) =
-                (format!("to {sign}{}", int.bits()), format!("{sign}i to {}", ty.suffix()));
+    for (int, sign) in
+        WIDTHS.into_iter().flat_map(|bits| ["u", "s"].map(|sign| (Type::int(bits), sign)))
+    {
+        let (to, from) =
+            (format!("to {sign}{}", int.bits()), format!("{sign}i to {}", ty.suffix()));
+        if int.bits() <= 128 {
             all.push(Operation::new(
                 &to,
                 ty,
                 int,
                 format!("%r = call {int} @llvm.fpto{sign}i.sat($T %a)"),
             ));
-            // Beyond 128 bits the witness is wrong where the answer is infinite.
-            let excess = if ty.bits() < 64 { int.bits().saturating_sub(127) } else { 0 };
+            all.push(Operation::new(&from, int, ty, format!("%r = {sign}itofp $T %a to {ty}")));
+        } else if ty.bits() > 16 {
+            // At these widths the witness cannot saturate, and is wrong where the answer is infinite.
+            let lowest = if sign == "s" { MINUS_TWO_TO_127 } else { "0.0" };
+            let fits = format!(
+                "%above = fcmp oge $T %a, {lowest}\n%below = fcmp ole $T %a, {TWO_TO_127}\n\
+                 %within = and i1 %above, %below\n%fits = select i1 %within, $T %a, $T 2.5"
+            );
+            all.push(Operation::new(
+                &to,
+                ty,
+                int,
+                format!("{fits}\n%r = fpto{sign}i $T %fits to {int}"),
+            ));
             let (shift, excess) = (
                 if sign == "s" { "ashr" } else { "lshr" },
-                if int.bits() > 128 { excess } else { 0 },
+                if ty.bits() == 32 { int.bits() - 127 } else { 0 },
             );
             let body =
                 format!("%fits = {shift} $T %a, {excess}\n%r = {sign}itofp $T %fits to {ty}");
-            if ty.bits() > 16 || int.bits() <= 128 {
-                all.push(Operation::new(&from, int, ty, body));
-            }
+            all.push(Operation::new(&from, int, ty, body));
         }
     }
     all
