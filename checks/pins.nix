@@ -6,7 +6,9 @@
   runCommand,
 }:
 runCommand "pins" { } ''
-  diff <(echo ${toString (lib.mapAttrsToList (_: pin: pin.version) pins.cuda.releases)}) \
+  diff <(echo ${
+    toString (lib.mapAttrsToList (release: _: pins.cuda.releases.${release}.version) cudaSets)
+  }) \
     <(echo ${toString (lib.mapAttrsToList (_: set: set.cuda_nvcc.version) cudaSets)})
   touch $out
 ''

@@ -1,4 +1,4 @@
-# nixpkgs' CUDA set for each pinned release, whether or not `pkgs` allows its licence.
+# nixpkgs' CUDA set for each pinned release that it has, whether or not `pkgs` allows its licence.
 pkgs: pins:
 let
   inherit (pkgs) lib;
@@ -13,4 +13,4 @@ lib.mapAttrs (
     name = "cudaPackages_${lib.replaceStrings [ "." ] [ "_" ] release}";
   in
   if pkgs.${name}.cuda_nvcc.meta.available then pkgs.${name} else licensed.${name}
-) pins.cuda.releases
+) (lib.filterAttrs (_: pin: pin.inNixpkgs or true) pins.cuda.releases)

@@ -1,4 +1,4 @@
-# Each example's kernels and program, and the GPU tests', one derivation each.
+# Each example's kernels and program, and the tests' runner, one derivation each.
 {
   lib,
   architectures,
@@ -11,14 +11,15 @@
 let
   hasKernels = name: _: builtins.pathExists (../examples + "/${name}/kernels");
   names = lib.attrNames (lib.filterAttrs hasKernels (builtins.readDir ../examples));
-  folders = lib.genAttrs names (name: "examples/${name}") // {
-    gpu-tests = "tests/gpu";
+  examples = lib.genAttrs names (name: "examples/${name}");
+  programs = examples // {
+    gpu-tests = "tests";
   };
   packageOf = name: if name == "gpu-tests" then name else "example-${name}";
 
   # The programs start from the kernels' dependencies, so that each is compiled once.
   dependencies =
-    pname: command:
+    pname: folders: command:
     craneLib.buildDepsOnly (
       crateArguments.common workspace.whole
       // {
@@ -27,11 +28,11 @@ let
         buildPhaseCargoCommand = lib.concatLines (lib.mapAttrsToList command folders);
       }
     );
-  deviceDependencies = dependencies "warpkiln-kernels" (
+  deviceDependencies = dependencies "warpkiln-kernels" examples (
     _: folder: crateArguments.buildDeviceDependencies architectures "${folder}/kernels"
   );
   hostDependencies =
-    (dependencies "warpkiln-programs" (
+    (dependencies "warpkiln-programs" programs (
       name: _: "cargo build --release --locked --package ${packageOf name}"
     )).overrideAttrs
       { cargoArtifacts = deviceDependencies; };
@@ -50,7 +51,7 @@ in
         cargoArtifacts = deviceDependencies;
       }
     )
-  ) folders;
+  ) examples;
 
   programs = lib.mapAttrs (
     name: folder:
@@ -64,5 +65,5 @@ in
         meta.mainProgram = name;
       }
     )
-  ) folders;
+  ) programs;
 }

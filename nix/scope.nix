@@ -26,6 +26,7 @@ pkgs.lib.makeScope pkgs.newScope (self: {
   linkCrates = self.callPackage ./link-crates.nix { };
   driverEnv = self.callPackage ./driver-env.nix { };
   examples = self.callPackage ./examples.nix { };
+  testModules = self.callPackage ./test-modules.nix { };
   gpuBundle = self.callPackage ./gpu-bundle.nix { };
 
   crateArguments = self.callPackage ./lib/crate-arguments.nix { };

@@ -19,6 +19,8 @@ pub struct Pins {
 pub struct RustPins {
     /// The release to suggest when the user's own will not do.
     pub stable: String,
+    /// The latest release that the tests cover.
+    pub newest: String,
     /// The LLVM major version whose C API and IR the back end is written against.
     pub llvm: u64,
 }
@@ -49,5 +51,10 @@ impl CudaPins {
     /// The oldest supported release.
     pub fn oldest(&self) -> CudaRelease {
         self.releases.keys().copied().min().unwrap_or(self.default)
+    }
+
+    /// The newest supported release.
+    pub fn newest(&self) -> CudaRelease {
+        self.releases.keys().copied().max().unwrap_or(self.default)
     }
 }

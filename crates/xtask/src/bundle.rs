@@ -3,25 +3,47 @@
 use crate::workspace::Workspace;
 use anyhow::{Context, Result, ensure};
 use std::{fs, path::PathBuf};
+use warpkiln_toolkit::store;
 
+/// For the usual modules alone.
 const LARGEST_MIB: u64 = 40;
+/// Files that only the building machine reads.
+const LEFT_BEHIND: [&str; 2] = ["ll", "assembled"];
 
-/// Returns the path of the bundle's `run`.
-pub fn write(workspace: &Workspace) -> Result<PathBuf> {
+/// Takes folders of modules, and returns the path of the bundle's `run`.
+pub fn write(workspace: &Workspace, modules: &[PathBuf]) -> Result<PathBuf> {
     let (programs, folder) = (workspace.build_programs()?, workspace.target.join("gpu-bundle"));
+    let mut files = vec![(workspace.build_runner()?, folder.join("run"))];
+    files.extend(
+        workspace
+            .examples()
+            .iter()
+            .map(|name| (programs.join(name), folder.join("examples").join(name))),
+    );
+    for file in modules.iter().flat_map(|modules| store::entries_named(modules, "")) {
+        if !LEFT_BEHIND
+            .iter()
+            .any(|extension| file.extension().is_some_and(|own| own == *extension))
+        {
+            let name = file.file_name().context("a file has a name")?.to_owned();
+            files.push((file, folder.join("modules").join(name)));
+        }
+    }
+
     if folder.exists() {
         fs::remove_dir_all(&folder)
             .with_context(|| format!("cannot clear {}", folder.display()))?;
     }
-    fs::create_dir_all(folder.join("examples"))?;
-    let examples = workspace.examples().into_iter().map(|name| (format!("examples/{name}"), name));
     let mut bytes = 0;
-    for (to, from) in examples.chain([("run".into(), "gpu-tests".into())]) {
-        bytes += fs::copy(programs.join(&from), folder.join(to))
-            .with_context(|| format!("cannot copy {from}"))?;
+    for (from, to) in files {
+        fs::create_dir_all(to.with_file_name(""))?;
+        bytes += fs::copy(&from, to).with_context(|| format!("cannot copy {}", from.display()))?;
     }
     let mib = bytes.div_ceil(1 << 20);
-    ensure!(mib < LARGEST_MIB, "the bundle is {mib} MiB, and must stay under {LARGEST_MIB}");
+    ensure!(
+        mib < LARGEST_MIB || modules.len() > 1,
+        "the bundle is {mib} MiB, and must stay under {LARGEST_MIB}"
+    );
     println!(
         "{}: {mib} MiB; copy it to a machine with a GPU and start its `run`",
         folder.display()

@@ -1,14 +1,17 @@
 //! This repository's chores. Each does its own set-up.
 
 mod bundle;
+mod differential;
 mod examples;
 mod lint;
+mod planted;
+mod test;
+mod toolchains;
 mod workspace;
 
 use anyhow::Result;
 use clap::Parser;
-use std::process::{Command, ExitCode};
-use warpkiln_toolkit::{Environment, Toolkit, pins::PINS, settings, setup};
+use std::process::ExitCode;
 use workspace::{Workspace, run};
 
 #[derive(Parser)]
@@ -16,23 +19,33 @@ use workspace::{Workspace, run};
 enum Task {
     /// Compile and assemble each example into target/ptx-examples, and run it if there is a GPU
     Examples,
-    /// Run every test that this machine can
-    Test,
+    /// Run the tests that this machine can
+    Test {
+        /// Also the slow ones, and the other supported releases of Rust and CUDA
+        #[arg(long)]
+        all: bool,
+    },
     /// Check formatting, and run clippy on host and device code
     Lint,
     /// Write target/gpu-bundle, whose `run` needs only a driver
-    GpuBundle,
+    GpuBundle {
+        /// With the modules of `test --all`
+        #[arg(long)]
+        all: bool,
+    },
+    /// Run random programs, and shrink those that fail into target/fuzz
+    #[command(disable_help_flag = true)]
+    Fuzz {
+        #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
+        arguments: Vec<String>,
+    },
+    /// Measure the back end's time and memory for ten times the kernels
+    Scaling,
 }
 
 fn main() -> ExitCode {
     let task = Task::parse();
-    let outcome = Workspace::set_up().and_then(|workspace| match task {
-        Task::Examples => examples::run_all(&workspace),
-        Task::Test => test(&workspace),
-        Task::Lint => lint::run_all(&workspace),
-        Task::GpuBundle => bundle::write(&workspace).map(drop),
-    });
-    match outcome {
+    match Workspace::set_up().and_then(|workspace| perform(task, &workspace)) {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
             eprintln!("error: {error:#}");
@@ -41,12 +54,19 @@ fn main() -> ExitCode {
     }
 }
 
-fn test(workspace: &Workspace) -> Result<()> {
-    // The compute_61 tests need the oldest release. With a toolkit named, they skip unless it is that.
-    let oldest = Environment::current().with(settings::CUDA, PINS.cuda.oldest().to_string());
-    if oldest.get(settings::TOOLKIT).is_none() && Toolkit::find(&oldest).is_err() {
-        setup::ensure_toolkit(&oldest)?;
+fn perform(task: Task, workspace: &Workspace) -> Result<()> {
+    match task {
+        Task::Examples => examples::run_all(workspace),
+        Task::Test { all } => test::run_all(workspace, all),
+        Task::Lint => lint::run_all(workspace),
+        Task::GpuBundle { all } => {
+            bundle::write(workspace, &differential::build(workspace, all)?).map(drop)
+        }
+        Task::Fuzz { arguments } => {
+            let mut fuzz = differential::tool(workspace, "fuzz")?;
+            fuzz.arg("--runner").arg(workspace.build_runner()?);
+            run(fuzz.arg("--out").arg(workspace.target.join("fuzz")).args(arguments))
+        }
+        Task::Scaling => run(&mut differential::tool(workspace, "scaling")?),
     }
-    run(workspace.cargo("test").args(["--workspace", "--no-fail-fast"]))?;
-    run(Command::new(bundle::write(workspace)?).arg("--allow-skip"))
 }

@@ -1,5 +1,6 @@
 use anyhow::{Context, Result, ensure};
 use std::{
+    ffi::OsStr,
     path::{Path, PathBuf},
     process::Command,
 };
@@ -31,16 +32,23 @@ impl Workspace {
     }
 
     pub fn cargo(&self, subcommand: &str) -> Command {
-        let mut cargo = Command::new(&self.cargo);
+        let mut cargo = self.program(&self.cargo);
+        cargo.arg(subcommand);
+        cargo
+    }
+
+    /// To be run in the repository's root.
+    pub fn program(&self, path: impl AsRef<OsStr>) -> Command {
+        let mut command = Command::new(path);
         // What `cargo run` told this program about itself would make build scripts that watch those
         // variables run again.
         for (name, _) in
             std::env::vars_os().filter(|(name, _)| name.to_string_lossy().starts_with("CARGO_PKG_"))
         {
-            cargo.env_remove(name);
+            command.env_remove(name);
         }
-        cargo.current_dir(&self.root).arg(subcommand);
-        cargo
+        command.current_dir(&self.root);
+        command
     }
 
     /// The examples' names, which are their folders' and their programs'.
@@ -54,10 +62,16 @@ impl Workspace {
         self.root.join("examples").join(example).join("kernels")
     }
 
-    /// Builds the examples and the GPU tests, and returns the folder that has them.
+    /// Builds the program that runs test modules, and returns its path.
+    pub fn build_runner(&self) -> Result<PathBuf> {
+        run(self.cargo("build").args(["--release", "--package", "gpu-tests"]))?;
+        Ok(self.target.join("release/gpu-tests"))
+    }
+
+    /// Builds the examples, and returns the folder that has them.
     pub fn build_programs(&self) -> Result<PathBuf> {
         let mut cargo = self.cargo("build");
-        cargo.args(["--release", "--package", "gpu-tests"]);
+        cargo.arg("--release");
         for example in self.examples() {
             cargo.args(["--package", &format!("example-{example}")]);
         }

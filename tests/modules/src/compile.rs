@@ -59,16 +59,26 @@ fn configure(builder: CudaBuilder, variant: Variant) -> CudaBuilder {
 /// A driver refuses PTX that is newer than itself, so a later toolkit's modules travel as cubins.
 fn assemble(module: &TestModule) -> Result<()> {
     let toolkit = Toolkit::find(&Environment::current())?;
-    let ptx = module.file("ptx");
-    if toolkit.release <= PINS.cuda.default {
-        let arch = if module.variant == Variant::Modern {
-            NvvmArch::Compute120
+    let (ptx, as_cubin) = (module.file("ptx"), toolkit.release > PINS.cuda.default);
+    // ptxas takes minutes over the corpus, so it is not asked about the same PTX twice.
+    let (stamp, wanted) =
+        (module.file("assembled"), format!("{:x}", differential_case::hash(&fs::read(&ptx)?)));
+    if !fs::read_to_string(&stamp).is_ok_and(|found| found == wanted) {
+        if as_cubin {
+            store::write(&ptx, module.ptx_for_hopper()?.as_bytes())?;
+            store::write(
+                &module.file("sm_90.cubin"),
+                &toolkit.assemble(&ptx, NvvmArch::Compute90)?,
+            )?;
+        } else if module.variant == Variant::Modern {
+            toolkit.assemble(&ptx, NvvmArch::Compute120)?;
         } else {
-            NvvmArch::Compute90
-        };
-        return Ok(toolkit.assemble(&ptx, arch).map(drop)?);
+            toolkit.assemble(&ptx, NvvmArch::Compute90)?;
+        }
+        store::write(&stamp, wanted.as_bytes())?;
     }
-    store::write(&ptx, module.ptx_for_hopper()?.as_bytes())?;
-    store::write(&module.file("sm_90.cubin"), &toolkit.assemble(&ptx, NvvmArch::Compute90)?)?;
-    Ok(fs::remove_file(ptx)?)
+    if as_cubin {
+        fs::remove_file(ptx)?;
+    }
+    Ok(())
 }

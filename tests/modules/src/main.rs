@@ -5,12 +5,19 @@ mod compile;
 mod fuzz;
 mod operations;
 mod programs;
+mod scaling;
 mod scratch;
 mod suites;
 
 use anyhow::Result;
 use clap::Parser;
-use std::{sync::Mutex, thread};
+use std::{
+    sync::{
+        Mutex,
+        atomic::{AtomicUsize, Ordering},
+    },
+    thread,
+};
 
 #[derive(Parser)]
 enum Task {
@@ -18,22 +25,26 @@ enum Task {
     Build(suites::Arguments),
     /// Build and run random programs, and shrink those that fail
     Fuzz(fuzz::Arguments),
+    /// Measure the back end on ten times the kernels
+    Scaling,
 }
 
 fn main() -> Result<()> {
     match Task::parse() {
         Task::Build(arguments) => suites::build(&arguments),
         Task::Fuzz(arguments) => fuzz::run(&arguments),
+        Task::Scaling => scaling::measure(),
     }
 }
 
 /// Does `work(worker, item)` for every item, on all cores, and reports each failure.
 fn in_parallel<T: Send>(items: Vec<T>, work: impl Fn(usize, T) -> Result<()> + Sync) -> Result<()> {
-    let (queue, failures) = (Mutex::new(items.into_iter()), Mutex::new(Vec::new()));
+    let (queue, failures) = (Mutex::new(items.into_iter()), AtomicUsize::new(0));
     let next = || queue.lock().unwrap().next();
     let serve = |worker| {
         for error in std::iter::from_fn(next).filter_map(|item| work(worker, item).err()) {
-            failures.lock().unwrap().push(format!("{error:#}"));
+            eprintln!("error: {error:#}");
+            failures.fetch_add(1, Ordering::Relaxed);
         }
     };
     thread::scope(|scope| {
@@ -41,7 +52,7 @@ fn in_parallel<T: Send>(items: Vec<T>, work: impl Fn(usize, T) -> Result<()> + S
             scope.spawn(move || serve(worker));
         }
     });
-    let failures = failures.into_inner().unwrap();
-    anyhow::ensure!(failures.is_empty(), "{}", failures.join("\n\n"));
+    let failures = failures.into_inner();
+    anyhow::ensure!(failures == 0, "{failures} of the jobs above failed");
     Ok(())
 }

@@ -67,9 +67,20 @@ impl ScratchCrate {
     pub fn native_answers(&self, input_count: usize) -> Result<Recorded> {
         let words: Vec<_> = inputs(input_count).concat().iter().map(u64::to_string).collect();
         let compiler = Compiler::find(&Environment::current())?;
-        let mut cargo = Command::new(compiler.cargo);
-        cargo.env("RUSTC", compiler.rustc).env("RUSTC_BOOTSTRAP", "1").current_dir(&self.folder);
-        let output = cargo.args(["run", "--"]).args(words).output()?;
+        let run = |level: u32| {
+            let mut cargo = Command::new(&compiler.cargo);
+            cargo
+                .env("RUSTC", &compiler.rustc)
+                .env("RUSTC_BOOTSTRAP", "1")
+                .current_dir(&self.folder);
+            let setting = format!("--config=profile.dev.package.{}.opt-level={level}", self.name);
+            cargo.args(["run", &setting, "--"]).args(&words).output()
+        };
+        let mut output = run(0)?;
+        // A rare random program crashes LLVM's quick x86 code generator.
+        if String::from_utf8_lossy(&output.stderr).contains("LLVM ERROR") {
+            output = run(1)?;
+        }
         ensure!(
             output.status.success(),
             "{} fails natively: {}",

@@ -15,13 +15,15 @@ use warpkiln_toolkit::store;
 const QUICK_PROGRAMS: u64 = 100;
 const SOURCE_INPUTS: usize = 512;
 
+const VARIANTS: &[Variant] = &[Default, Exact, Dev, Unoptimised, Modern];
+
 /// Slowest first, so that the cores finish together.
 const SUITES: [(&str, &[Variant]); 7] = [
-    ("corpus-data", &[Exact, Dev, Modern]),
-    ("corpus-crypto", &[Exact, Dev, Modern]),
-    ("corpus-numerics", &[Exact, Dev, Modern]),
+    ("corpus-data", &[Exact]),
+    ("corpus-crypto", &[Exact]),
+    ("corpus-numerics", &[Exact]),
     ("operations", &[Exact, Modern]),
-    ("language", &[Default, Exact, Dev, Unoptimised, Modern]),
+    ("language", VARIANTS),
     ("programs", &[Exact, Modern]),
     ("sources", &[Exact, Dev, Modern]),
 ];
@@ -30,19 +32,24 @@ const SUITES: [(&str, &[Variant]); 7] = [
 pub struct Arguments {
     #[command(flatten)]
     destination: Destination,
-    /// Build only the modules whose names, such as `language.dev`, contain one of these
+    /// Build only the modules whose names contain one of these. A whole name, such as `corpus-data.dev`,
+    /// may ask for any variant
     filters: Vec<String>,
 }
 
 pub fn build(Arguments { destination, filters }: &Arguments) -> Result<()> {
-    let is_wanted = |name: &str, variant: Variant| {
+    let is_wanted = |name: &str, variant: Variant, is_usual: bool| {
         let name = format!("{name}.{variant:?}").to_lowercase();
-        filters.is_empty() || filters.iter().any(|filter| name.contains(filter))
+        filters.contains(&name)
+            || is_usual
+                && (filters.is_empty() || filters.iter().any(|filter| name.contains(filter)))
     };
     let mut jobs = Vec::new();
-    for (name, variants) in SUITES {
-        let variants: Vec<_> =
-            variants.iter().filter(|&&variant| is_wanted(name, variant)).collect();
+    for (name, usual) in SUITES {
+        let variants: Vec<_> = VARIANTS
+            .iter()
+            .filter(|&variant| is_wanted(name, *variant, usual.contains(variant)))
+            .collect();
         if !variants.is_empty() {
             let (builder, suite) = prepare(name, destination)?;
             jobs.extend(

@@ -2,7 +2,7 @@
 //! vectors first lets every other rule deal with scalars alone.
 
 use super::Site;
-use crate::llvm::{Module, Opcode, Value};
+use crate::llvm::{Module, Opcode, Type, Value};
 
 pub fn scalarise(module: &mut Module) {
     let involves_vector = |instruction: &Value| {
@@ -34,6 +34,9 @@ pub fn rewrite(site: &Site) -> Option<Value> {
             .collect();
         return Some(builder.pack(site.ty(), &lanes));
     }
+    if matches!(site.opcode, Opcode::Load | Opcode::Store) {
+        return access_as_integer(site);
+    }
     let lanes: Vec<_> = match &*site.intrinsic {
         "vector.reverse" => builder.unpack(source).into_iter().rev().collect(),
         name @ ("ushl.sat" | "sshl.sat") if site.ty().is_vector() => {
@@ -43,6 +46,24 @@ pub fn rewrite(site: &Site) -> Option<Value> {
         name => return reduce(site, name.strip_prefix("vector.reduce.")?),
     };
     Some(builder.pack(site.ty(), &lanes))
+}
+
+/// In memory a mask has a bit for each lane, and libnvvm gives it a byte.
+fn access_as_integer(site: &Site) -> Option<Value> {
+    let is_mask = |ty: Type| ty.is_vector() && !ty.member(0).bits().is_multiple_of(8);
+    let builder = &site.builder;
+    let (access, result) = match site.operands[..] {
+        [pointer] if is_mask(site.ty()) => {
+            let load = builder.load(Type::int(site.ty().bits()), pointer);
+            (load, builder.bits_as(load, site.ty()))
+        }
+        [value, pointer] if is_mask(value.ty()) => {
+            (builder.store(builder.to_bits(value), pointer), site.nothing())
+        }
+        _ => return None,
+    };
+    access.copy_access_from(site.instruction);
+    Some(result)
 }
 
 /// The scalar intrinsic `name`, which another rule then rewrites.

@@ -50,6 +50,12 @@ pub fn rewrite(site: &Site) -> Option<Value> {
     let (builder, source) = (&site.builder, site.operands[0]);
     let (integer, float) =
         if site.ty().is_float() { (source.ty(), site.ty()) } else { (site.ty(), source.ty()) };
+    // libnvvm converts a float to an `i1` by comparing its bits with zero.
+    if integer.bits() < 8 && source.ty().is_float() {
+        return Some(
+            builder.resize(builder.cast(site.opcode, source, Type::int(32)), integer.bits()),
+        );
+    }
     if integer.bits() > 128 && site.ty().is_float() {
         return Some(widest_to_float(site, signed));
     }

@@ -201,6 +201,7 @@ api! {
         LLVMGetGEPSourceElementType(gep: Value) -> Type;
         LLVMGetAllocatedType(alloca: Value) -> Type;
         LLVMGetVolatile(access: Value) -> Bool;
+        LLVMSetVolatile(access: Value, on: Bool);
         LLVMGetOrdering(access: Value) -> u32;
         LLVMGetCmpXchgSuccessOrdering(access: Value) -> u32;
         LLVMGetCmpXchgFailureOrdering(access: Value) -> u32;

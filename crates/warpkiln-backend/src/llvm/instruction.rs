@@ -99,6 +99,12 @@ impl Value {
         flags.into_iter().filter(|&(_, set)| set != 0).map(|(name, _)| name).collect()
     }
 
+    /// Gives a load or a store the alignment and the volatility of another.
+    pub fn copy_access_from(self, other: Value) {
+        self.set_alignment(other.alignment());
+        LLVMSetVolatile(self, LLVMGetVolatile(other));
+    }
+
     /// The type that a `getelementptr` indexes, or that an `alloca` allocates.
     pub fn element_type(self) -> Type {
         self.expect_opcode(&[Opcode::Gep, Opcode::Alloca]);

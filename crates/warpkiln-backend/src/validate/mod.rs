@@ -7,7 +7,7 @@ use crate::{
     Error, Job,
     diagnostic::Report,
     libdevice::Libdevice,
-    llvm::{Module, Space, TypeKind, Value},
+    llvm::{Module, Opcode, Space, TypeKind, Value},
     lower::READ_ONLY_MARKER,
     reach::{Reach, globals_named_by},
     symbol::{self, readable},
@@ -15,6 +15,8 @@ use crate::{
 use warpkiln_toolkit::NvvmArch;
 
 const STATIC_SHARED_BYTES: u64 = 48 << 10;
+/// What the driver promises for device memory. It ignores a larger `.align` without a word.
+const LARGEST_ALIGNMENT: u32 = 256;
 const CONSTANT_BYTES: u64 = 64 << 10;
 
 /// Diagnostics in rustc's style.
@@ -33,6 +35,7 @@ pub fn run(job: &Job, module: &Module, libdevice: &Libdevice) -> Result<Findings
             check_types(&mut report, global);
         } else {
             check_variable(&mut report, global);
+            check_alignment(&mut report, global);
         }
         if global.is_kernel() {
             check_kernel(&mut report, module, global, job.options.arch);
@@ -108,6 +111,30 @@ fn check_variable(report: &mut Report, variable: Value) {
                 "each block has its own copy, so take the address at run time",
             );
         }
+    }
+}
+
+fn check_alignment(report: &mut Report, variable: Value) {
+    /// The initial value of an aligned local variable is such data, and may lie anywhere.
+    fn is_only_copied(data: Value) -> bool {
+        let copies = |user: &Value| {
+            user.intrinsic().is_some_and(|name| name.starts_with("memcpy"))
+                && user.operand(0) != data
+        };
+        data.users().iter().all(|user| {
+            user.is(Opcode::Load) || copies(user) || user.is(Opcode::Gep) && is_only_copied(*user)
+        })
+    }
+    let align = variable.alignment();
+    if align > LARGEST_ALIGNMENT
+        && variable.ty().space() != Some(Space::Shared)
+        && !is_only_copied(variable)
+    {
+        report.error(
+            variable,
+            format!("`{}` is aligned to {align} bytes, and the driver aligns a static to at most {LARGEST_ALIGNMENT}", readable(variable)),
+            "lower the alignment, or keep the value in a local variable or on the heap",
+        );
     }
 }
 

@@ -44,9 +44,7 @@ fn lane_moves(ty: Type) -> Vec<Operation> {
     let index = format!("%index = urem i64 %x3, {lanes}\n");
     let mask: Vec<_> =
         (0..5).map(|position| format!("i32 {}", (position * 5 + 1) % (lanes * 2))).collect();
-    let memory = format!(
-        "%memory = alloca $T, align 32\nstore $T %a, ptr %memory, align 32\n%mask = icmp ult $T %b, %c\n"
-    );
+    let memory = "%memory = alloca $T, align 32\nstore $T %a, ptr %memory, align 32\n%mask = icmp ult $T %b, %c\n";
     let mut all = vec![
         Operation::new(
             "extract",

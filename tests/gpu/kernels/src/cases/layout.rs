@@ -9,7 +9,7 @@ pub fn over_aligned(x: &Input, out: &mut Output) {
     #[repr(align(4096))]
     struct Page(u64);
     static LINE: Line = Line(5);
-    static PAGE: Page = Page(6);
+    static OTHER_LINE: Line = Line(6);
     #[inline(never)]
     fn offset<T>(value: &T) -> usize {
         black_box(&raw const *value).addr() % align_of::<T>()
@@ -21,7 +21,7 @@ pub fn over_aligned(x: &Input, out: &mut Output) {
     }
     let page = Page(x[0]);
     out.put(((offset(&page), black_box(&page).0), in_a_callee(x[1])));
-    out.put(((offset(&LINE), offset(&PAGE)), (black_box(&LINE).0, black_box(&PAGE).0)));
+    out.put(((offset(&LINE), offset(&OTHER_LINE)), (black_box(&LINE).0, black_box(&OTHER_LINE).0)));
 }
 
 pub fn packed_and_unions(x: &Input, out: &mut Output) {

@@ -1,0 +1,21 @@
+# The modules that the GPU tests' runner loads. ptxas only parses them here; the driver compiles them.
+{
+  craneLib,
+  crateArguments,
+  workspace,
+}:
+craneLib.mkCargoDerivation (
+  crateArguments.common (
+    workspace.only (workspace.crates.builder ++ workspace.crates.device ++ [ ../tests ])
+    // {
+      pname = "warpkiln-test-modules";
+      env.CARGO_PROFILE_DEV_DEBUG = "false";
+    }
+  )
+  // {
+    cargoArtifacts = null;
+    doInstallCargoArtifacts = false;
+    buildPhaseCargoCommand = "cargo run --locked --package test-modules -- build --no-assemble --out $out";
+    dontInstall = true;
+  }
+)
