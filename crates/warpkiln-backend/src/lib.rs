@@ -19,6 +19,7 @@ mod pipeline;
 mod print;
 mod ptxas;
 mod reach;
+mod repair;
 mod symbol;
 mod usage;
 mod validate;

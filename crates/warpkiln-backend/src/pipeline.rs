@@ -4,7 +4,7 @@ use crate::{
     Error, Job, Stage, inlining, legalise,
     libdevice::Libdevice,
     link::Archive,
-    llvm, lower, nvvm, optimise, print, ptxas,
+    llvm, lower, nvvm, optimise, print, ptxas, repair,
     validate::{self, Findings},
 };
 use std::{fs, path::PathBuf};
@@ -51,7 +51,7 @@ pub fn run(job: &Job) -> Result<Vec<String>, Error> {
     keep(job.nvvm_ir(), nvvm_ir.as_bytes())?;
 
     job.enter(Stage::Libnvvm)?;
-    let ptx = nvvm::compile(job, &nvvm_ir, Some(libdevice.bitcode()))?;
+    let ptx = repair::ptx(&nvvm::compile(job, &nvvm_ir, Some(libdevice.bitcode()))?);
     keep(job.ptx(), ptx.as_bytes())?;
 
     job.enter(Stage::Check)?;

@@ -81,11 +81,17 @@ fn rust_src_of_another_release_is_refused() {
     fails_saying(&mut command, &["does not match Rust", "core/src/lib.rs", "warpkiln setup"]);
 }
 
+/// What such a libnvvm gives if it returns: a call to an intrinsic that it did not know.
+const RESULT: &str = r#"
+    static const char ptx[] = ".version 8.0\n.target sm_75\n.address_size 64\n.extern .func llvm_unknown\n();\n";
+    int nvvmGetCompiledResultSize(void *program, size_t *size) { *size = sizeof ptx; return 0; }
+    int nvvmGetCompiledResult(void *program, char *text) { __builtin_strcpy(text, ptx); return 0; }"#;
+
 /// A toolkit whose libnvvm runs `body` in place of compiling.
 fn toolkit_that(project: &Project, body: &str) -> PathBuf {
     let harmless = ["CreateProgram", "AddModuleToProgram", "LazyAddModuleToProgram"]
         .map(|name| format!("int nvvm{name}(void) {{ return 0; }}\n"));
-    project.write("fake.c", format!("#include <signal.h>\n#include <unistd.h>\n{}int nvvmCompileProgram(void) {{ {body} return 0; }}", harmless.concat()));
+    project.write("fake.c", format!("#include <signal.h>\n#include <unistd.h>\n{}int nvvmCompileProgram(void) {{ {body} return 0; }}\n{RESULT}", harmless.concat()));
     for (real, place) in [
         (toolkit().libdevice, "fake/nvvm/libdevice/libdevice.10.bc"),
         (toolkit().ptxas, "fake/bin/ptxas"),
@@ -119,6 +125,16 @@ fn a_crash_names_the_stage_and_keeps_the_ir() {
 
     // Coming first on the library path does not make it the one that is used.
     succeeds(project.build().env("LD_LIBRARY_PATH", crashing.join("lib")));
+}
+
+#[test]
+fn ptx_that_would_not_load_is_an_error() {
+    let project = Project::kernels("unloadable", "", STORE_KERNEL);
+    fails_saying(
+        project.build().env("WARPKILN_TOOLKIT", toolkit_that(&project, "")),
+        &["would not load", "`llvm_unknown` is called but not defined"],
+    );
+    assert!(!project.path("out.ptx").exists());
 }
 
 #[test]

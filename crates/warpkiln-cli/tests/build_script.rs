@@ -66,6 +66,15 @@ fn builds_under_run_clippy_and_test_and_only_when_needed() {
     assert!(succeeds(&mut cargo("test")).contains("1 passed"));
     succeeds(cargo("clippy").args(["--", "--deny", "warnings"]));
 
+    let recursive = "fn up(n: u32) -> u32 { if n > 9 { n } else { up(n + 1) * up(n + 2) + 1 } }
+        #[cuda_std::kernel] pub fn deep(out: &mut u32) { *out = up(*out) + value::VALUE }";
+    project.write("kernels/src/lib.rs", recursive);
+    let said = succeeds(&mut cargo("build"));
+    assert!(
+        said.contains("warning: scripted@0.0.0: `scripted_kernels::up` is recursive"),
+        "{said}"
+    );
+
     runs();
     project.write("value/src/lib.rs", "pub const VALUE: u32 = -1;");
     let failed = cargo("build").output().unwrap();

@@ -39,6 +39,8 @@ enum Task {
         #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
         arguments: Vec<String>,
     },
+    /// Plant faults in a copy of the legaliser, and see that the tests catch them
+    Planted,
     /// Measure the back end's time and memory for ten times the kernels
     Scaling,
 }
@@ -67,6 +69,7 @@ fn perform(task: Task, workspace: &Workspace) -> Result<()> {
             fuzz.arg("--runner").arg(workspace.build_runner()?);
             run(fuzz.arg("--out").arg(workspace.target.join("fuzz")).args(arguments))
         }
+        Task::Planted => planted::check(workspace),
         Task::Scaling => run(&mut differential::tool(workspace, "scaling")?),
     }
 }

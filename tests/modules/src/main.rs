@@ -27,12 +27,18 @@ enum Task {
     Fuzz(fuzz::Arguments),
     /// Measure the back end on ten times the kernels
     Scaling,
+    /// Print the random program of one seed
+    Show { seed: u64 },
 }
 
 fn main() -> Result<()> {
     match Task::parse() {
         Task::Build(arguments) => suites::build(&arguments),
         Task::Fuzz(arguments) => fuzz::run(&arguments),
+        Task::Show { seed } => {
+            println!("{}", programs::Program::generate(seed).source());
+            Ok(())
+        }
         Task::Scaling => scaling::measure(),
     }
 }

@@ -11,9 +11,8 @@ use crate::{
 
 const HELP: &str = "Warpkiln cannot express this for libnvvm; write it another way or with `asm!`, and please report it";
 
-const INTRINSICS: [&str; 15] = [
+const INTRINSICS: [&str; 14] = [
     "memcpy",
-    "memmove",
     "memset",
     "lifetime.start",
     "lifetime.end",

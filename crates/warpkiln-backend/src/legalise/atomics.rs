@@ -4,12 +4,8 @@
 //! Rust's atomics order against every thread that can see the memory, the host's included, so they
 //! have system scope.
 
-use super::{Site, signature};
-use crate::llvm::{
-    Builder, IntPredicate, Linkage, Module, Opcode, Ordering, RmwOp, Space, Type, Value, ValueKind,
-};
-
-const HELPER_NAME: &str = "__warpkiln_atomic";
+use super::{Site, helpers};
+use crate::llvm::{Builder, IntPredicate, Opcode, Ordering, RmwOp, Space, Type, Value, ValueKind};
 
 #[derive(Clone, Copy, PartialEq)]
 enum Operation {
@@ -49,12 +45,9 @@ pub fn rewrite(site: &Site) -> Option<Value> {
         return None;
     }
 
-    // A function of its own gives the access room for branches and loops.
     let arguments: Vec<_> =
         [pointer].into_iter().chain(values.iter().map(|&value| builder.to_bits(value))).collect();
-    let helper = site.module.add_function(HELPER_NAME, signature(Type::int(ty.bits()), &arguments));
-    helper.set_linkage(Linkage::Internal);
-    helper.add_flags(&["alwaysinline"]);
+    let helper = helpers::add(site.module, Type::int(ty.bits()), &arguments);
     let access = Access {
         builder: Builder::at_end(helper.append_block()),
         operation,
@@ -74,12 +67,6 @@ pub fn rewrite(site: &Site) -> Option<Value> {
         ),
         Operation::Load | Operation::Modify(_) => builder.bits_as(old, ty),
     })
-}
-
-pub fn inline_helpers(module: &mut Module) {
-    if module.function(HELPER_NAME).is_some() {
-        module.run_passes("always-inline");
-    }
 }
 
 fn fence(ordering: Ordering, capability: u32) -> &'static str {

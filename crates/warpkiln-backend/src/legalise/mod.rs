@@ -11,8 +11,10 @@ mod endless_loops;
 mod float_bits;
 mod float_maths;
 mod freezes;
+mod helpers;
 mod hints;
 mod integer_arithmetic;
+mod overlapping_copies;
 mod read_only;
 mod signatures;
 mod vectors;
@@ -46,10 +48,11 @@ struct Site<'a> {
 /// Returns what stands for the instruction, or `None` to leave it to the next rule.
 type Rule = fn(&Site) -> Option<Value>;
 
-const RULES: [Rule; 8] = [
+const RULES: [Rule; 9] = [
     hints::rewrite,
     vectors::rewrite,
     atomics::rewrite,
+    overlapping_copies::rewrite,
     integer_arithmetic::rewrite,
     bit_operations::rewrite,
     float_bits::rewrite,
@@ -75,7 +78,7 @@ pub fn run(
         }
     }
     signatures::simplify(module);
-    atomics::inline_helpers(module);
+    helpers::inline(module);
     module.run_passes("function(dce),globaldce");
     lower::move_to_global_memory(module);
     constant_expressions::expand(module);

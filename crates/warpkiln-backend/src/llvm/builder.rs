@@ -260,6 +260,10 @@ impl Builder {
         }
     }
 
+    pub fn ret_nothing(&self) {
+        LLVMBuildRetVoid(self.0);
+    }
+
     pub fn jump(&self, to: Block) {
         LLVMBuildBr(self.0, to);
     }

@@ -102,7 +102,12 @@ impl Value {
     /// Gives a load or a store the alignment and the volatility of another.
     pub fn copy_access_from(self, other: Value) {
         self.set_alignment(other.alignment());
-        LLVMSetVolatile(self, LLVMGetVolatile(other));
+        self.set_volatile(LLVMGetVolatile(other) != 0);
+    }
+
+    pub fn set_volatile(self, on: bool) {
+        self.expect_opcode(&[Opcode::Load, Opcode::Store]);
+        LLVMSetVolatile(self, on.into());
     }
 
     /// The type that a `getelementptr` indexes, or that an `alloca` allocates.

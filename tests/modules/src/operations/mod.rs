@@ -4,9 +4,11 @@
 //! demand. So these functions are bundled into a kernel crate as bitcode. The right answers come from
 //! LLVM's own code generator for this machine, given the IR as it is written here.
 
+mod copies;
 mod floats;
 mod integers;
 mod memory;
+mod pairs;
 mod vectors;
 
 use crate::scratch::ScratchCrate;
@@ -188,10 +190,17 @@ fn resize(target: &str, value: &str, from: u32, to: u32) -> String {
 }
 
 pub fn prepare() -> Result<(ScratchCrate, Recorded)> {
-    let operations: Vec<_> = [integers::all(), floats::all(), vectors::all(), memory::all()]
-        .into_iter()
-        .flatten()
-        .collect();
+    let operations: Vec<_> = [
+        integers::all(),
+        floats::all(),
+        vectors::all(),
+        memory::all(),
+        pairs::all(),
+        copies::all(),
+    ]
+    .into_iter()
+    .flatten()
+    .collect();
     let ir: String = operations.iter().map(Operation::function).collect();
     let case = |Operation { name, .. }: &Operation| {
         let source = format!(

@@ -44,3 +44,29 @@ atomics! {
     atomic_32: AtomicU32, AtomicI32;
     atomic_64: AtomicU64, AtomicI64;
 }
+
+/// The orderings come from the input, so the kernel holds every form that core allows.
+pub fn atomic_orderings(x: &Input, out: &mut Output) {
+    let any = [Relaxed, Acquire, Release, AcqRel, SeqCst][x[0] as usize % 5];
+    let (loading, storing) = (
+        [Relaxed, Acquire, SeqCst][x[1] as usize % 3],
+        [Relaxed, Release, SeqCst][x[2] as usize % 3],
+    );
+    out.put((x[1], x[2]));
+    let words = out.words.as_mut_ptr();
+    let (flag, short) =
+        unsafe { (AtomicBool::from_ptr(words.add(9).cast()), AtomicI16::from_ptr(words.cast())) };
+    let pointer = unsafe { AtomicPtr::<u32>::from_ptr(words.add(1).cast()) };
+
+    flag.store(x[3] & 1 == 1, storing);
+    let flags = ((flag.fetch_nand(x[3] & 2 == 2, any), flag.fetch_not(any)), flag.swap(false, any));
+    let shorts = (
+        short.fetch_update(any, loading, |old| old.checked_mul(3)).is_ok(),
+        short.fetch_max(x[3] as i16, any),
+    );
+    let seen = pointer.load(loading);
+    let swapped = pointer.compare_exchange(seen, seen.wrapping_add(3), any, loading).is_ok();
+    let moved = pointer.fetch_byte_add(5, any).addr();
+    fence([Acquire, Release, AcqRel, SeqCst][x[3] as usize % 4]);
+    out.put((flags, (shorts, (swapped, moved))));
+}

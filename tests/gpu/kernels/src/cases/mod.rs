@@ -25,5 +25,5 @@ cases! {
     layout::over_aligned, layout::packed_and_unions, layout::packed_pointers, layout::large_frame.on(256),
     reported::widest_square.on(1).gives(reported::WIDEST_SQUARE), reported::edges_of_numbers.on(1).gives(reported::EDGES),
     reported::unrolled_noalias,
-    atomics::atomic_8, atomics::atomic_16, atomics::atomic_32, atomics::atomic_64,
+    atomics::atomic_8, atomics::atomic_16, atomics::atomic_32, atomics::atomic_64, atomics::atomic_orderings,
 }

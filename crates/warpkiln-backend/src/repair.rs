@@ -1,0 +1,45 @@
+//! Rewrites the PTX instructions that ptxas, and so the driver, miscompiles. libnvvm makes them up by
+//! itself, so they cannot be kept out of its input. Inline assembly stays as it was written.
+
+pub fn ptx(ptx: &str) -> String {
+    let (mut repaired, mut is_inline_asm) = (String::with_capacity(ptx.len()), false);
+    for line in ptx.lines() {
+        match line.trim() {
+            "// begin inline asm" => is_inline_asm = true,
+            "// end inline asm" => is_inline_asm = false,
+            _ => {}
+        }
+        match replacement(line).filter(|_| !is_inline_asm) {
+            Some(statements) => repaired.extend(["\t{ ", &statements, " }\n"]),
+            None => repaired.extend([line, "\n"]),
+        }
+    }
+    repaired
+}
+
+fn replacement(line: &str) -> Option<String> {
+    let (name, operands) = line.trim().strip_suffix(';')?.split_once(char::is_whitespace)?;
+    let (operation, ty) = name.rsplit_once('.')?;
+    let operands: Vec<_> = operands.split(',').map(str::trim).collect();
+    Some(match (operation, &operands[..]) {
+        // ptxas computes these in 32 bits and takes the result to fit, so -32768 comes out as +32768.
+        ("neg" | "abs", [result, value]) if ty == "s16" => format!(
+            ".reg .s32 %wide; cvt.s32.s16 %wide, {value}; {operation}.s32 %wide, %wide; cvt.u16.u32 {result}, %wide;"
+        ),
+        // ptxas subtracts by adding the negation. If it finds that negation already made, as it does
+        // after `abs`, it loses the carry of negating zero. Adding the complement and one is exact.
+        ("sub.cc" | "subc.cc" | "subc", [result, a, b]) => {
+            let bits = &ty[1..];
+            let set_carry = if operation == "sub.cc" {
+                format!("add.cc.u{bits} %not, -1, 1; ")
+            } else {
+                String::new()
+            };
+            let add = if operation == "subc" { "addc" } else { "addc.cc" };
+            format!(
+                ".reg .b{bits} %not; {set_carry}not.b{bits} %not, {b}; {add}.{ty} {result}, {a}, %not;"
+            )
+        }
+        _ => return None,
+    })
+}
