@@ -2,13 +2,19 @@
 
 use crate::workspace::Workspace;
 use anyhow::{Context, Result, ensure};
-use std::{fs, path::PathBuf};
+use flate2::{Compression, write::GzEncoder};
+use std::{
+    fs::{self, File},
+    io,
+    path::{Path, PathBuf},
+};
 use warpkiln_toolkit::store;
 
 /// For the usual modules alone.
 const LARGEST_MIB: u64 = 40;
 /// Files that only the building machine reads.
 const LEFT_BEHIND: [&str; 2] = ["ll", "assembled"];
+const COMPRESSED: [&str; 2] = ["ptx", "cubin"];
 
 /// Takes folders of modules, and returns the path of the bundle's `run`.
 pub fn write(workspace: &Workspace, modules: &[PathBuf]) -> Result<PathBuf> {
@@ -21,10 +27,7 @@ pub fn write(workspace: &Workspace, modules: &[PathBuf]) -> Result<PathBuf> {
             .map(|name| (programs.join(name), folder.join("examples").join(name))),
     );
     for file in modules.iter().flat_map(|modules| store::entries_named(modules, "")) {
-        if !LEFT_BEHIND
-            .iter()
-            .any(|extension| file.extension().is_some_and(|own| own == *extension))
-        {
+        if !has_any(&file, LEFT_BEHIND) {
             let name = file.file_name().context("a file has a name")?.to_owned();
             files.push((file, folder.join("modules").join(name)));
         }
@@ -37,7 +40,7 @@ pub fn write(workspace: &Workspace, modules: &[PathBuf]) -> Result<PathBuf> {
     let mut bytes = 0;
     for (from, to) in files {
         fs::create_dir_all(to.with_file_name(""))?;
-        bytes += fs::copy(&from, to).with_context(|| format!("cannot copy {}", from.display()))?;
+        bytes += copy(&from, &to).with_context(|| format!("cannot copy {}", from.display()))?;
     }
     let mib = bytes.div_ceil(1 << 20);
     ensure!(
@@ -49,4 +52,19 @@ pub fn write(workspace: &Workspace, modules: &[PathBuf]) -> Result<PathBuf> {
         folder.display()
     );
     Ok(folder.join("run"))
+}
+
+fn has_any(file: &Path, extensions: [&str; 2]) -> bool {
+    file.extension().is_some_and(|own| extensions.iter().any(|extension| own == *extension))
+}
+
+/// Returns the size of the copy.
+fn copy(from: &Path, to: &Path) -> io::Result<u64> {
+    if !has_any(from, COMPRESSED) {
+        return fs::copy(from, to);
+    }
+    let mut encoder =
+        GzEncoder::new(File::create(to.with_added_extension("gz"))?, Compression::fast());
+    io::copy(&mut File::open(from)?, &mut encoder)?;
+    Ok(encoder.finish()?.metadata()?.len())
 }

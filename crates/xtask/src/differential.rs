@@ -10,15 +10,9 @@ use std::{
     process::Command,
 };
 
-/// What each other toolchain builds: every suite, through both of libnvvm's compilers but for the corpus.
-const FOR_OTHER_TOOLCHAINS: [&str; 6] = [
-    ".exact",
-    "language.dev",
-    "language.modern",
-    "operations.modern",
-    "programs.modern",
-    "sources.modern",
-];
+/// What each other toolchain builds: every suite, and the quicker ones in more ways.
+const FOR_OTHER_TOOLCHAINS: [&str; 5] =
+    [".exact", "language.modern", "operations.modern", "sources.dev", "sources.modern"];
 /// The same corpus again, which ptxas would take many minutes over.
 const FURTHER_VARIANTS: [&str; 6] = [
     "corpus-crypto.dev",

@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use differential_case::{Input, Output};
-use std::{fmt::Debug, fs, path::PathBuf};
+use std::fmt::Debug;
 use test_harness::{TestModule, Variant};
 use warpkiln::cust::{
     context::{CurrentContext, ResourceLimit},
@@ -31,24 +31,24 @@ pub fn why_not_here(module: &TestModule) -> Result<Option<&'static str>> {
     Ok(if module.variant == Variant::Modern && capability()?.0 < 9 {
         Some("it needs compute capability 9.0")
     } else {
-        (!module.file("ptx").exists() && !cubin(module)?.exists())
+        (module.read("ptx").is_none() && cubin(module)?.is_none())
             .then_some("it has machine code only for another GPU")
     })
 }
 
-fn cubin(module: &TestModule) -> Result<PathBuf> {
+fn cubin(module: &TestModule) -> Result<Option<Vec<u8>>> {
     let (major, minor) = capability()?;
-    Ok(module.file(&format!("sm_{major}{minor}.cubin")))
+    Ok(module.read(&format!("sm_{major}{minor}.cubin")))
 }
 
 impl Gpu {
     pub fn load(built: &TestModule) -> Result<Self> {
         let _context = warpkiln::quick_init()?;
         CurrentContext::set_resource_limit(ResourceLimit::MallocHeapSize, HEAP_BYTES)?;
-        let module = match fs::read(cubin(built)?) {
-            Ok(cubin) => Module::from_cubin(cubin, &[])?,
-            Err(_) if capability()?.0 == 9 => warpkiln::load_ptx(&built.ptx_for_hopper()?)?,
-            Err(_) => warpkiln::load_ptx(&fs::read_to_string(built.file("ptx"))?)?,
+        let module = match cubin(built)? {
+            Some(cubin) => Module::from_cubin(cubin, &[])?,
+            None if capability()?.0 == 9 => warpkiln::load_ptx(&built.ptx_for_hopper()?)?,
+            None => warpkiln::load_ptx(&built.text("ptx")?)?,
         };
         let stream = Stream::new(StreamFlags::DEFAULT, None)?;
         Ok(Self {

@@ -18,7 +18,7 @@ enum Device {
 
 pub fn run(module: &TestModule, tests: &[Test], on_cpu: bool) -> Result<()> {
     let device = if on_cpu {
-        Device::Cpu(Cpu::load(&std::fs::read_to_string(module.file("ll"))?)?)
+        Device::Cpu(Cpu::load(&module.text("ll")?)?)
     } else if let Some(reason) = gpu::why_not_here(module)? {
         tests.iter().for_each(|test| println!("skip {}: {reason}", test.name));
         return Ok(());

@@ -2,9 +2,11 @@
 
 use crate::Expected;
 use anyhow::{Context, Result};
+use flate2::read::GzDecoder;
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use std::{
-    fs,
+    fs::{self, File},
+    io::Read,
     path::{Path, PathBuf},
 };
 use warpkiln_toolkit::store;
@@ -62,11 +64,28 @@ impl TestModule {
         self.folder.join(format!("{}.{extension}", self.name))
     }
 
+    /// The contents of [`Self::file`], which in a bundle is compressed.
+    pub fn read(&self, extension: &str) -> Option<Vec<u8>> {
+        let unpack = || {
+            let mut bytes = Vec::new();
+            GzDecoder::new(File::open(self.file(&format!("{extension}.gz")))?)
+                .read_to_end(&mut bytes)
+                .map(|_| bytes)
+        };
+        fs::read(self.file(extension)).or_else(|_| unpack()).ok()
+    }
+
+    pub fn text(&self, extension: &str) -> Result<String> {
+        let bytes = self
+            .read(extension)
+            .with_context(|| format!("cannot read {}", self.file(extension).display()))?;
+        Ok(String::from_utf8(bytes)?)
+    }
+
     /// These kernels use no instruction that Hopper lacks, so with another label it can check the work
     /// of the compiler for later GPUs.
     pub fn ptx_for_hopper(&self) -> Result<String> {
-        let ptx = fs::read_to_string(self.file("ptx"))?;
-        Ok(ptx.replace(".target sm_100", ".target sm_90"))
+        Ok(self.text("ptx")?.replace(".target sm_100", ".target sm_90"))
     }
 }
 

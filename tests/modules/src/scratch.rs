@@ -41,12 +41,10 @@ impl ScratchCrate {
                  [profile.dev]\ndebug = false\nincremental = false\n"
             ),
         )?;
-        // For the same versions, which are therefore downloaded already.
+        // For the same versions.
         scratch.write("Cargo.lock", fs::read("Cargo.lock")?)?;
-        scratch.write(
-            ".cargo/config.toml",
-            "build.target-dir = \"../target\"\nnet.offline = true\nterm.quiet = true\n",
-        )?;
+        scratch
+            .write(".cargo/config.toml", "build.target-dir = \"../target\"\nterm.quiet = true\n")?;
         Ok(scratch)
     }
 

@@ -1,4 +1,4 @@
-//! Division and float conversion beyond 64 bits call compiler_builtins, the code that the host
+//! Division and float conversion at widths that PTX lacks. Beyond 64 bits they call compiler_builtins, the code that the host
 //! runs, in place of libnvvm's own expansions. Beyond 128 bits LLVM writes them out as loops.
 
 use super::{Site, vectors};

@@ -86,9 +86,10 @@ impl Generator {
         let elements: Vec<_> = (0..self.length)
             .map(|index| self.element.made_from(3 - index % 4, index / 4 * 9))
             .collect();
+        // With the length known, reporting needs no bounds checks, which would be most of the code.
         form += &format!(
             "pub fn run(x: &Input, out: &mut Output) {{\n{start}let m = &mut [{}];\n\
-             let b = &mut differential_case::bytes::<{BUFFER_BYTES}>(x);\n'body: {{\n@}}\n{results}\
+             let b = &mut differential_case::bytes::<{BUFFER_BYTES}>(x);\n'body: {{\n@}}\nout.length = 0;\n{results}\
              m.iter().for_each(|&element| out.put(element));\n\
              b.as_chunks().0.iter().for_each(|&word| out.put(u64::from_le_bytes(word)));\n}}\n",
             elements.join(", ")
