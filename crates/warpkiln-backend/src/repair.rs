@@ -40,6 +40,31 @@ fn replacement(line: &str) -> Option<String> {
                 ".reg .b{bits} %not; {set_carry}not.b{bits} %not, {b}; {add}.{ty} {result}, {a}, %not;"
             )
         }
+        // ptxas converts a sign-extended field to a float as signed, even if told that it is unsigned.
+        // It does not take these other ways of extending for a field.
+        ("ld.param", [result, place]) if matches!(ty, "s8" | "s16") => {
+            let (bits, wide) = (&ty[1..], register_bits(result)?);
+            format!(
+                ".reg .b32 %field; ld.param.u{bits} %field, {place}; cvt.s{wide}.{ty} {result}, %field;"
+            )
+        }
+        ("bfe", [result, value, start, length]) if ty.starts_with('s') => {
+            let [bits, start, length] =
+                [&ty[1..], start, length].map(|number| number.parse::<u32>().ok());
+            let (bits, down) = (bits?, bits?.checked_sub(length?)?);
+            let up = down.checked_sub(start?)?;
+            format!("shl.b{bits} {result}, {value}, {up}; shr.{ty} {result}, {result}, {down};")
+        }
         _ => return None,
     })
+}
+
+/// By the names that libnvvm gives its integer registers.
+fn register_bits(register: &str) -> Option<u32> {
+    match register.trim_end_matches(|letter: char| letter.is_ascii_digit()) {
+        "%rs" => Some(16),
+        "%r" => Some(32),
+        "%rd" => Some(64),
+        _ => None,
+    }
 }
