@@ -1,5 +1,5 @@
 // The standard library's own intrinsics for this target.
-#![feature(stdarch_nvptx, f16)]
+#![feature(stdarch_nvptx)]
 use core::arch::nvptx::*;
 
 #[cuda_std::kernel]
