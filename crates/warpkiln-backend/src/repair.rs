@@ -26,6 +26,13 @@ fn replacement(line: &str) -> Option<String> {
         ("neg" | "abs", [result, value]) if ty == "s16" => format!(
             ".reg .s32 %wide; cvt.s32.s16 %wide, {value}; {operation}.s32 %wide, %wide; cvt.u16.u32 {result}, %wide;"
         ),
+        // ptxas takes the result not to be negative, which for the smallest integer it is.
+        ("abs", [result, value]) if matches!(ty, "s32" | "s64") => {
+            let (bits, top) = (&ty[1..], if ty == "s32" { 31 } else { 63 });
+            format!(
+                ".reg .{ty} %sign; shr.{ty} %sign, {value}, {top}; xor.b{bits} {result}, {value}, %sign; sub.{ty} {result}, {result}, %sign;"
+            )
+        }
         // ptxas subtracts by adding the negation. If it finds that negation already made, as it does
         // after `abs`, it loses the carry of negating zero. Adding the complement and one is exact.
         ("sub.cc" | "subc.cc" | "subc", [result, a, b]) => {

@@ -41,6 +41,17 @@ pub fn all() -> Vec<Operation> {
             add("compare", bits, Type::int(1), "%r = icmp slt $T %p, %b");
             add("convert", bits, Type::float(32), "%r = sitofp $T %p to float");
         }
+        for bits in [16, 32, 64] {
+            for name in ["sdiv", "srem"] {
+                let divisor = "%small = and $T %b, 255\n%divisor = add $T %small, 3";
+                add(
+                    name,
+                    bits,
+                    Type::int(bits),
+                    &format!("{divisor}\n%r = {name} $T %p, %divisor"),
+                );
+            }
+        }
         let placings = [
             ("low", "%w = zext $T %p to i128"),
             ("high", "%z = zext $T %p to i128\n%w = shl i128 %z, 64"),
