@@ -23,6 +23,10 @@ pub struct Options {
     pub fma_contraction: bool,
     /// Replace the `libm` crate's functions with libdevice's.
     pub override_libm: bool,
+    /// Report a panic's message and place before trapping.
+    pub panic_messages: bool,
+    /// Put read-only statics in constant memory, as far as they fit.
+    pub use_constant_memory: bool,
     /// Record each instruction's file and line.
     pub line_info: bool,
     /// The stack limit that the host program sets, in bytes. It changes only the warnings.
@@ -39,6 +43,8 @@ impl Default for Options {
             fast_div: false,
             fma_contraction: true,
             override_libm: true,
+            panic_messages: true,
+            use_constant_memory: false,
             line_info: false,
             stack_size: None,
         }

@@ -6,8 +6,10 @@
 mod call_graph;
 mod diagnostic;
 mod error;
+mod expansion;
 mod inlining;
 mod job;
+mod launch;
 mod legalise;
 mod libdevice;
 mod link;

@@ -2,7 +2,7 @@
 
 use crate::{
     llvm::{Module, Place, Value},
-    symbol,
+    lower, symbol,
 };
 use std::ffi::CStr;
 
@@ -34,9 +34,15 @@ pub fn run(module: &mut Module) {
         function.add_flags(&["optsize", "minsize"]);
     }
     module.run_passes("default<O3>");
+    // Without this, a loop makes an iterator's `Option` and then tests it, every time round. It copies no
+    // block with a convergent call, so barriers stay single.
+    module.run_passes_for_no_target("function(jump-threading)");
+    module.run_passes("function(instcombine<no-verify-fixpoint>,simplifycfg)");
     for function in formatting_functions(module) {
         function.remove(Place::Function, "alwaysinline");
         function.add_flags(&["noinline"]);
+        // CUDA 13.5's compiler for compute_100 ignores `minsize`, and makes megabytes of one float's digits.
+        lower::forbid_unrolling(function);
     }
 }
 

@@ -27,27 +27,28 @@ pub fn run(job: &Job) -> Result<Vec<String>, Error> {
     keep(job.bitcode(), &module.to_bitcode())?;
 
     job.enter(Stage::Lower)?;
-    let mut diagnostics = lower::run(&mut module, &archive, &libdevice, &job.options)?;
+    let (launches, mut diagnostics) = lower::run(&mut module, &archive, &libdevice, &job.options)?;
     keep(job.bitcode(), &module.to_bitcode())?;
 
     job.enter(Stage::Optimise)?;
     optimise::run(&mut module);
+    lower::after_optimising(&module);
     inlining::limit(&module);
     keep(job.bitcode(), &module.to_bitcode())?;
 
     job.enter(Stage::Validate)?;
-    let Findings { errors, warnings } = validate::run(job, &module, &libdevice)?;
+    let Findings { errors, warnings } = validate::run(job, &module, &launches, &libdevice)?;
     diagnostics.extend(errors);
     if !diagnostics.is_empty() {
         return Err(Error::Unsupported(diagnostics));
     }
 
     job.enter(Stage::Legalise)?;
-    legalise::run(&mut module, &archive, &libdevice, job.options.arch)?;
+    legalise::run(&mut module, &archive, &libdevice, &job.options)?;
     keep(job.bitcode(), &module.to_bitcode())?;
 
     job.enter(Stage::Print)?;
-    let nvvm_ir = print::module(&module, &job.options);
+    let nvvm_ir = print::module(&module, &launches, &job.options);
     keep(job.nvvm_ir(), nvvm_ir.as_bytes())?;
 
     job.enter(Stage::Libnvvm)?;

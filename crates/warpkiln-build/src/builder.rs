@@ -41,6 +41,7 @@ pub struct CudaBuilder {
     debug: DebugInfo,
     line_info: Option<bool>,
     build_args: Vec<String>,
+    optix: bool,
     options: Options,
 }
 
@@ -57,6 +58,7 @@ impl CudaBuilder {
             debug: DebugInfo::None,
             line_info: None,
             build_args: Vec::new(),
+            optix: false,
             options: Options::default(),
         }
     }
@@ -144,6 +146,26 @@ impl CudaBuilder {
         self
     }
 
+    /// With `false`, a panic only traps: the launch fails with no message, and the module is smaller.
+    /// On by default.
+    pub fn panic_messages(mut self, on: bool) -> Self {
+        self.options.panic_messages = on;
+        self
+    }
+
+    /// Puts read-only statics in constant memory, as many as fit; the rest stay in global memory. That
+    /// is faster only where a warp's threads read the same element. Off by default.
+    pub fn use_constant_memory_space(mut self, on: bool) -> Self {
+        self.options.use_constant_memory = on;
+        self
+    }
+
+    /// Warpkiln cannot build OptiX programs, so with `true`, [`Self::build`] is an error.
+    pub fn optix(mut self, on: bool) -> Self {
+        self.optix = on;
+        self
+    }
+
     /// See [`EmitOption::LlvmIr`].
     pub fn emit_llvm_ir(self, on: bool) -> Self {
         self.emit(EmitOption::LlvmIr, on)
@@ -163,6 +185,9 @@ impl CudaBuilder {
     /// Compiles the crate and returns the PTX file's path. In a build script it also tells cargo
     /// what to watch. It never downloads a toolkit.
     pub fn build(self) -> Result<PathBuf> {
+        if self.optix {
+            return Err(CudaBuilderError::Optix);
+        }
         let env = Environment::current();
         let manifest = self.manifest()?;
         let toolkit = Toolkit::find(&env)?;

@@ -11,6 +11,11 @@ pub enum CudaBuilderError {
     )]
     CratePathDoesntExist(PathBuf),
 
+    #[error(
+        "`optix(true)` is not supported: Warpkiln builds CUDA kernels, not OptiX programs\nhelp: remove that call if the crate has only kernels"
+    )]
+    Optix,
+
     #[error("cargo cannot read {manifest}:\n{log}")]
     BadManifest { manifest: PathBuf, log: String },
 

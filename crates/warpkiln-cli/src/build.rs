@@ -46,6 +46,12 @@ pub struct Arguments {
     /// Keep the libm crate's own code, in place of libdevice's
     #[arg(long)]
     keep_libm: bool,
+    /// Make a panic a bare trap, with no message
+    #[arg(long)]
+    trap_only: bool,
+    /// Put read-only statics in constant memory, as many as fit
+    #[arg(long)]
+    constant_memory: bool,
     /// Arguments for cargo, such as --features or --locked
     #[arg(last = true, value_name = "CARGO_ARGS")]
     cargo: Vec<String>,
@@ -62,6 +68,8 @@ pub fn run(env: &Environment, arguments: Arguments) -> anyhow::Result<()> {
         .fast_sqrt(arguments.fast_sqrt)
         .fast_div(arguments.fast_div)
         .override_libm(!arguments.keep_libm)
+        .panic_messages(!arguments.trap_only)
+        .use_constant_memory_space(arguments.constant_memory)
         .build_args(&arguments.cargo);
     if let Some(bytes) = arguments.stack_size {
         builder = builder.stack_size(bytes);

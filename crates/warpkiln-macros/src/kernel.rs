@@ -1,7 +1,8 @@
 //! `#[kernel]` leaves the function with Rust's ABI, which keeps `noalias` and takes any alignment.
 //! Beside it go a table of its parameters' layouts and a caller that takes their addresses, from
-//! which the back end generates the entry. The back end's `symbol.rs` has the same three prefixes.
+//! which the back end generates the entry. The back end's `symbol.rs` has the same prefixes.
 
+use crate::{bounds, function::is_named, unroll};
 use proc_macro2::TokenStream;
 use quote::{format_ident, quote, quote_spanned};
 use syn::{
@@ -10,24 +11,20 @@ use syn::{
 };
 
 pub fn expand(arguments: TokenStream, item: TokenStream) -> Result<TokenStream> {
-    if !arguments.is_empty() {
-        return Err(Error::new_spanned(arguments, "`#[kernel]` takes no arguments"));
-    }
+    let limits = bounds::expand(arguments)?;
     let mut function: ItemFn = syn::parse2(item)
         .map_err(|error| Error::new(error.span(), "`#[kernel]` goes on a function"))?;
     check(&function.sig)?;
     // The back end decides the symbol, the inlining and the calling convention.
-    function.attrs.retain(|attribute| {
-        let is_no_mangle = attribute.path().is_ident("no_mangle")
-            || attribute.path().is_ident("unsafe")
-                && attribute.parse_args::<syn::Ident>().is_ok_and(|inner| inner == "no_mangle");
-        !is_no_mangle && !attribute.path().is_ident("inline")
-    });
+    function
+        .attrs
+        .retain(|attribute| !is_named(attribute, "no_mangle") && !is_named(attribute, "inline"));
+    unroll::mark_loops(&mut function.block)?;
     function.sig.abi = None;
 
     let name = &function.sig.ident;
-    let [body, caller, params] =
-        ["body", "call", "params"].map(|part| format!("__warpkiln_{part}_{}", name.unraw()));
+    let [body, caller, params, bounds] = ["body", "call", "params", "bounds"]
+        .map(|part| format!("__warpkiln_{part}_{}", name.unraw()));
     let types = parameter_types(&function.sig)?;
     let count = types.len();
     let pointers: Vec<_> =
@@ -50,6 +47,10 @@ pub fn expand(arguments: TokenStream, item: TokenStream) -> Result<TokenStream> 
 
             #[cfg_attr(target_os = "cuda", unsafe(export_name = #params))]
             static __WARPKILN_PARAMS: [::cuda_std::kernel_abi::Layout; #count] = __warpkiln_layouts();
+
+            #[cfg_attr(target_os = "cuda", unsafe(export_name = #bounds))]
+            #[allow(dead_code, clippy::unnecessary_cast)]
+            static __WARPKILN_BOUNDS: ::cuda_std::kernel_abi::Bounds = #limits;
 
             #[cfg(target_os = "cuda")]
             #[unsafe(export_name = #caller)]

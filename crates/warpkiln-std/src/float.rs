@@ -1,6 +1,6 @@
 //! The float methods that `std` has and `core` lacks.
 
-mod sealed {
+pub(crate) mod sealed {
     pub trait Sealed {}
     impl Sealed for f32 {}
     impl Sealed for f64 {}
@@ -35,12 +35,9 @@ macro_rules! gpu_float {
                         #[inline(always)]
                         fn $name(self $(, $argument: $ty)*) -> Self {
                             #[cfg(target_os = "cuda")]
-                            {
-                                unsafe extern "C" {
-                                    #[link_name = concat!("__nv_", $symbol, $suffix)]
-                                    safe fn libdevice(x: $float $(, $argument: c_type!($argument, $float))*) -> $float;
-                                }
-                                libdevice(self $(, $argument)*)
+                            // SAFETY: it takes no pointer.
+                            unsafe {
+                                pastey::paste!(crate::intrinsics::[<$symbol $suffix>](self $(, $argument)*))
                             }
                             #[cfg(not(target_os = "cuda"))]
                             $float::$name(self $(, $argument)*)
@@ -61,17 +58,6 @@ macro_rules! gpu_float {
         }
         implement!(f32, "f");
         implement!(f64, "");
-    };
-}
-
-/// An `extern` block cannot say `Self`. Only the argument named `n` is an integer.
-#[cfg(target_os = "cuda")]
-macro_rules! c_type {
-    (n, $float:ty) => {
-        i32
-    };
-    ($argument:ident, $float:ty) => {
-        $float
     };
 }
 

@@ -3,17 +3,21 @@
 //! ```
 //! use cuda_std::prelude::*;
 //!
-//! /// # Safety
-//! /// `out` has room for `x.len()` values.
 //! #[kernel]
-//! pub unsafe fn double(x: &[f32], out: *mut f32) {
-//!     let i = thread::index_1d() as usize;
-//!     if i < x.len() {
-//!         // SAFETY: `i` is in bounds, and no other thread has it.
-//!         unsafe { out.add(i).write(2.0 * x[i]) };
+//! pub fn double(x: &[f32], out: Output<f32>) {
+//!     for (i, out) in out {
+//!         *out = 2.0 * x[i];
 //!     }
 //! }
 //! ```
+//!
+//! | For | See |
+//! |---|---|
+//! | Results and parameters | [`Output`], [`Output2d`], [`OutputChunks`], [`Constant`], [`GridConstant`] |
+//! | Threads together | [`thread`], [`warp`], [`block`], [`cluster`], [`grid`] |
+//! | Memory | [`mod@shared`], [`atomic`], [`wide`], [`mem`], [`ptr`] |
+//! | Numbers | [`GpuFloat`], [`FloatExt`], [`fast`], [`packed`], [`random`], [`intrinsics`] |
+//! | Tensor cores and their copies | [`mma`], [`wgmma`], [`cp_async`], [`mbarrier`], [`tma`] |
 //!
 //! A kernel crate also compiles for the host, so that the host can share its types and functions.
 //! There, whatever needs a GPU panics.
@@ -21,8 +25,13 @@
 #![no_std]
 #![cfg_attr(
     target_os = "cuda",
-    feature(asm_experimental_arch, link_llvm_intrinsics),
+    feature(asm_experimental_arch, core_intrinsics, formatting_options, link_llvm_intrinsics),
     allow(internal_features)
+)]
+// On the host an `asm!` is a panic, which uses nothing and leaves the rest unreachable.
+#![cfg_attr(
+    not(target_os = "cuda"),
+    allow(dead_code, unreachable_code, unused_mut, unused_variables)
 )]
 #![warn(missing_docs)]
 
@@ -30,33 +39,62 @@ extern crate alloc;
 #[cfg(not(target_os = "cuda"))]
 extern crate std;
 
-/// The body of a function that has no meaning on the host.
-macro_rules! on_gpu {
-    ($($used:ident),* => $body:expr) => {{
-        #[cfg(target_os = "cuda")]
-        { $body }
-        #[cfg(not(target_os = "cuda"))]
-        {
-            $(let _ = $used;)*
-            panic!("this function only runs inside a kernel, on a GPU")
-        }
-    }};
-}
+#[macro_use]
+mod ptx;
 
-mod float;
+pub mod atomic;
+pub mod block;
+pub mod cluster;
+mod constant;
+pub mod cp_async;
+#[cfg(any(target_os = "cuda", test))]
+mod decimal;
+pub mod fast;
+pub mod float;
+mod float_ext;
+pub mod grid;
+pub mod intrinsics;
+pub mod io;
 #[doc(hidden)]
 pub mod kernel_abi;
+pub mod mbarrier;
+pub mod mem;
+pub mod misc;
+pub mod mma;
+pub mod output;
+pub mod packed;
+pub mod ptr;
+pub mod random;
 #[cfg(target_os = "cuda")]
 mod runtime;
+pub mod shared;
 pub mod thread;
+pub mod tma;
+pub mod warp;
+pub mod wgmma;
+pub mod wide;
+mod words;
 
+pub use bytemuck;
+pub use constant::{Constant, GridConstant};
+pub use core::{assert_eq, assert_ne};
 pub use float::GpuFloat;
+pub use float_ext::FloatExt;
 pub use glam;
-pub use warpkiln_macros::{address_space, kernel};
+pub use half::{self, bf16, f16};
+pub use output::{Output, Output2d, OutputChunks};
+// The very same macros as in std's prelude, so that a glob import of ours is no rival to them.
+#[cfg(not(target_os = "cuda"))]
+pub use std::{print, println};
+#[cfg(feature = "vek")]
+pub use vek;
+pub use warpkiln_macros::{address_space, constant, device, externally_visible, gpu_only, kernel};
 
 /// What most kernels need.
 pub mod prelude {
-    pub use crate::{kernel, thread};
+    pub use crate::{
+        Output, Output2d, OutputChunks, assert_eq, assert_ne, f16, kernel, print, println, thread,
+    };
     pub use alloc::{
         borrow::ToOwned,
         boxed::Box,

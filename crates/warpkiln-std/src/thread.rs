@@ -3,9 +3,14 @@
 //! A launch runs a grid of blocks, each of the same number of threads; both have up to three
 //! dimensions.
 
-#[cfg(target_os = "cuda")]
-use core::arch::asm;
+use crate::{block, grid};
+#[cfg(not(feature = "legacy"))]
 use glam::{UVec2, UVec3};
+
+#[cfg(feature = "legacy")]
+type UVec2 = vek::Vec2<u32>;
+#[cfg(feature = "legacy")]
+type UVec3 = vek::Vec3<u32>;
 
 macro_rules! special_registers {
     ($($(#[$doc:meta])* $vector:ident { $($name:ident = $intrinsic:literal),* })*) => {$(
@@ -19,7 +24,7 @@ macro_rules! special_registers {
             #[doc = concat!("One component of [`", stringify!($vector), "`].")]
             #[inline(always)]
             pub fn $name() -> u32 {
-                on_gpu!(=> {
+                on_gpu!({
                     unsafe extern "C" {
                         #[link_name = concat!("llvm.nvvm.read.ptx.sreg.", $intrinsic)]
                         safe fn read() -> u32;
@@ -46,10 +51,7 @@ special_registers! {
 /// block by block, and within each along x, then y, then z.
 #[inline(always)]
 pub fn index() -> u32 {
-    let flatten =
-        |position: UVec3, size: UVec3| (position.z * size.y + position.y) * size.x + position.x;
-    flatten(block_idx(), grid_dim()) * block_dim().element_product()
-        + flatten(thread_idx(), block_dim())
+    (grid::block_rank() as u32) * block::size() + block::thread_rank()
 }
 
 /// This thread's position in the whole launch, along x.
@@ -61,7 +63,8 @@ pub fn index_1d() -> u32 {
 /// This thread's position in the whole launch, along x and y.
 #[inline(always)]
 pub fn index_2d() -> UVec2 {
-    index_3d().truncate()
+    let index = index_3d();
+    UVec2::new(index.x, index.y)
 }
 
 /// This thread's position in the whole launch.
@@ -73,7 +76,7 @@ pub fn index_3d() -> UVec3 {
 /// Whether this is the first thread of the first block.
 #[inline(always)]
 pub fn first() -> bool {
-    (block_idx() | thread_idx()) == UVec3::ZERO
+    (block_idx() | thread_idx()) == UVec3::new(0, 0, 0)
 }
 
 /// The number of threads in a warp, which is 32 on every NVIDIA GPU.
@@ -89,7 +92,7 @@ pub fn warp_size() -> u32 {
 /// of them take.
 #[inline(always)]
 pub fn sync_threads() {
-    on_gpu!(=> {
+    on_gpu!({
         unsafe extern "C" {
             #[link_name = "llvm.nvvm.barrier.cta.sync.aligned.all"]
             safe fn barrier(id: u32);
@@ -101,14 +104,12 @@ pub fn sync_threads() {
 /// [`sync_threads`], returning how many threads gave a `predicate` other than 0.
 #[inline(always)]
 pub fn sync_threads_count(predicate: u32) -> u32 {
-    on_gpu!(predicate => {
-        let count;
-        // SAFETY: a barrier touches no memory itself.
-        unsafe {
-            asm!("{{ .reg .pred p; setp.ne.u32 p, {1}, 0; bar.red.popc.u32 {0}, 0, p; }}", out(reg32) count, in(reg32) predicate);
-        }
-        count
-    })
+    let count;
+    // SAFETY: a barrier touches no memory itself.
+    unsafe {
+        asm!("{{ .reg .pred p; setp.ne.u32 p, {1}, 0; bar.red.popc.u32 {0}, 0, p; }}", out(reg32) count, in(reg32) predicate);
+    }
+    count
 }
 
 /// [`sync_threads`], returning 1 if every thread gave a `predicate` other than 0, else 0.
@@ -134,22 +135,22 @@ pub fn grid_fence() {
 #[inline(always)]
 pub fn device_fence() {
     // SAFETY: a fence touches no memory itself.
-    on_gpu!(=> unsafe { asm!("membar.gl;") })
+    unsafe { asm!("membar.gl;") }
 }
 
 /// Like [`device_fence`], for the host and other GPUs too.
 #[inline(always)]
 pub fn system_fence() {
     // SAFETY: a fence touches no memory itself.
-    on_gpu!(=> unsafe { asm!("membar.sys;") })
+    unsafe { asm!("membar.sys;") }
 }
 
 /// Suspends this thread for between zero and twice `nanoseconds`. Before compute_70 there is no such
 /// instruction, and the time is zero.
 #[inline(always)]
 pub fn nanosleep(nanoseconds: u32) {
-    on_gpu!(nanoseconds => if cfg!(target_feature = "compute_70") {
+    if cfg!(target_feature = "compute_70") {
         // SAFETY: sleeping touches no memory.
         unsafe { asm!("nanosleep.u32 {};", in(reg32) nanoseconds) }
-    })
+    }
 }

@@ -25,6 +25,13 @@ macro_rules! architectures {
                     $(Self::$variant => $name,)*
                 }
             }
+
+            /// The `target_feature` that stands for it, such as `compute_90a`.
+            pub fn target_feature(self) -> &'static str {
+                match self {
+                    $(Self::$variant => concat!("compute_", $name),)*
+                }
+            }
         }
     };
 }
@@ -116,6 +123,59 @@ impl NvvmArch {
     }
 }
 
+/// The names that Rust-CUDA's build scripts use.
+impl NvvmArch {
+    /// [`Self::capability`].
+    pub fn capability_value(self) -> u32 {
+        self.capability()
+    }
+
+    /// 8 for `compute_86`.
+    pub fn major_version(self) -> u32 {
+        self.capability() / 10
+    }
+
+    /// 6 for `compute_86`.
+    pub fn minor_version(self) -> u32 {
+        self.capability() % 10
+    }
+
+    /// [`Self::features`].
+    pub fn all_target_features(self) -> Vec<Self> {
+        self.features().collect()
+    }
+
+    /// Whether its name ends in a digit.
+    pub fn is_base_variant(self) -> bool {
+        !self.is_specific()
+    }
+
+    /// Whether its name ends in `f`.
+    pub fn is_family_variant(self) -> bool {
+        self.suffix() == Some('f')
+    }
+
+    /// Whether its name ends in `a`.
+    pub fn is_architecture_variant(self) -> bool {
+        self.suffix() == Some('a')
+    }
+
+    /// The same architecture without an `a` or `f`.
+    pub fn base_architecture(self) -> Self {
+        self.get_variants()[0]
+    }
+
+    /// Every architecture of the same capability, the plain one first.
+    pub fn get_variants(self) -> Vec<Self> {
+        Self::variants_for_capability(self.capability())
+    }
+
+    /// Every architecture of this [capability](Self::capability), the plain one first.
+    pub fn variants_for_capability(capability: u32) -> Vec<Self> {
+        Self::ALL.iter().copied().filter(|arch| arch.capability() == capability).collect()
+    }
+}
+
 impl Default for NvvmArch {
     /// The oldest architecture that every supported CUDA release has.
     fn default() -> Self {
@@ -125,7 +185,7 @@ impl Default for NvvmArch {
 
 impl fmt::Display for NvvmArch {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "compute_{}", self.short_name())
+        f.write_str(self.target_feature())
     }
 }
 
@@ -160,6 +220,20 @@ mod tests {
     fn an_unknown_name_lists_the_known_ones() {
         let message = "sm_91".parse::<NvvmArch>().unwrap_err().to_string();
         assert!(message.contains("`sm_91`") && message.contains("sm_90a"), "{message}");
+    }
+
+    #[test]
+    fn a_name_comes_apart() {
+        assert_eq!((Compute121f.major_version(), Compute121f.minor_version()), (12, 1));
+        assert_eq!(Compute121f.get_variants(), [Compute121, Compute121f, Compute121a]);
+        assert_eq!(Compute90a.base_architecture(), Compute90);
+        let kinds = |arch: NvvmArch| {
+            [arch.is_base_variant(), arch.is_family_variant(), arch.is_architecture_variant()]
+        };
+        assert_eq!(
+            [Compute100, Compute100f, Compute100a].map(kinds),
+            [[true, false, false], [false, true, false], [false, false, true]]
+        );
     }
 
     #[test]

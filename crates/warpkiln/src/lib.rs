@@ -22,9 +22,18 @@
 
 mod forward;
 mod init;
+mod launch;
 mod module;
+mod panic;
+mod status;
+mod tensor_map;
 
 pub use cust;
 pub use init::{InitError, init, quick_init};
+#[doc(hidden)]
+pub use launch::{__argument, __launch_cooperative};
+pub use launch::{LaunchError, allow_dynamic_shared, resident_blocks};
 pub use module::{LoadError, load_ptx};
+pub use panic::{KernelPanic, take_panic, watch_panics};
+pub use tensor_map::{Swizzle, TensorMap, TensorMapError};
 pub use warpkiln_driver as driver;

@@ -46,20 +46,24 @@ impl fmt::Debug for LoadError {
     }
 }
 
-/// Like [`Module::from_ptx`], which calls a driver that is too old only an `UnknownError`.
+/// Like [`Module::from_ptx`], which calls a driver that is too old only an `UnknownError`. It also
+/// [watches](crate::watch_panics) the module's panics.
 pub fn load_ptx(ptx: &str) -> Result<Module, LoadError> {
     let text = CString::new(ptx).map_err(|_| LoadError::Refused {
         error: CudaError::InvalidPtx,
         log: "it holds a NUL".into(),
     })?;
-    Module::from_ptx_cstr(&text, &[]).map_err(|error| {
+    let module = Module::from_ptx_cstr(&text, &[]).map_err(|error| {
         match (versions::ptx_version(ptx), Driver::get().map(Driver::cuda_version)) {
             (Some(ptx), Ok(driver)) if ptx > versions::newest_ptx(driver) => {
                 LoadError::DriverTooOld { ptx, driver }
             }
             _ => LoadError::Refused { error, log: compiler_log(&text) },
         }
-    })
+    })?;
+    // Where the host's memory cannot be mapped the module still runs, and the driver prints its panics.
+    _ = crate::watch_panics(&module);
+    Ok(module)
 }
 
 /// `cust` asks for no log, so the failure is repeated with one.

@@ -30,11 +30,9 @@ fn fails_at_four(gpu: &Gpu, kernel: &str, at_three: u32) -> Result<()> {
     expect(download(&out)?[0], at_three)?;
     let outcome =
         run!(gpu, kernel, 1, 1, (values.as_device_ptr(), 4usize, 4usize, out.as_device_ptr()));
-    // Drivers report a trap as one or the other.
-    anyhow::ensure!(
-        matches!(outcome, Err(CudaError::LaunchFailed | CudaError::IllegalInstruction)),
-        "the launch gave {outcome:?}"
-    );
+    expect(outcome, Err(CudaError::AssertError))?;
+    let said = warpkiln::take_panic();
+    anyhow::ensure!(said.as_ref().is_some_and(|said| said.file.ends_with("faults.rs")), "{said:?}");
     Ok(())
 }
 

@@ -1,9 +1,10 @@
 //! A test module on the GPU, and short means of launching its kernels.
 
-use anyhow::Result;
+use crate::tests::Skip;
+use anyhow::{Context as _, Result, bail};
 use differential_case::{Input, Output};
 use std::fmt::Debug;
-use test_harness::{TestModule, Variant};
+use test_harness::{TestModule, Variant, relabel_for_hopper};
 use warpkiln::cust::{
     context::{CurrentContext, ResourceLimit},
     device::DeviceAttribute,
@@ -21,19 +22,11 @@ const HEAP_BYTES: usize = 256 << 20;
 pub struct Gpu {
     pub variant: Variant,
     pub module: Module,
+    /// Empty if the module came as machine code.
+    pub ptx: String,
     pub stream: Stream,
     warnings: String,
     _context: Context,
-}
-
-pub fn why_not_here(module: &TestModule) -> Result<Option<&'static str>> {
-    warpkiln::init()?;
-    Ok(if module.variant == Variant::Modern && capability()?.0 < 9 {
-        Some("it needs compute capability 9.0")
-    } else {
-        (module.read("ptx").is_none() && cubin(module)?.is_none())
-            .then_some("it has machine code only for another GPU")
-    })
 }
 
 fn cubin(module: &TestModule) -> Result<Option<Vec<u8>>> {
@@ -42,18 +35,32 @@ fn cubin(module: &TestModule) -> Result<Option<Vec<u8>>> {
 }
 
 impl Gpu {
+    /// Fails with a [`Skip`] if the module is not for this GPU.
     pub fn load(built: &TestModule) -> Result<Self> {
         let _context = warpkiln::quick_init()?;
+        match (built.variant, capability()?) {
+            (Variant::Modern, (..9, _)) => bail!(Skip("it needs compute capability 9.0 or later")),
+            (Variant::Hopper, found) if found != (9, 0) => {
+                bail!(Skip("it needs compute capability 9.0"))
+            }
+            _ => {}
+        }
         CurrentContext::set_resource_limit(ResourceLimit::MallocHeapSize, HEAP_BYTES)?;
+        let ptx = match built.text("ptx") {
+            Ok(ptx) if capability()?.0 == 9 => relabel_for_hopper(&ptx),
+            other => other.unwrap_or_default(),
+        };
         let module = match cubin(built)? {
             Some(cubin) => Module::from_cubin(cubin, &[])?,
-            None if capability()?.0 == 9 => warpkiln::load_ptx(&built.ptx_for_hopper()?)?,
-            None => warpkiln::load_ptx(&built.text("ptx")?)?,
+            None if ptx.is_empty() => bail!(Skip("it has machine code only for another GPU")),
+            None => warpkiln::load_ptx(&ptx)?,
         };
+        warpkiln::watch_panics(&module)?;
         let stream = Stream::new(StreamFlags::DEFAULT, None)?;
         Ok(Self {
             variant: built.variant,
             module,
+            ptx,
             stream,
             warnings: built.warnings.clone(),
             _context,
@@ -128,12 +135,26 @@ pub fn expect<T: PartialEq + Debug>(found: T, expected: T) -> Result<()> {
     Ok(())
 }
 
+/// `expected` gives the value for each index.
+pub fn expect_each<T: PartialEq + Debug>(
+    found: Vec<T>,
+    expected: impl Fn(usize) -> T,
+) -> Result<()> {
+    found
+        .into_iter()
+        .enumerate()
+        .try_for_each(|(i, found)| expect(found, expected(i)).with_context(|| format!("at {i}")))
+}
+
 /// Launches the named kernel with `cust::launch!`, and waits for it.
 macro_rules! run {
-    ($gpu:expr, $kernel:expr, $grid:expr, $block:expr, ($($argument:expr),* $(,)?)) => {{
+    ($gpu:expr, $kernel:expr, $grid:expr, $block:expr, ($($argument:expr),* $(,)?)) => {
+        $crate::gpu::run!($gpu, $kernel, $grid, $block, shared 0, ($($argument),*))
+    };
+    ($gpu:expr, $kernel:expr, $grid:expr, $block:expr, shared $shared:expr, ($($argument:expr),*)) => {{
         let (function, stream) = ($gpu.module.get_function($kernel)?, &$gpu.stream);
         // SAFETY: each test passes what its kernel declares, in buffers as large as it uses.
-        unsafe { warpkiln::cust::launch!(function<<<$grid, $block, 0, stream>>>($($argument),*)) }.and_then(|()| stream.synchronize())
+        unsafe { warpkiln::cust::launch!(function<<<$grid, $block, $shared, stream>>>($($argument),*)) }.and_then(|()| stream.synchronize())
     }};
 }
 pub(crate) use run;

@@ -3,6 +3,7 @@
 
 mod faults;
 mod gpu;
+mod library;
 mod memory;
 mod params;
 mod supervise;
@@ -16,6 +17,7 @@ use clap::Parser;
 use std::{env, fs, path::PathBuf, process::ExitCode};
 use supervise::{Job, Tally};
 use test_harness::TestModule;
+use tests::Kind;
 
 #[derive(Parser)]
 struct Arguments {
@@ -28,6 +30,12 @@ struct Arguments {
     /// Run the differential cases' NVVM IR on the CPU, with rustc's LLVM
     #[arg(long)]
     cpu: bool,
+    /// Run under this tool of compute-sanitizer, without the tests that fault on purpose
+    #[arg(long, value_name = "TOOL", value_parser = ["memcheck", "racecheck", "synccheck"], conflicts_with = "cpu")]
+    sanitizer: Option<String>,
+    /// Run no tests, but measure what panic messages cost
+    #[arg(long)]
+    panic_cost: bool,
     /// Take the modules from this folder, and leave out the examples
     #[arg(long, value_name = "FOLDER")]
     modules: Option<PathBuf>,
@@ -48,9 +56,15 @@ fn main() -> Result<ExitCode> {
         "{} has no modules; `cargo xtask gpu-bundle` builds them",
         folder.display()
     );
+    if arguments.panic_cost {
+        return library::costs::measure(&modules).map(|()| ExitCode::SUCCESS);
+    }
     let tests_of = |module| -> Result<Vec<_>> {
         let mut tests = tests::of(module, arguments.cpu)?;
         tests.retain(|test| test.name.contains(&arguments.filter));
+        if arguments.sanitizer.is_some() {
+            tests.retain(|test| !matches!(test.kind, Kind::Fault(_) | Kind::Sanitizer));
+        }
         Ok(tests)
     };
     if let Some(module) =
@@ -95,7 +109,7 @@ fn main() -> Result<ExitCode> {
         }
         println!("{}", gpu::describe()?);
     }
-    let tally = supervise::run_all(&jobs);
+    let tally = supervise::run_all(&jobs, arguments.sanitizer.as_deref());
     println!("{tally}");
     Ok(if tally.failed == 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }

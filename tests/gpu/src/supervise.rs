@@ -1,6 +1,7 @@
 //! Gives each module a process, and a new one after a crash or a fault, so that one test's failure is
 //! not taken for another's.
 
+use crate::tools;
 use std::{
     env, fmt,
     path::PathBuf,
@@ -31,11 +32,11 @@ impl fmt::Display for Tally {
     }
 }
 
-pub fn run_all(jobs: &[Job]) -> Tally {
+pub fn run_all(jobs: &[Job], sanitizer: Option<&str>) -> Tally {
     let (queue, tally) = (Mutex::new(jobs.iter()), Mutex::new(Tally::default()));
     let next = || queue.lock().unwrap().next();
     let work = || {
-        for lines in std::iter::from_fn(next).map(Job::run) {
+        for lines in std::iter::from_fn(next).map(|job| job.run(sanitizer)) {
             let mut tally = tally.lock().unwrap();
             for line in lines {
                 println!("{line}");
@@ -61,25 +62,28 @@ impl Job {
     }
 
     /// Returns a report for each test.
-    fn run(&self) -> Vec<String> {
+    fn run(&self, sanitizer: Option<&str>) -> Vec<String> {
         match self {
-            Self::Module { name, tests } => run_module(name, tests),
-            Self::Example { name, program } => vec![match finish(&mut Command::new(program)) {
-                (said, None) => format!(
-                    "ok   {name}{}",
-                    said.lines().map(|line| format!("\n       {line}")).collect::<String>()
-                ),
-                (_, Some(fault)) => format!("FAIL {name}: {fault}"),
-            }],
+            Self::Module { name, tests } => run_module(name, tests, sanitizer),
+            Self::Example { name, program } => {
+                vec![match finish(&mut tools::command(program, sanitizer)) {
+                    (said, None) => format!(
+                        "ok   {name}{}",
+                        said.lines().map(|line| format!("\n       {line}")).collect::<String>()
+                    ),
+                    (_, Some(fault)) => format!("FAIL {name}: {fault}"),
+                }]
+            }
         }
     }
 }
 
-fn run_module(name: &str, tests: &[String]) -> Vec<String> {
+fn run_module(name: &str, tests: &[String], sanitizer: Option<&str>) -> Vec<String> {
     let mut reports = Vec::new();
     while reports.len() < tests.len() {
         let before = reports.len();
-        let mut worker = Command::new(env::current_exe().expect("this program has a path"));
+        let mut worker =
+            tools::command(&env::current_exe().expect("this program has a path"), sanitizer);
         worker.args(["--worker", name, "--done", &before.to_string()]).args(env::args_os().skip(1));
         let (said, fault) = finish(&mut worker);
         let is_report =
@@ -88,6 +92,10 @@ fn run_module(name: &str, tests: &[String]) -> Vec<String> {
         if let Some(fault) =
             fault.or((reports.len() == before).then(|| "it reported nothing".into()))
         {
+            if reports.len() == tests.len() {
+                // As when a sanitizer has found something, though every answer was right.
+                reports.push(format!("FAIL {name}: {fault}"));
+            }
             // An error from `main` is one of loading the module, which every test would meet again.
             let count = if fault.starts_with("exit status: 1:") { tests.len() } else { 1 };
             let lost = tests.iter().skip(reports.len()).take(count);
@@ -101,8 +109,17 @@ fn run_module(name: &str, tests: &[String]) -> Vec<String> {
 fn finish(command: &mut Command) -> (String, Option<String>) {
     match command.output() {
         Ok(Output { status, stdout, stderr }) => {
-            let fault = || format!("{status}: {}", String::from_utf8_lossy(&stderr).trim());
-            (String::from_utf8_lossy(&stdout).into(), (!status.success()).then(fault))
+            let said = String::from_utf8_lossy(&stdout);
+            // compute-sanitizer writes its findings among the program's own output.
+            let findings = said.lines().filter(|line| line.starts_with("=====")).take(30);
+            let fault = || {
+                format!(
+                    "{status}: {}{}",
+                    String::from_utf8_lossy(&stderr).trim(),
+                    findings.map(|line| format!("\n{line}")).collect::<String>()
+                )
+            };
+            (said.to_string(), (!status.success()).then(fault))
         }
         Err(error) => (String::new(), Some(format!("cannot start it: {error}"))),
     }

@@ -1,11 +1,11 @@
 //! Runs one module's tests, with a line for each, and stops once its process cannot be trusted.
 
 use crate::{
-    gpu::{self, Gpu},
-    tests::{Kind, Test},
+    gpu::Gpu,
+    tests::{Kind, Skip, Test},
     tools,
 };
-use anyhow::Result;
+use anyhow::{Result, bail};
 use test_harness::{Expected, TestModule, compare, cpu::Cpu, inputs};
 
 /// A miscompiled kernel may never end. This also covers the driver's compiling of the module.
@@ -17,20 +17,23 @@ enum Device {
 }
 
 pub fn run(module: &TestModule, tests: &[Test], on_cpu: bool) -> Result<()> {
-    let device = if on_cpu {
-        Device::Cpu(Cpu::load(&module.text("ll")?)?)
-    } else if let Some(reason) = gpu::why_not_here(module)? {
-        tests.iter().for_each(|test| println!("skip {}: {reason}", test.name));
-        return Ok(());
-    } else {
-        Device::Gpu(Box::new(Gpu::load(module)?))
+    let loaded = match on_cpu {
+        true => Ok(Device::Cpu(Cpu::load(&module.text("ll")?)?)),
+        false => Gpu::load(module).map(|gpu| Device::Gpu(Box::new(gpu))),
+    };
+    let device = match loaded {
+        Err(reason) if reason.is::<Skip>() => {
+            tests.iter().for_each(|test| println!("skip {}: {reason}", test.name));
+            return Ok(());
+        }
+        other => other?,
     };
     for test in tests {
         // SAFETY: this only asks the kernel for a signal, which ends the process.
         unsafe { libc::alarm(SECONDS_FOR_A_TEST) };
         match device.check(module, &test.kind) {
-            Ok(None) => println!("ok   {}", test.name),
-            Ok(Some(reason)) => println!("skip {}: {reason}", test.name),
+            Ok(()) => println!("ok   {}", test.name),
+            Err(reason) if reason.is::<Skip>() => println!("skip {}: {reason}", test.name),
             Err(error) => {
                 println!("FAIL {}: {}", test.name, format!("{error:#}").replace('\n', " "))
             }
@@ -47,16 +50,14 @@ pub fn run(module: &TestModule, tests: &[Test], on_cpu: bool) -> Result<()> {
 }
 
 impl Device {
-    /// Returns why the test was skipped, if it was.
-    fn check(&self, module: &TestModule, kind: &Kind) -> Result<Option<&'static str>> {
+    fn check(&self, module: &TestModule, kind: &Kind) -> Result<()> {
         match (kind, self) {
-            (Kind::Native(case), _) => self.compare(case.kernel, &Expected::of(case)?)?,
-            (Kind::Recorded { kernel, expected }, _) => self.compare(kernel, expected)?,
-            (_, Self::Cpu(_)) => return Ok(Some("it needs a GPU")),
-            (Kind::Launch(check) | Kind::Fault(check), Self::Gpu(gpu)) => check(gpu)?,
-            (Kind::Sanitizer, _) => return tools::sanitizer_names_the_line(module),
+            (Kind::Native(case), _) => self.compare(case.kernel, &Expected::of(case)?),
+            (Kind::Recorded { kernel, expected }, _) => self.compare(kernel, expected),
+            (_, Self::Cpu(_)) => bail!(Skip("it needs a GPU")),
+            (Kind::Launch(check) | Kind::Fault(check), Self::Gpu(gpu)) => check(gpu),
+            (Kind::Sanitizer, _) => tools::sanitizer_names_the_line(module),
         }
-        Ok(None)
     }
 
     fn compare(&self, kernel: &str, expected: &Expected) -> Result<()> {

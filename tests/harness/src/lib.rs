@@ -7,4 +7,4 @@ mod module;
 
 pub use compare::{Expected, compare};
 pub use inputs::inputs;
-pub use module::{Recorded, Suite, TestModule, Variant};
+pub use module::{Recorded, Suite, TestModule, Variant, relabel_for_hopper};

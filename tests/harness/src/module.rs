@@ -25,12 +25,27 @@ pub enum Variant {
     Unoptimised,
     /// Through libnvvm's compiler for compute_100 and later.
     Modern,
+    /// For sm_90a.
+    Hopper,
+    /// The defaults, contraction too, but with trap-only panics and read-only data in constant memory.
+    Switched,
+}
+
+impl Variant {
+    /// Whether it fuses multiplies with adds.
+    pub fn contracts(self) -> bool {
+        matches!(self, Self::Default | Self::Switched)
+    }
 }
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub enum Suite {
     /// `tests/gpu/kernels`.
     Language,
+    /// `tests/library`.
+    Library,
+    /// `tests/legacy`.
+    Legacy,
     /// One feature of `tests/corpus`.
     Corpus(String),
     /// Kernels that the runner has no native code for. Their answers are in the file of this name.
@@ -81,12 +96,12 @@ impl TestModule {
             .with_context(|| format!("cannot read {}", self.file(extension).display()))?;
         Ok(String::from_utf8(bytes)?)
     }
+}
 
-    /// These kernels use no instruction that Hopper lacks, so with another label it can check the work
-    /// of the compiler for later GPUs.
-    pub fn ptx_for_hopper(&self) -> Result<String> {
-        Ok(self.text("ptx")?.replace(".target sm_100", ".target sm_90"))
-    }
+/// The modules for compute_100 use no instruction that Hopper lacks, so with another label it can check
+/// the work of the compiler for later GPUs.
+pub fn relabel_for_hopper(ptx: &str) -> String {
+    ptx.replace(".target sm_100", ".target sm_90")
 }
 
 /// Each kernel's name and answers.

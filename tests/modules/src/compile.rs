@@ -3,7 +3,7 @@
 use anyhow::{Context, Result};
 use cuda_builder::{CudaBuilder, NvvmArch};
 use std::{fs, path::PathBuf, time::Instant};
-use test_harness::{Suite, TestModule, Variant};
+use test_harness::{Suite, TestModule, Variant, relabel_for_hopper};
 use warpkiln_toolkit::{Environment, Toolkit, pins::PINS, store};
 
 #[derive(Clone, clap::Args)]
@@ -47,12 +47,14 @@ impl Destination {
 }
 
 fn configure(builder: CudaBuilder, variant: Variant) -> CudaBuilder {
-    let builder = builder.arch(NvvmArch::Compute75).fma_contraction(variant == Variant::Default);
+    let builder = builder.arch(NvvmArch::Compute75).fma_contraction(variant.contracts());
     match variant {
         Variant::Default | Variant::Exact => builder,
         Variant::Dev => builder.release(false),
         Variant::Unoptimised => builder.release(false).nvvm_opts(false),
         Variant::Modern => builder.arch(NvvmArch::Compute100),
+        Variant::Hopper => builder.arch(NvvmArch::Compute90a),
+        Variant::Switched => builder.panic_messages(false).use_constant_memory_space(true),
     }
 }
 
@@ -64,16 +66,16 @@ fn assemble(module: &TestModule) -> Result<()> {
     let (stamp, wanted) =
         (module.file("assembled"), format!("{:x}", differential_case::hash(&fs::read(&ptx)?)));
     if !fs::read_to_string(&stamp).is_ok_and(|found| found == wanted) {
+        let arch = match module.variant {
+            Variant::Hopper => NvvmArch::Compute90a,
+            Variant::Modern if !as_cubin => NvvmArch::Compute120,
+            _ => NvvmArch::Compute90,
+        };
         if as_cubin {
-            store::write(&ptx, module.ptx_for_hopper()?.as_bytes())?;
-            store::write(
-                &module.file("sm_90.cubin"),
-                &toolkit.assemble(&ptx, NvvmArch::Compute90)?,
-            )?;
-        } else if module.variant == Variant::Modern {
-            toolkit.assemble(&ptx, NvvmArch::Compute120)?;
+            store::write(&ptx, relabel_for_hopper(&module.text("ptx")?).as_bytes())?;
+            store::write(&module.file("sm_90.cubin"), &toolkit.assemble(&ptx, arch)?)?;
         } else {
-            toolkit.assemble(&ptx, NvvmArch::Compute90)?;
+            toolkit.assemble(&ptx, arch)?;
         }
         store::write(&stamp, wanted.as_bytes())?;
     }

@@ -15,17 +15,19 @@ use warpkiln_toolkit::store;
 const QUICK_PROGRAMS: u64 = 100;
 const SOURCE_INPUTS: usize = 512;
 
-const VARIANTS: &[Variant] = &[Default, Exact, Dev, Unoptimised, Modern];
+const VARIANTS: &[Variant] = &[Default, Exact, Dev, Unoptimised, Modern, Hopper, Switched];
 
 /// Slowest first, so that the cores finish together.
-const SUITES: [(&str, &[Variant]); 7] = [
+const SUITES: [(&str, &[Variant]); 9] = [
     ("corpus-data", &[Exact]),
     ("corpus-crypto", &[Exact]),
     ("corpus-numerics", &[Exact]),
     ("operations", &[Exact, Modern]),
-    ("language", VARIANTS),
+    ("library", &[Default, Dev, Modern, Hopper, Switched]),
+    ("language", &[Default, Exact, Dev, Unoptimised, Modern]),
     ("programs", &[Exact, Modern]),
     ("sources", &[Exact, Dev, Modern]),
+    ("legacy", &[Default]),
 ];
 
 #[derive(clap::Args)]
@@ -75,6 +77,13 @@ fn prepare(name: &str, destination: &Destination) -> Result<(CudaBuilder, Suite)
     }
     let (scratch, answers) = match name {
         "language" => return Ok((CudaBuilder::new("tests/gpu/kernels"), Suite::Language)),
+        "library" => return Ok((CudaBuilder::new("tests/library"), Suite::Library)),
+        "legacy" => {
+            return Ok((
+                CudaBuilder::new("tests/legacy").build_args(&["--features=legacy"]),
+                Suite::Legacy,
+            ));
+        }
         "operations" => operations::prepare()?,
         "programs" => {
             let programs: Vec<_> = (0..QUICK_PROGRAMS)

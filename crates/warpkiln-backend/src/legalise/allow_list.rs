@@ -38,7 +38,9 @@ pub fn check(module: &Module) -> Result<(), Error> {
                     report.error(instruction, format!("unsupported {fault}"), HELP);
                 }
             }
-        } else if let Err(fault) = print::Image::of(module, global) {
+        } else if !global.is_declaration()
+            && let Err(fault) = print::Image::of(module, global)
+        {
             report.error(
                 global,
                 format!("static `{}` holds {fault}", symbol::readable(global)),

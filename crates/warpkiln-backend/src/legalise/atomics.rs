@@ -2,10 +2,15 @@
 //! fences, narrow atomics and `nand`.
 //!
 //! Rust's atomics order against every thread that can see the memory, the host's included, so they
-//! have system scope.
+//! have system scope, unless `cuda_std` has marked the pointer with a narrower one.
 
 use super::{Site, helpers};
-use crate::llvm::{Builder, IntPredicate, Opcode, Ordering, RmwOp, Space, Type, Value, ValueKind};
+use crate::{
+    llvm::{Builder, IntPredicate, Module, Opcode, Ordering, RmwOp, Space, Type, Value, ValueKind},
+    lower::SCOPE_MARKER,
+};
+
+const SYSTEM: &str = "sys";
 
 #[derive(Clone, Copy, PartialEq)]
 enum Operation {
@@ -24,11 +29,11 @@ pub fn rewrite(site: &Site) -> Option<Value> {
     let (operation, pointer, values) = match (site.opcode, &site.operands[..]) {
         (Opcode::Fence, _) => {
             let text = if site.instruction.is_single_threaded() {
-                ""
+                String::new()
             } else {
-                fence(ordering, capability)
+                fence(ordering, SYSTEM, capability)
             };
-            return Some(builder.asm(text, "~{memory}", Type::void(), &[]));
+            return Some(builder.asm(&text, "~{memory}", Type::void(), &[]));
         }
         (Opcode::Load, &[pointer]) => (Operation::Load, pointer, vec![]),
         (Opcode::Store, &[value, pointer]) => (Operation::Store, pointer, vec![value]),
@@ -45,6 +50,7 @@ pub fn rewrite(site: &Site) -> Option<Value> {
         return None;
     }
 
+    let (pointer, scope) = without_scope_marker(pointer);
     let arguments: Vec<_> =
         [pointer].into_iter().chain(values.iter().map(|&value| builder.to_bits(value))).collect();
     let helper = helpers::add(site.module, Type::int(ty.bits()), &arguments);
@@ -52,6 +58,7 @@ pub fn rewrite(site: &Site) -> Option<Value> {
         builder: Builder::at_end(helper.append_block()),
         operation,
         ordering,
+        scope,
         capability,
         space: space_of(pointer),
         bits: ty.bits(),
@@ -69,11 +76,27 @@ pub fn rewrite(site: &Site) -> Option<Value> {
     })
 }
 
-fn fence(ordering: Ordering, capability: u32) -> &'static str {
+/// If the optimiser has parted an access from its marker, the widest scope is still right.
+fn without_scope_marker(pointer: Value) -> (Value, String) {
+    let callee = pointer.is(Opcode::Call).then(|| pointer.callee().name()).unwrap_or_default();
+    match callee.strip_prefix(SCOPE_MARKER) {
+        Some(scope) => (pointer.operand(0), scope.into()),
+        None => (pointer, SYSTEM.into()),
+    }
+}
+
+pub fn remove_scope_markers(module: &Module) {
+    let is_marker = |function: &Value| function.name().starts_with(SCOPE_MARKER);
+    for call in module.functions().into_iter().filter(is_marker).flat_map(Value::calls) {
+        call.replace_with(call.operand(0));
+    }
+}
+
+fn fence(ordering: Ordering, scope: &str, capability: u32) -> String {
     match ordering {
-        _ if capability < 70 => "membar.sys;",
-        Ordering::SeqCst => "fence.sc.sys;",
-        _ => "fence.acq_rel.sys;",
+        _ if capability < 70 => format!("membar.{};", scope.replace("gpu", "gl")),
+        Ordering::SeqCst => format!("fence.sc.{scope};"),
+        _ => format!("fence.acq_rel.{scope};"),
     }
 }
 
@@ -105,6 +128,7 @@ struct Access {
     builder: Builder,
     operation: Operation,
     ordering: Ordering,
+    scope: String,
     capability: u32,
     space: Space,
     bits: u32,
@@ -244,21 +268,18 @@ impl Access {
             && matches!(ordering, Ordering::Release | Ordering::AcqRel | Ordering::SeqCst);
         // Orderings on the access itself came with compute_70, and scopes with compute_60.
         let has_orderings = self.capability >= 70;
+        let scope = &self.scope;
         let semantics = match (acquires, releases) {
-            _ if !has_orderings && mnemonic != "atom" => ".volatile",
-            _ if !has_orderings => {
-                if self.capability >= 60 {
-                    ".sys"
-                } else {
-                    ""
-                }
-            }
-            (true, true) => ".acq_rel.sys",
-            (true, false) => ".acquire.sys",
-            (false, true) => ".release.sys",
-            (false, false) => ".relaxed.sys",
+            _ if !has_orderings && mnemonic != "atom" => ".volatile".into(),
+            _ if self.capability < 60 => String::new(),
+            _ if !has_orderings => format!(".{scope}"),
+            (true, true) => format!(".acq_rel.{scope}"),
+            (true, false) => format!(".acquire.{scope}"),
+            (false, true) => format!(".release.{scope}"),
+            (false, false) => format!(".relaxed.{scope}"),
         };
-        let fence_if = |needed| if needed { fence(ordering, self.capability) } else { "" };
+        let fence_if =
+            |needed| if needed { fence(ordering, scope, self.capability) } else { String::new() };
         let before = fence_if(ordering == Ordering::SeqCst || (releases && !has_orderings));
         let after = fence_if(acquires && !has_orderings);
         let space =

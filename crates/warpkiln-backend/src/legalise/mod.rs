@@ -21,7 +21,7 @@ mod vectors;
 mod wide_integers;
 
 use crate::{
-    Error,
+    Error, Options,
     libdevice::Libdevice,
     link::Archive,
     llvm::{Builder, Module, Opcode, Type, Value},
@@ -64,11 +64,12 @@ pub fn run(
     module: &mut Module,
     archive: &Archive,
     libdevice: &Libdevice,
-    arch: NvvmArch,
+    options: &Options,
 ) -> Result<(), Error> {
+    let arch = options.arch;
     read_only::mark_loads(module);
     endless_loops::keep_calls(module);
-    // What a round expands or links needs a round of their own.
+    // Code that one round expands or links needs a further round.
     loop {
         vectors::scalarise(module);
         while apply_rules(module, libdevice, arch) {}
@@ -77,9 +78,13 @@ pub fn run(
             break;
         }
     }
+    atomics::remove_scope_markers(module);
     signatures::simplify(module);
     helpers::inline(module);
     module.run_passes("function(dce),globaldce");
+    if options.use_constant_memory {
+        lower::move_to_constant_memory(module);
+    }
     lower::move_to_global_memory(module);
     constant_expressions::expand(module);
     freezes::remove(module, Dialect::of(arch));

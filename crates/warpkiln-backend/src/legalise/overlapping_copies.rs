@@ -2,7 +2,7 @@
 //! by then has overwritten them.
 
 use super::{Site, helpers};
-use crate::llvm::{Builder, IntPredicate, Place, Type, Value};
+use crate::llvm::{Builder, IntPredicate, Type, Value};
 
 /// Up to this many pieces are all read before any is written, with no branch.
 const MOST_HELD: u64 = 16;
@@ -11,9 +11,7 @@ pub fn rewrite(site: &Site) -> Option<Value> {
     let ("memmove", &[to, from, length, volatile]) = (&*site.intrinsic, &site.operands[..]) else {
         return None;
     };
-    let align = |index| {
-        site.instruction.attribute(Place::Param(index), "align").map_or(1, |align| align.value())
-    };
+    let align = |index| u64::from(site.instruction.param_alignment(index));
     let (word, is_volatile) = (align(0).min(align(1)).min(8), !volatile.is_zero());
     if let Some(length) =
         length.as_u64().filter(|length| length / word + length % word <= MOST_HELD)

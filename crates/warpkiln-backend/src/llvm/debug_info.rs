@@ -21,8 +21,15 @@ pub struct Frame {
 }
 
 impl Frame {
+    /// `cuda_std` counts as a part of it.
     pub fn is_in_standard_library(&self) -> bool {
-        self.file.starts_with(STANDARD_LIBRARY)
+        self.file.starts_with(STANDARD_LIBRARY) || self.is_in_device_library()
+    }
+
+    /// The folder's name has a version after it where cargo has vendored it.
+    pub fn is_in_device_library(&self) -> bool {
+        let names: Vec<_> = self.file.iter().map(|name| name.to_string_lossy()).collect();
+        names.windows(2).any(|pair| pair[0].starts_with("warpkiln-std") && pair[1] == "src")
     }
 }
 
@@ -58,8 +65,7 @@ fn frame(location: Metadata) -> Frame {
     })
     .find(|&scope| LLVMGetMetadataKind(scope) == SUBPROGRAM_KIND)
     .and_then(|subprogram| operand(subprogram, NAME_OPERAND))
-    // SAFETY: LLVM returns the string and its length, or null for other metadata.
-    .map(|name| unsafe { copy_text(|length| LLVMGetMDString(name, length)) });
+    .map(text);
     Frame {
         // Without its generic arguments, which can run to pages.
         function: function.unwrap_or_default().split('<').next().unwrap_or_default().into(),
@@ -69,7 +75,13 @@ fn frame(location: Metadata) -> Frame {
     }
 }
 
-fn operand(node: Metadata, index: usize) -> Option<Value> {
+/// Empty for metadata that is no string.
+pub(super) fn text(metadata: Value) -> String {
+    // SAFETY: LLVM returns the string and its length, or null for other metadata.
+    unsafe { copy_text(|length| LLVMGetMDString(metadata, length)) }
+}
+
+pub(super) fn operand(node: Metadata, index: usize) -> Option<Value> {
     let node = LLVMMetadataAsValue(context(), node);
     let mut operands = vec![None; LLVMGetMDNodeNumOperands(node) as usize];
     // SAFETY: `operands` has room for every operand.

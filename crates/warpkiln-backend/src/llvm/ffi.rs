@@ -184,6 +184,7 @@ api! {
         LLVMRemoveBasicBlockFromParent(block: Block);
         LLVMAppendExistingBasicBlock(function: Value, block: Block);
         LLVMGetFirstInstruction(block: Block) -> Option<Value>;
+        LLVMGetLastInstruction(block: Block) -> Option<Value>;
         LLVMGetNextInstruction(instruction: Value) -> Option<Value>;
         LLVMGetInstructionParent(instruction: Value) -> Block;
         LLVMGetInstructionOpcode(instruction: Value) -> u32;
@@ -263,18 +264,23 @@ api! {
         LLVMGetModuleInlineAsm(module: RawModule, length: *mut usize) -> Text;
         LLVMGetTargetFromTriple(triple: Text, target: *mut Option<Target>, message: *mut *mut c_char) -> Bool;
         LLVMCreateTargetMachine(target: Target, triple: Text, cpu: Text, features: Text, level: u32, relocation: u32, model: u32) -> TargetMachine;
-        LLVMRunPasses(module: RawModule, passes: Text, machine: TargetMachine, options: PassOptions) -> Option<PassError>;
+        LLVMRunPasses(module: RawModule, passes: Text, machine: Option<TargetMachine>, options: PassOptions) -> Option<PassError>;
+        LLVMRunPassesOnFunction(function: Value, passes: Text, machine: TargetMachine, options: PassOptions) -> Option<PassError>;
 
         LLVMGetNamedFunctionWithLength(module: RawModule, name: Text, length: usize) -> Option<Value>;
         LLVMAddFunction(module: RawModule, name: Text, ty: Type) -> Value;
         LLVMAddGlobalInAddressSpace(module: RawModule, ty: Type, name: Text, space: u32) -> Value;
         LLVMGetValueName2(value: Value, length: *mut usize) -> Text;
         LLVMSetValueName2(value: Value, name: Text, length: usize);
+        LLVMSetSection(global: Value, section: Text);
         LLVMGetAsString(constant: Value, length: *mut usize) -> Text;
         LLVMGetEnumAttributeKindForName(name: Text, length: usize) -> u32;
         LLVMRemoveStringAttributeAtIndex(function: Value, index: u32, key: Text, length: u32);
         LLVMGetMDKindIDInContext(context: Context, name: Text, length: u32) -> u32;
         LLVMMDNodeInContext2(context: Context, operands: *const Metadata, count: usize) -> Metadata;
+        LLVMMDStringInContext2(context: Context, text: Text, length: usize) -> Metadata;
+        LLVMTemporaryMDNode(context: Context, operands: *const Metadata, count: usize) -> Metadata;
+        LLVMMetadataReplaceAllUsesWith(temporary: Metadata, replacement: Metadata);
         LLVMGetMDNodeOperands(node: Value, operands: *mut Option<Value>);
         LLVMGetMDString(value: Value, length: *mut u32) -> Text;
         LLVMDIFileGetFilename(file: Metadata, length: *mut u32) -> Text;

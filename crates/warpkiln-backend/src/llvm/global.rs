@@ -107,6 +107,11 @@ impl Value {
         self.has(Place::Param(index), "noalias") && self.has(Place::Param(index), "readonly")
     }
 
+    /// The alignment that a pointer parameter is said to have.
+    pub fn param_alignment(self, index: usize) -> u32 {
+        self.attribute(Place::Param(index), "align").map_or(1, |align| align.value() as u32)
+    }
+
     /// The type that a `byval` parameter holds.
     pub fn by_value_type(self, index: usize) -> Option<Type> {
         self.attribute(Place::Param(index), "byval").map(LLVMGetTypeAttributeValue)
@@ -164,6 +169,11 @@ impl Value {
         unsafe { CStr::from_ptr(section) }.to_string_lossy().into_owned()
     }
 
+    pub fn clear_section(self) {
+        // SAFETY: a C string.
+        unsafe { LLVMSetSection(self.global(), c"".as_ptr()) }
+    }
+
     /// Removes a global that nothing uses.
     pub fn delete(self) {
         // Constant expressions that nothing uses may still name it.
@@ -181,6 +191,13 @@ impl Value {
 impl Value {
     pub fn initializer(self) -> Option<Value> {
         LLVMGetInitializer(self.variable())
+    }
+
+    /// The initial value, if it is plain bytes and not all zero.
+    pub fn initial_bytes(self) -> Option<Vec<u8>> {
+        let initializer = self.initializer()?;
+        // rustc may wrap the bytes in a struct.
+        [initializer].into_iter().chain(initializer.operands()).find_map(Value::as_bytes)
     }
 
     pub fn set_initializer(self, initializer: Value) {

@@ -13,6 +13,10 @@ impl Block {
             .collect()
     }
 
+    pub fn terminator(self) -> Value {
+        LLVMGetLastInstruction(self).expect("a finished block")
+    }
+
     pub fn function(self) -> Value {
         LLVMGetBasicBlockParent(self)
     }
@@ -204,7 +208,7 @@ impl Value {
     }
 }
 
-fn metadata_kind(name: &str) -> u32 {
+pub(super) fn metadata_kind(name: &str) -> u32 {
     // SAFETY: the pointer and length come from one string.
     unsafe { LLVMGetMDKindIDInContext(context(), name.as_ptr().cast(), name.len() as u32) }
 }

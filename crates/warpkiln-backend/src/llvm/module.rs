@@ -2,7 +2,12 @@ use super::{
     LAST_ERROR, Space, Type, TypeKind, Value, c_string, context, copy_bytes, copy_text, ffi::*,
     take_message,
 };
-use std::{ffi::CStr, iter::successors, mem::ManuallyDrop, ptr};
+use std::{
+    ffi::{CStr, c_char},
+    iter::successors,
+    mem::ManuallyDrop,
+    ptr,
+};
 
 const TRIPLE: &CStr = c"nvptx64-nvidia-cuda";
 
@@ -45,37 +50,29 @@ impl Module {
 
     /// Runs a pipeline in the syntax of `opt -passes`, with a GPU's cost model.
     pub fn run_passes(&mut self, pipeline: &str) {
-        const AGGRESSIVE: u32 = 3;
-        let options = LLVMCreatePassBuilderOptions();
-        let mut target = None;
-        // SAFETY: every string is a C string that outlives its call, and the machine and the
-        // options are disposed of once, after their last use.
-        let error = unsafe {
-            LLVMGetTargetFromTriple(TRIPLE.as_ptr(), &mut target, ptr::null_mut());
-            let target = target.expect("`llvm::load` registered NVPTX");
-            let machine = LLVMCreateTargetMachine(
-                target,
-                TRIPLE.as_ptr(),
-                c"sm_75".as_ptr(),
-                c"".as_ptr(),
-                AGGRESSIVE,
-                0,
-                0,
-            );
-            let error = LLVMRunPasses(self.0, c_string(pipeline).as_ptr(), machine, options);
-            LLVMDisposeTargetMachine(machine);
-            LLVMDisposePassBuilderOptions(options);
-            error
-        };
-        if let Some(message) = error.map(LLVMGetErrorMessage) {
-            // SAFETY: a C string, copied before it is freed.
-            let text = unsafe {
-                let text = CStr::from_ptr(message).to_owned();
-                LLVMDisposeErrorMessage(message);
-                text
-            };
-            panic!("LLVM refuses the pipeline `{pipeline}`: {text:?}");
-        }
+        with_passes(pipeline, |passes, machine, options| {
+            // SAFETY: `with_passes` gives a C string and live handles.
+            unsafe { LLVMRunPasses(self.0, passes, Some(machine), options) }
+        });
+    }
+
+    /// Likewise with no cost model, for passes that LLVM would skip on a GPU.
+    pub fn run_passes_for_no_target(&mut self, pipeline: &str) {
+        with_passes(pipeline, |passes, _, options| {
+            // SAFETY: `with_passes` gives a C string and live handles.
+            unsafe { LLVMRunPasses(self.0, passes, None, options) }
+        });
+    }
+
+    /// Like [`Self::run_passes`], for passes that change only the function that they run on.
+    pub fn run_passes_on(&self, functions: impl IntoIterator<Item = Value>, pipeline: &str) {
+        with_passes(pipeline, |passes, machine, options| {
+            functions.into_iter().find_map(|function| {
+                assert!(function.is_function());
+                // SAFETY: a function, and `with_passes` gives a C string and live handles.
+                unsafe { LLVMRunPassesOnFunction(function, passes, machine, options) }
+            })
+        });
     }
 
     pub fn verify(&self) -> Result<(), String> {
@@ -182,5 +179,42 @@ impl Drop for Module {
     fn drop(&mut self) {
         // SAFETY: the module is ours alone.
         unsafe { LLVMDisposeModule(self.0) }
+    }
+}
+
+fn with_passes(
+    pipeline: &str,
+    run: impl FnOnce(*const c_char, TargetMachine, PassOptions) -> Option<PassError>,
+) {
+    const AGGRESSIVE: u32 = 3;
+    let options = LLVMCreatePassBuilderOptions();
+    let mut target = None;
+    // SAFETY: every string is a C string that outlives its call, and the machine and the
+    // options are disposed of once, after their last use.
+    let error = unsafe {
+        LLVMGetTargetFromTriple(TRIPLE.as_ptr(), &mut target, ptr::null_mut());
+        let target = target.expect("`llvm::load` registered NVPTX");
+        let machine = LLVMCreateTargetMachine(
+            target,
+            TRIPLE.as_ptr(),
+            c"sm_75".as_ptr(),
+            c"".as_ptr(),
+            AGGRESSIVE,
+            0,
+            0,
+        );
+        let error = run(c_string(pipeline).as_ptr(), machine, options);
+        LLVMDisposeTargetMachine(machine);
+        LLVMDisposePassBuilderOptions(options);
+        error
+    };
+    if let Some(message) = error.map(LLVMGetErrorMessage) {
+        // SAFETY: a C string, copied before it is freed.
+        let text = unsafe {
+            let text = CStr::from_ptr(message).to_owned();
+            LLVMDisposeErrorMessage(message);
+            text
+        };
+        panic!("LLVM refuses the pipeline `{pipeline}`: {text:?}");
     }
 }

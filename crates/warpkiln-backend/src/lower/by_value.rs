@@ -14,9 +14,7 @@ pub fn copy_in_callee(module: &Module, function: Value) {
         };
         function.remove(Place::Param(index), "byval");
         if let Some(&first) = instructions.first() {
-            let align = function
-                .attribute(Place::Param(index), "align")
-                .map_or(1, |align| align.value() as u32);
+            let align = function.param_alignment(index);
             let builder = Builder::before(first);
             let copy = builder.alloca(held);
             copy.set_alignment(align);

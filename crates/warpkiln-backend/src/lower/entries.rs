@@ -5,6 +5,7 @@
 //! to a caller that the macro also wrote; inlining then removes the detour.
 
 use crate::{
+    launch::{Launch, Launches},
     llvm::{Attribute, Builder, Module, Opcode, Place, Space, Type, Value, ValueKind},
     symbol,
 };
@@ -25,24 +26,19 @@ enum Class {
     Integer,
     Float,
     Pointer,
+    /// A pointer, then one length or more.
     Slice,
+    /// A reference to a value that is passed whole. The size and alignment are the value's.
+    GridConstant,
 }
 
 impl Layout {
     fn table(variable: Value) -> Vec<Self> {
-        let initializer = variable.initializer().expect("the table is a static");
-        // rustc may wrap the bytes in a struct. With no parameters there are none.
-        let bytes = [initializer]
-            .into_iter()
-            .chain(initializer.operands())
-            .find_map(Value::as_bytes)
-            .unwrap_or_default();
-        let words: Vec<_> =
-            bytes.as_chunks().0.iter().map(|word| u64::from_le_bytes(*word)).collect();
-        let classes = [Class::Bytes, Class::Integer, Class::Float, Class::Pointer, Class::Slice];
+        use Class::*;
+        let classes = [Bytes, Integer, Float, Pointer, Slice, GridConstant];
         let row =
             |&[class, size, align]: &[u64; 3]| Self { class: classes[class as usize], size, align };
-        words.as_chunks().0.iter().map(row).collect()
+        words(variable).as_chunks().0.iter().map(row).collect()
     }
 
     fn ptx_params(&self) -> Vec<Type> {
@@ -51,26 +47,45 @@ impl Layout {
             _ if self.size == 0 => vec![],
             Class::Integer => vec![Type::int(self.size as u32 * 8)],
             Class::Float => vec![if self.size == 4 { Type::f32() } else { Type::f64() }],
-            Class::Pointer | Class::Bytes => vec![pointer],
-            Class::Slice => vec![pointer, Type::int(64)],
+            Class::Pointer | Class::Bytes | Class::GridConstant => vec![pointer],
+            Class::Slice => {
+                [vec![pointer], vec![Type::int(64); self.size as usize / 8 - 1]].concat()
+            }
         }
     }
 }
 
-/// Returns the kernels' names, sorted.
-pub fn generate(module: &Module) -> Vec<String> {
-    let name_of =
-        |table: Value| Some((table.name().strip_prefix(symbol::KERNEL_PARAMS)?.to_owned(), table));
-    let mut tables: Vec<_> = module.variables().into_iter().filter_map(name_of).collect();
-    tables.sort_by(|a, b| a.0.cmp(&b.0));
-    for (name, table) in &tables {
-        generate_entry(module, name, &Layout::table(*table));
-        table.delete();
-    }
-    tables.into_iter().map(|(name, _)| name).collect()
+/// A table that is all zeros has none.
+fn words(table: Value) -> Vec<u64> {
+    let bytes = table.initial_bytes().unwrap_or_default();
+    bytes.as_chunks().0.iter().map(|word| u64::from_le_bytes(*word)).collect()
 }
 
-fn generate_entry(module: &Module, name: &str, layouts: &[Layout]) {
+pub fn generate(module: &Module) -> Launches {
+    let mut bounds = Launches::new();
+    for (name, table) in named(module.variables(), symbol::KERNEL_BOUNDS) {
+        bounds.insert(name, Launch::from_words(&words(table)));
+        table.delete();
+    }
+    let launch_of = |(name, table): (String, Value)| {
+        let grid_constants = generate_entry(module, &name, &Layout::table(table));
+        table.delete();
+        let launch = Launch { grid_constants, ..bounds.remove(&name).unwrap_or_default() };
+        (format!("{}{name}", symbol::KERNEL_ENTRY), launch)
+    };
+    named(module.variables(), symbol::KERNEL_PARAMS).into_iter().map(launch_of).collect()
+}
+
+/// Those whose names start with `prefix`, each with the rest of its name, sorted.
+fn named(globals: Vec<Value>, prefix: &str) -> Vec<(String, Value)> {
+    let with_rest = |global: Value| Some((global.name().strip_prefix(prefix)?.to_owned(), global));
+    let mut found: Vec<_> = globals.into_iter().filter_map(with_rest).collect();
+    found.sort_by(|a, b| a.0.cmp(&b.0));
+    found
+}
+
+/// Returns the positions of the grid constants.
+fn generate_entry(module: &Module, name: &str, layouts: &[Layout]) -> Vec<usize> {
     let types: Vec<_> = layouts.iter().flat_map(Layout::ptx_params).collect();
     let entry = module.add_function(
         &format!("{}{name}", symbol::KERNEL_ENTRY),
@@ -80,17 +95,21 @@ fn generate_entry(module: &Module, name: &str, layouts: &[Layout]) {
     entry.add_flags(&["nounwind"]);
     let builder = Builder::at_end(entry.append_block());
     let mut params = entry.params().into_iter().enumerate();
+    let mut grid_constants = Vec::new();
     let mut address_of = |layout: &Layout| {
         let bytes = Type::int(8).array(layout.size);
         let own: Vec<_> = params.by_ref().take(layout.ptx_params().len()).collect();
-        if let (Class::Bytes, &[(index, param)]) = (layout.class, &own[..]) {
+        if let (Class::Bytes | Class::GridConstant, &[(index, param)]) = (layout.class, &own[..]) {
             entry.add(Place::Param(index), Attribute::by_value(bytes));
             entry.add(Place::Param(index), Attribute::number("align", layout.align));
-            return param;
+            if matches!(layout.class, Class::Bytes) {
+                return param;
+            }
+            grid_constants.push(index);
         }
-        let slot = builder.alloca(bytes);
-        slot.set_alignment(layout.align as u32);
-        for ((_, param), offset) in own.into_iter().zip([0u32, 8]) {
+        let slot = builder.alloca(Type::int(8).array(layout.size.clamp(8, 32)));
+        slot.set_alignment(layout.align.max(8) as u32);
+        for ((_, param), offset) in own.into_iter().zip((0u32..).step_by(8)) {
             builder.store(param, builder.offset(slot, Type::int(64).constant(offset)));
         }
         slot
@@ -99,15 +118,14 @@ fn generate_entry(module: &Module, name: &str, layouts: &[Layout]) {
     let caller = part(module, symbol::KERNEL_CALLER, name);
     caller.add_flags(&["alwaysinline"]);
     builder.ret(builder.call(caller, &addresses));
+    grid_constants
 }
 
 /// Carries what rustc promises about the body's pointers out to the entry, then frees the body to be
 /// inlined.
-pub fn forward_promises(module: &mut Module, kernels: &[String]) {
-    module.run_passes("always-inline,function(sroa)");
-    for name in kernels {
-        let (entry, body) =
-            (part(module, symbol::KERNEL_ENTRY, name), part(module, symbol::KERNEL_BODY, name));
+pub fn forward_promises(module: &Module) {
+    for (name, entry) in named(module.functions(), symbol::KERNEL_ENTRY) {
+        let body = part(module, symbol::KERNEL_BODY, &name);
         let calls = body.calls();
         for &site in calls.iter().chain([&body]) {
             site.remove(Place::Function, "noinline");
@@ -141,8 +159,7 @@ fn forward(module: &Module, entry: Value, call: Value, index: usize, argument: V
         // A reference inside a struct parameter has nowhere to carry an attribute.
         let marker =
             module.declare(READ_ONLY_MARKER, Type::function(argument.ty(), &[argument.ty()]));
-        marker.add_flags(&["nounwind", "willreturn"]);
-        marker.add(Place::Function, Attribute::no_memory_access());
+        super::make_transparent(marker);
         call.set_operand(index as u32, Builder::before(call).call(marker, &[argument]));
     }
 }

@@ -2,53 +2,84 @@
 
 mod by_value;
 mod entries;
+mod formatting;
+mod local_statics;
 mod maths;
+mod panics;
+mod shared_memory;
 mod statics;
+mod unrolling;
 
 pub use entries::READ_ONLY_MARKER;
-pub use statics::move_to_global_memory;
+pub use statics::{CONSTANT_BYTES, move_to_constant_memory, move_to_global_memory};
+pub use unrolling::forbid_unrolling;
 
 use crate::{
     Error, Options,
+    launch::Launches,
     libdevice::Libdevice,
     link::Archive,
-    llvm::{Attribute, Builder, Linkage, Module, Opcode, Place, Type, Value},
+    llvm::{Attribute, Linkage, Module, Opcode, Place, Value},
     symbol,
 };
 
-/// Returns diagnostics for faults that the optimiser would hide.
+/// Wraps the pointer of an atomic operation whose scope is the name's end, until `legalise` removes it.
+pub const SCOPE_MARKER: &str = "__warpkiln_scope_";
+/// What `#[externally_visible]` leaves on a function.
+const VISIBLE_SECTION: &str = ".warpkiln.visible";
+
+/// Also returns diagnostics for faults that the optimiser would hide.
 pub fn run(
     module: &mut Module,
     archive: &Archive,
     libdevice: &Libdevice,
     options: &Options,
-) -> Result<Vec<String>, Error> {
-    let kernels = entries::generate(module);
-    if kernels.is_empty() {
+) -> Result<(Launches, Vec<String>), Error> {
+    let launches = entries::generate(module);
+    if launches.is_empty() {
         return Err(Error::NoKernels);
     }
     maths::bind(module, libdevice, options.override_libm);
     archive.link_builtins(module)?;
-    keep_only_exports(module);
+    keep_only_exports(module, |name| name.starts_with(symbol::HELPER));
 
-    let diagnostics = statics::place(module);
-    trap_on_bad_str_index(module);
+    let mut diagnostics = statics::place(module);
     for function in module.functions() {
         prepare(function);
         by_value::copy_in_callee(module, function);
     }
-    entries::forward_promises(module, &kernels);
-    Ok(diagnostics)
+    if !options.panic_messages || module.function(formatting::PANIC_STARTS).is_none() {
+        panics::make_silent(module);
+    }
+    // From here on, the markers that `cuda_std` leaves are inlined and have constant arguments.
+    module.run_passes("always-inline,function(sroa)");
+    entries::forward_promises(module);
+    shared_memory::allocate(module);
+    unrolling::mark_loops(module);
+    formatting::flatten(module);
+    diagnostics.extend(local_statics::place(module));
+    keep_only_exports(module, |_| false);
+    Ok((launches, diagnostics))
+}
+
+/// What has to wait until dead code is gone.
+pub fn after_optimising(module: &Module) {
+    panics::keep_wgmma_asynchronous(module);
+    panics::break_cycles(module);
+    panics::drop_unused_record(module);
 }
 
 /// Hides everything that the host cannot ask for by name, and drops what is then unreachable.
-fn keep_only_exports(module: &mut Module) {
+fn keep_only_exports(module: &mut Module, is_still_needed: impl Fn(&str) -> bool) {
     for global in module.definitions() {
-        let is_named_static = !global.is_function() && symbol::demangled(&global.name()).is_none();
+        let is_export = match global.is_function() {
+            true => global.is_kernel() || global.section() == VISIBLE_SECTION,
+            false => symbol::demangled(&global.name()).is_none(),
+        };
         if global.linkage() == Linkage::Appending {
             // `#[used]` speaks to a host linker.
             global.delete();
-        } else if !(global.is_local() || global.is_kernel() || is_named_static) {
+        } else if !(global.is_local() || is_export || is_still_needed(&global.name())) {
             global.set_linkage(Linkage::Internal);
         }
     }
@@ -61,7 +92,8 @@ pub fn prepare(function: Value) {
     function.remove_string_attribute("target-features");
     if !function.is_declaration() {
         mark_convergent(function);
-        inline_if_panic(function);
+    } else if function.name().starts_with(SCOPE_MARKER) {
+        make_transparent(function);
     }
 }
 
@@ -79,23 +111,8 @@ fn mark_convergent(function: Value) {
     }
 }
 
-/// core's panic functions end in a handler that only traps. Inlined, they shrink to that trap, and
-/// take their messages, their formatting code and its stack frame with them.
-fn inline_if_panic(function: Value) {
-    if function.has(Place::Function, "noreturn") && function.has(Place::Function, "cold") {
-        for site in function.calls().into_iter().chain([function]) {
-            site.remove(Place::Function, "noinline");
-        }
-        function.add(Place::Function, Attribute::flag("alwaysinline"));
-    }
-}
-
-/// The one panic function that inlining cannot shrink, since it slices strings itself. Its recursion
-/// would also keep the driver from sizing the stack.
-fn trap_on_bad_str_index(module: &Module) {
-    let is_it = |function: &Value| symbol::readable(*function) == "core::str::slice_error_fail";
-    for call in module.functions().into_iter().filter(is_it).flat_map(Value::calls) {
-        let trap = module.declare("llvm.trap", Type::function(Type::void(), &[]));
-        call.replace_with(Builder::before(call).call(trap, &[]));
-    }
+/// Lets the optimiser move, merge and drop calls to a marker that only returns its argument.
+fn make_transparent(marker: Value) {
+    marker.add_flags(&["nounwind", "willreturn"]);
+    marker.add(Place::Function, Attribute::no_memory_access());
 }

@@ -3,8 +3,11 @@
 use crate::{
     diagnostic::Report,
     llvm::{Linkage, Module, Space, Value},
+    reach::{Reach, globals_named_by},
     symbol,
 };
+
+pub const CONSTANT_BYTES: u64 = 64 << 10;
 
 /// `#[address_space]` leaves its choice as the static's section.
 fn requested_space(variable: Value) -> Option<Space> {
@@ -20,6 +23,7 @@ fn requested_space(variable: Value) -> Option<Space> {
 pub fn place(module: &Module) -> Vec<String> {
     let mut statics = module.variables();
     statics.retain(|variable| !variable.is_declaration() && !variable.is_thread_local());
+    statics.retain(|variable| variable.section() != super::local_statics::SECTION);
     let mut report = Report::new(module);
     for &variable in &statics {
         if requested_space(variable) == Some(Space::Shared) {
@@ -42,6 +46,28 @@ pub fn place(module: &Module) -> Vec<String> {
         }
     }
     report.finish()
+}
+
+/// Puts read-only data in constant memory, nearest to the kernels first, for as long as it fits.
+pub fn move_to_constant_memory(module: &Module) {
+    let mut variables = Reach::of(module).globals;
+    variables.retain(|global| !global.is_function() && !global.is_declaration());
+    // Whatever the order, no more padding than this comes before it.
+    let room_for = |variable: Value| {
+        module.size_of(variable.value_type()) + u64::from(module.alignment_of(variable))
+    };
+    let is_in = |space| move |variable: &&Value| variable.ty().space() == Some(space);
+    let taken = variables.iter().filter(is_in(Space::Constant)).copied().map(room_for).sum();
+    let mut free = CONSTANT_BYTES.saturating_sub(taken);
+    for &variable in variables.iter().filter(is_in(Space::Generic)).collect::<Vec<_>>() {
+        if variable.is_immutable()
+            && globals_named_by(variable).is_empty()
+            && room_for(variable) <= free
+        {
+            free -= room_for(variable);
+            relocate(module, variable, Space::Constant);
+        }
+    }
 }
 
 /// Places the read-only data that is left after optimisation.

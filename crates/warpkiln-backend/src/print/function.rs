@@ -1,4 +1,4 @@
-use super::{Dialect, EMPTY_NODE, Lines, Printer, escape, list, types::space_of};
+use super::{Dialect, Lines, Printer, escape, list, types::space_of};
 use crate::llvm::{Block, InlineAsm, Opcode, Place, Space, Type, Value};
 use std::collections::HashMap;
 
@@ -28,6 +28,7 @@ impl Printer {
             printer: self,
             values: values.zip(0..).collect(),
             blocks: blocks.iter().copied().zip(0..).collect(),
+            loops: HashMap::new(),
             temporaries: 0,
             position: String::new(),
             text: "b0:\n".into(),
@@ -67,6 +68,8 @@ struct Body<'a> {
     printer: &'a Printer,
     values: HashMap<Value, usize>,
     blocks: HashMap<Block, usize>,
+    /// Each loop's metadata node.
+    loops: HashMap<Value, usize>,
     temporaries: usize,
     /// The source position of the instruction being printed, as an attachment.
     position: String,
@@ -87,8 +90,7 @@ impl Body<'_> {
             };
             return format!("{declared}{attributes} {name}");
         };
-        let align =
-            function.attribute(Place::Param(index), "align").map_or(1, |align| align.value());
+        let align = function.param_alignment(index);
         match self.printer.dialect {
             Dialect::OpaquePointers => {
                 format!("{declared} byval({}) align {align} {name}", self.printer.ty(held))
@@ -169,7 +171,7 @@ impl Body<'_> {
             }
             Load => {
                 let invariant = if instruction.has_metadata("invariant.load") {
-                    format!(", !invariant.load {EMPTY_NODE}")
+                    format!(", !invariant.load !{}", printer.node("!{}".into()))
                 } else {
                     String::new()
                 };
@@ -203,7 +205,15 @@ impl Body<'_> {
                 unreachable!("`{instruction}` is not on the allow-list")
             }
         };
-        if instruction.ty() == Type::void() {
+        if matches!(opcode, Br | Switch)
+            && let Some((identity, unrolling)) = instruction.unrolling()
+        {
+            let id = *self.loops.entry(identity).or_insert_with(|| {
+                let hint = printer.node(format!("!{{{unrolling}}}"));
+                printer.metadata.borrow_mut().self_referring(hint)
+            });
+            self.line(&format!("{text}, !llvm.loop !{id}"));
+        } else if instruction.ty() == Type::void() {
             self.line(&text);
         } else {
             self.line(&format!("{} = {text}", self.value(instruction)));

@@ -1,34 +1,33 @@
 //! Line tables, which become `.loc` directives in the PTX.
 
-use super::escape;
+use super::{Metadata, escape};
 use crate::{
     diagnostic::is_in_source,
     llvm::{Frame, Location, Opcode, Value},
     symbol,
 };
-use std::{collections::HashMap, path::Path};
+use std::{cell::RefCell, collections::HashMap, path::Path};
 
-/// Numbers metadata nodes as they are needed.
-pub struct Lines {
-    first_id: usize,
-    nodes: Vec<String>,
-    ids: HashMap<String, usize>,
+pub struct Lines<'a> {
+    metadata: &'a RefCell<Metadata>,
     unit: usize,
     /// The function being printed, and its positions so far.
     current: usize,
     positions: HashMap<Location, Option<usize>>,
 }
 
-impl Lines {
-    pub fn new(first_id: usize) -> Self {
-        let (nodes, ids, positions) = Default::default();
-        let mut lines = Self { first_id, nodes, ids, unit: 0, current: 0, positions };
+impl<'a> Lines<'a> {
+    pub fn new(metadata: &'a RefCell<Metadata>) -> Self {
+        let mut lines = Self { metadata, unit: 0, current: 0, positions: HashMap::new() };
         let file = lines.file(Path::new("kernels.rs"));
         // `LineTablesOnly` would turn on `.target debug`, and with it unoptimised machine code.
         lines.unit = lines.node(format!(
             "distinct !DICompileUnit(language: DW_LANG_C_plus_plus, file: !{file}, producer: \"Warpkiln\", \
              isOptimized: true, runtimeVersion: 0, emissionKind: DebugDirectivesOnly)"
         ));
+        let version = lines.node("!{i32 2, !\"Debug Info Version\", i32 3}".into());
+        metadata.borrow_mut().name("llvm.dbg.cu", [lines.unit]);
+        metadata.borrow_mut().name("llvm.module.flags", [version]);
         lines
     }
 
@@ -50,14 +49,6 @@ impl Lines {
         let position =
             position.or_else(|| instruction.is(Opcode::Call).then(|| self.node(unknown)));
         position.map(|id| format!(", !dbg !{id}")).unwrap_or_default()
-    }
-
-    pub fn finish(mut self) -> String {
-        let version = self.node("!{i32 2, !\"Debug Info Version\", i32 3}".into());
-        let head =
-            format!("!llvm.dbg.cu = !{{!{}}}\n!llvm.module.flags = !{{!{version}}}\n", self.unit);
-        let numbered = self.nodes.iter().zip(self.first_id..);
-        head + &numbered.map(|(node, id)| format!("!{id} = {node}\n")).collect::<String>()
     }
 
     fn position(&mut self, location: Location) -> Option<usize> {
@@ -101,10 +92,7 @@ impl Lines {
     }
 
     fn node(&mut self, text: String) -> usize {
-        *self.ids.entry(text).or_insert_with_key(|text| {
-            self.nodes.push(text.clone());
-            self.first_id + self.nodes.len() - 1
-        })
+        self.metadata.borrow_mut().node(text)
     }
 }
 

@@ -7,6 +7,7 @@ mod constants;
 mod function;
 mod image;
 mod lines;
+mod metadata;
 mod names;
 mod types;
 
@@ -15,11 +16,13 @@ pub use image::Image;
 
 use crate::{
     Options,
+    launch::{Launch, Launches},
     llvm::{Module, Space, Value},
     reach::Reach,
 };
 use lines::Lines;
-use std::collections::HashMap;
+use metadata::Metadata;
+use std::{cell::RefCell, collections::HashMap};
 use warpkiln_toolkit::NvvmArch;
 
 const HEADER: &str = "\
@@ -46,19 +49,14 @@ struct Printer {
     dialect: Dialect,
     names: HashMap<Value, String>,
     images: HashMap<Value, Image>,
+    metadata: RefCell<Metadata>,
 }
-
-/// The NVVM IR version, and the empty node.
-const FIXED_METADATA: &str =
-    "!nvvmir.version = !{!0}\n!0 = !{i32 2, i32 0, i32 3, i32 1}\n!1 = !{}\n";
-const EMPTY_NODE: &str = "!1";
-const FIRST_FREE_NODE: usize = 2;
 
 pub fn empty_module() -> String {
-    format!("{HEADER}{FIXED_METADATA}")
+    format!("{HEADER}{}", Metadata::default().finish())
 }
 
-pub fn module(module: &Module, options: &Options) -> String {
+pub fn module(module: &Module, launches: &Launches, options: &Options) -> String {
     let dialect = Dialect::of(options.arch);
     let globals = Reach::of(module).globals;
     let (functions, variables): (Vec<Value>, Vec<Value>) =
@@ -68,23 +66,37 @@ pub fn module(module: &Module, options: &Options) -> String {
     let printer = Printer {
         dialect,
         names: names::assign(&globals, dialect),
-        images: variables.iter().map(image).collect(),
+        images: variables.iter().filter(|variable| !variable.is_declaration()).map(image).collect(),
+        metadata: RefCell::default(),
     };
 
     let mut sections = vec![HEADER.to_owned()];
     sections.extend(variables.iter().map(|&variable| printer.variable(variable)));
-    let kernels: Vec<_> =
-        functions.iter().copied().filter(|function| function.is_kernel()).collect();
-    let mut lines = options.line_info.then(|| Lines::new(FIRST_FREE_NODE + kernels.len()));
+    let mut lines = options.line_info.then(|| Lines::new(&printer.metadata));
     sections.extend(functions.iter().map(|&function| printer.function(function, lines.as_mut())));
-    sections.extend([FIXED_METADATA.into(), printer.annotations(&kernels)]);
-    sections.extend(lines.map(Lines::finish));
+    let kernels = functions.iter().filter(|function| function.is_kernel());
+    let annotate =
+        |&kernel: &Value| printer.annotation(kernel, &launches[&kernel.name()], options.arch);
+    let annotations: Vec<_> = kernels.map(annotate).collect();
+    let mut metadata = printer.metadata.take();
+    metadata.name("nvvm.annotations", annotations);
+    sections.push(metadata.finish());
     sections.join("\n")
 }
 
 impl Printer {
+    fn node(&self, text: String) -> usize {
+        self.metadata.borrow_mut().node(text)
+    }
+
     fn variable(&self, variable: Value) -> String {
         let space = variable.ty().space().unwrap_or(Space::Global) as u32;
+        if variable.is_declaration() {
+            let (name, align) = (&self.names[&variable], variable.alignment());
+            return format!(
+                "@{name} = external addrspace({space}) global [0 x i8], align {align}\n"
+            );
+        }
         let linkage = if variable.is_local() { "internal " } else { "" };
         let host_writes =
             if variable.is_externally_initialized() { "externally_initialized " } else { "" };
@@ -99,17 +111,17 @@ impl Printer {
         )
     }
 
-    fn annotations(&self, kernels: &[Value]) -> String {
-        let numbered = || kernels.iter().zip(FIRST_FREE_NODE..);
-        let mut text = format!(
-            "!nvvm.annotations = !{{{}}}\n",
-            list(numbered().map(|(_, id)| format!("!{id}")))
-        );
-        for (kernel, id) in numbered() {
-            let (ty, name) = (self.own_pointer_type(*kernel), &self.names[kernel]);
-            text += &format!("!{id} = !{{{ty} @{name}, !\"kernel\", i32 1}}\n");
+    fn annotation(&self, kernel: Value, launch: &Launch, arch: NvvmArch) -> usize {
+        let mut items = vec![format!("{} @{}", self.own_pointer_type(kernel), self.names[&kernel])];
+        let numbers = launch.annotations().into_iter();
+        items.extend(numbers.map(|(name, value)| format!("!\"{name}\", i32 {value}")));
+        // Before compute_70 each thread gets a copy, as it does of any other parameter.
+        if !launch.grid_constants.is_empty() && arch.capability() >= 70 {
+            let positions = launch.grid_constants.iter().map(|index| format!("i32 {}", index + 1));
+            let positions = self.node(format!("!{{{}}}", list(positions)));
+            items.push(format!("!\"grid_constant\", !{positions}"));
         }
-        text
+        self.node(format!("!{{{}}}", list(items)))
     }
 }
 

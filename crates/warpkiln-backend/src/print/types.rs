@@ -54,7 +54,9 @@ impl Printer {
                 .map(|(index, param)| self.param_type(global, index, param));
             format!("{} ({})", self.ty(global.value_type().signature().0), list(params))
         } else {
-            self.image_type(&self.images[&global])
+            self.images
+                .get(&global)
+                .map_or_else(|| self.ty(global.value_type()), |image| self.image_type(image))
         };
         self.pointer_to(&pointee, space_of(global))
     }

@@ -4,7 +4,7 @@
 use crate::{
     Error, Job,
     diagnostic::Report,
-    llvm::Value,
+    llvm::{Frame, Value},
     nvvm, print,
     ptxas::{self, Fault},
     symbol,
@@ -32,15 +32,39 @@ pub fn check(report: &mut Report, job: &Job) -> Result<(), Error> {
             return Ok(());
         }
         for (site, message) in faults {
-            let help = probe.help(site, &message);
-            report.error(
-                site,
-                format!("this `asm!` is not valid for {}: {message}", job.options.arch.sm_name()),
-                &help,
+            let (needed, arch) = (probe.needed_arch(site, &message), job.options.arch.sm_name());
+            let heading = match (library_function(site), needed) {
+                (Some(name), Some(needed)) => {
+                    format!("`{name}` needs {}, and this build is for {arch}", needed.sm_name())
+                }
+                _ => format!("this `asm!` is not valid for {arch}: {message}"),
+            };
+            let help = needed.map_or(
+                "correct it; NVIDIA's PTX ISA manual has each instruction's forms and targets"
+                    .into(),
+                build_for,
             );
+            report.error(site, heading, &help);
             sites.retain(|&other| other != site);
         }
     }
+}
+
+pub fn build_for(arch: NvvmArch) -> String {
+    format!(
+        "build for {}, or put this behind `#[cfg(target_feature = \"{arch}\")]`",
+        arch.sm_name()
+    )
+}
+
+/// The function of `cuda_std` that the user called, if the assembly is inside one.
+fn library_function(site: Value) -> Option<String> {
+    let frames = site.location()?.frames().into_iter();
+    frames
+        .take_while(Frame::is_in_standard_library)
+        .filter(Frame::is_in_device_library)
+        .last()
+        .map(|frame| frame.function)
 }
 
 /// The PTX version that this libnvvm writes.
@@ -88,20 +112,16 @@ impl Probe<'_> {
         Ok(ptxas::faults_in(self.job, &file, arch)?.into_iter().filter_map(locate).collect())
     }
 
-    fn help(&self, site: Value, message: &str) -> String {
-        let accepts = |arch: &&NvvmArch| {
-            self.faults(&[site], **arch)
+    /// The nearest architecture that has the instruction, if that is what is wrong.
+    fn needed_arch(&self, site: Value, message: &str) -> Option<NvvmArch> {
+        let accepts = |arch: &NvvmArch| {
+            self.faults(&[site], *arch)
                 .is_ok_and(|faults| faults.iter().all(|(_, said)| !said.contains(".target")))
         };
         let later = NvvmArch::ALL.iter().skip_while(|&&arch| arch != self.job.options.arch);
-        match later.filter(|_| message.contains(".target")).find(accepts) {
-            Some(arch) => format!(
-                "build for {}, or put this behind `#[cfg(target_feature = \"{arch}\")]`",
-                arch.sm_name()
-            ),
-            None => "correct it; NVIDIA's PTX ISA manual has each instruction's forms and targets"
-                .into(),
-        }
+        // Some instructions belong to one earlier GPU alone.
+        let specific = NvvmArch::ALL.iter().filter(|arch| arch.is_specific());
+        later.chain(specific).copied().filter(|_| message.contains(".target")).find(accepts)
     }
 }
 

@@ -6,9 +6,10 @@ mod stack;
 use crate::{
     Error, Job,
     diagnostic::Report,
+    launch::{Launch, Launches},
     libdevice::Libdevice,
     llvm::{Module, Opcode, Space, TypeKind, Value},
-    lower::READ_ONLY_MARKER,
+    lower::{CONSTANT_BYTES, READ_ONLY_MARKER, SCOPE_MARKER},
     reach::{Reach, globals_named_by},
     symbol::{self, readable},
 };
@@ -17,7 +18,6 @@ use warpkiln_toolkit::NvvmArch;
 const STATIC_SHARED_BYTES: u64 = 48 << 10;
 /// What the driver promises for device memory. It ignores a larger `.align` without a word.
 const LARGEST_ALIGNMENT: u32 = 256;
-const CONSTANT_BYTES: u64 = 64 << 10;
 
 /// Diagnostics in rustc's style.
 pub struct Findings {
@@ -25,7 +25,12 @@ pub struct Findings {
     pub warnings: Vec<String>,
 }
 
-pub fn run(job: &Job, module: &Module, libdevice: &Libdevice) -> Result<Findings, Error> {
+pub fn run(
+    job: &Job,
+    module: &Module,
+    launches: &Launches,
+    libdevice: &Libdevice,
+) -> Result<Findings, Error> {
     let mut report = Report::new(module);
     let globals = report.reach.globals.clone();
     for &global in &globals {
@@ -39,6 +44,7 @@ pub fn run(job: &Job, module: &Module, libdevice: &Libdevice) -> Result<Findings
         }
         if global.is_kernel() {
             check_kernel(&mut report, module, global, job.options.arch);
+            check_launch(&mut report, global, &launches[&global.name()], job.options.arch);
         }
     }
     check_exported_names(&mut report, &globals);
@@ -56,9 +62,10 @@ fn check_declaration(report: &mut Report, global: Value, libdevice: &Libdevice) 
     let name = global.name();
     let is_supplied = name.starts_with("llvm.")
         || name == READ_ONLY_MARKER
+        || name.starts_with(SCOPE_MARKER)
         || symbol::DRIVER_FUNCTIONS.contains(&&*name);
     match libdevice.signature_of(&name) {
-        _ if is_supplied && global.is_function() => {}
+        _ if is_supplied && global.is_function() || name == symbol::DYNAMIC_SHARED => {}
         Some(expected) if expected == global.value_type() => {}
         Some(expected) => report.error(
             global,
@@ -153,6 +160,20 @@ fn check_kernel(report: &mut Report, module: &Module, kernel: Value, arch: NvvmA
             kernel,
             format!("{owner} has {bytes} bytes of parameters, and {arch} allows {limit}"),
             "pass large values by reference, in device memory",
+        );
+    }
+}
+
+fn check_launch(report: &mut Report, kernel: Value, launch: &Launch, arch: NvvmArch) {
+    if launch.cluster != [0; 3] && arch.capability() < 90 {
+        report.error(
+            kernel,
+            format!(
+                "kernel `{}` has a `cluster`, which needs sm_90, and this build is for {}",
+                readable(kernel),
+                arch.sm_name()
+            ),
+            &assembly::build_for(NvvmArch::Compute90),
         );
     }
 }

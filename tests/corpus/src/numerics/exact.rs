@@ -11,7 +11,7 @@ use rust_decimal::Decimal;
 /// Fermat tests, then 768-bit multiplication, division, a square root and decimal printing.
 pub fn num_bigint(x: &Input, out: &mut Output) {
     let one = BigUint::from(black_box(1u8));
-    for n in [(&one << 127) - 1u8, (&one << 128) + 1u8] {
+    for n in [(&one << 127u32) - 1u8, (&one << 128u32) + 1u8] {
         out.put(BigUint::from(3u8).modpow(&(&n - &one), &n) == one);
     }
 

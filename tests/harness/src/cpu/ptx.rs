@@ -63,6 +63,7 @@ impl Machine {
         let sized = |index| u128::from(value(index) & u64::MAX >> (64 - bits));
         let result = match name[..] {
             ["fence" | "membar", ..] => return,
+            ["mov", _] if operands[1] == "%gridid" => 1,
             ["mov", _] => value(1),
             ["selp", _] => value(if value(3) != 0 { 1 } else { 2 }),
             ["isspacep", "local"] => runtime::is_on_stack(value(1)).into(),

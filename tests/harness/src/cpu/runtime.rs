@@ -1,7 +1,11 @@
 //! What a GPU and libdevice supply: the thread's position, its stack, and the maths.
 
 use libloading::os::unix::{Library, RTLD_GLOBAL, RTLD_NOW};
-use std::{cell::Cell, sync::LazyLock};
+use std::{
+    cell::Cell,
+    ffi::{CStr, c_char},
+    sync::LazyLock,
+};
 
 thread_local! {
     static BLOCK: Cell<u32> = const { Cell::new(0) };
@@ -38,6 +42,10 @@ pub fn address_of(name: &str) -> Option<usize> {
     extern "C" fn needs_a_gpu() {
         panic!("the CPU harness runs one thread at a time, so it has no barriers or warps");
     }
+    extern "C" fn assert_fail(message: *const c_char) {
+        // SAFETY: the panic handler passes a C string.
+        panic!("the kernel panicked: {:?}", unsafe { CStr::from_ptr(message) });
+    }
     extern "C" fn powif(x: f32, n: i32) -> f32 {
         x.powi(n)
     }
@@ -59,7 +67,9 @@ pub fn address_of(name: &str) -> Option<usize> {
     let function = match name.strip_prefix("nvvm.read.ptx.sreg.").unwrap_or(name) {
         "ctaid.x" => block as *const (),
         "tid.x" | "tid.y" | "tid.z" | "ctaid.y" | "ctaid.z" => constant::<0> as _,
-        "ntid.x" | "ntid.y" | "ntid.z" => constant::<1> as _,
+        "ntid.x" | "ntid.y" | "ntid.z" | "nctaid.y" | "nctaid.z" => constant::<1> as _,
+        "nctaid.x" => constant::<{ i32::MAX as u32 }> as _,
+        "__assertfail" => assert_fail as _,
         _ if name.starts_with("nvvm.") => needs_a_gpu as _,
         "__nv_powif" => powif as _,
         "__nv_powi" => powi as _,

@@ -1,0 +1,59 @@
+//! The attributes of functions that are not kernels.
+
+use crate::unroll;
+use proc_macro2::TokenStream;
+use quote::quote;
+use syn::{Attribute, Error, ItemFn, Result};
+
+pub fn device(arguments: TokenStream, item: TokenStream) -> Result<TokenStream> {
+    let mut function = parse("device", arguments, item)?;
+    unroll::mark_loops(&mut function.block)?;
+    Ok(quote!(#function))
+}
+
+pub fn gpu_only(arguments: TokenStream, item: TokenStream) -> Result<TokenStream> {
+    let function = parse("gpu_only", arguments, item)?;
+    let ItemFn { attrs, vis, sig, .. } = &function;
+    let message = format!("`{}` only runs inside a kernel, on a GPU", sig.ident);
+    Ok(quote! {
+        #[cfg(target_os = "cuda")]
+        #function
+
+        #[cfg(not(target_os = "cuda"))]
+        #[allow(unused_variables, unused_mut)]
+        #(#attrs)*
+        #vis #sig {
+            ::core::panic!(#message)
+        }
+    })
+}
+
+pub fn externally_visible(arguments: TokenStream, item: TokenStream) -> Result<TokenStream> {
+    let function = parse("externally_visible", arguments, item)?;
+    let is_named =
+        |attribute| is_named(attribute, "no_mangle") || is_named(attribute, "export_name");
+    if !function.attrs.iter().any(is_named) {
+        let message = "a visible function needs a name that PTX allows; add `#[unsafe(no_mangle)]`";
+        return Err(Error::new_spanned(function.sig.ident, message));
+    }
+    // The section is what survives into the bitcode, for the back end to read.
+    Ok(quote! {
+        #[cfg_attr(target_os = "cuda", unsafe(link_section = ".warpkiln.visible"))]
+        #function
+    })
+}
+
+/// With or without `unsafe(…)` around it.
+pub fn is_named(attribute: &Attribute, name: &str) -> bool {
+    attribute.path().is_ident(name)
+        || attribute.path().is_ident("unsafe")
+            && attribute.parse_args::<syn::Meta>().is_ok_and(|inner| inner.path().is_ident(name))
+}
+
+fn parse(name: &str, arguments: TokenStream, item: TokenStream) -> Result<ItemFn> {
+    if !arguments.is_empty() {
+        return Err(Error::new_spanned(arguments, format!("`#[{name}]` takes no arguments")));
+    }
+    syn::parse2(item)
+        .map_err(|error| Error::new(error.span(), format!("`#[{name}]` goes on a function")))
+}

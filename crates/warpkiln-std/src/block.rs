@@ -1,0 +1,125 @@
+//! The threads of one block, of any size and shape, working together.
+//!
+//! Every thread of the block must make the same call, so a thread with no data of its own passes a
+//! neutral value and does not return early. If one has returned, the others panic.
+//!
+//! An operator must be associative. It need not be commutative: values are combined in the order of
+//! [`thread_rank`], and grouped the same way in every run.
+
+use crate::{
+    grid::Stride,
+    shared, thread,
+    warp::{self, WARP_SIZE, collective},
+};
+
+/// This thread's number in its block, counting along x, then y, then z. Warps are cut from that order.
+#[inline(always)]
+pub fn thread_rank() -> u32 {
+    (thread::thread_idx_z() * thread::block_dim_y() + thread::thread_idx_y())
+        * thread::block_dim_x()
+        + thread::thread_idx_x()
+}
+
+/// The number of threads in a block.
+#[inline(always)]
+pub fn size() -> u32 {
+    thread::block_dim_x() * thread::block_dim_y() * thread::block_dim_z()
+}
+
+/// This thread's share of `0..length`, when its block goes through all of it.
+#[inline(always)]
+pub fn stride(length: usize) -> Stride {
+    Stride::new(thread_rank() as usize, size() as usize, length)
+}
+
+/// All the threads' values combined, in every thread.
+///
+/// ```
+/// # use cuda_std::{atomic::{AtomicF32, Ordering}, block, grid, kernel};
+/// #[kernel]
+/// pub fn sum(values: &[f32], total: &AtomicF32) {
+///     let own = grid::stride(values.len()).map(|i| values[i]).sum();
+///     let of_block = block::reduce(own, |a, b| a + b);
+///     if block::thread_rank() == 0 {
+///         total.fetch_add(of_block, Ordering::Relaxed);
+///     }
+/// }
+/// ```
+#[inline(always)]
+#[track_caller]
+pub fn reduce<T: Copy + Send + 'static>(value: T, operator: impl Fn(T, T) -> T) -> T {
+    let (_, totals) = scan_warps(value, &operator);
+    // SAFETY: `scan_warps` wrote a total for each warp.
+    unsafe { totals.add(warp_count() as usize - 1).read() }
+}
+
+/// The values of the threads up to this one, combined.
+#[inline(always)]
+#[track_caller]
+pub fn inclusive_scan<T: Copy + Send + 'static>(value: T, operator: impl Fn(T, T) -> T) -> T {
+    let (in_warp, totals) = scan_warps(value, &operator);
+    match thread_rank() / WARP_SIZE {
+        0 => in_warp,
+        // SAFETY: `scan_warps` wrote a total for each warp.
+        warp => operator(unsafe { totals.add(warp as usize - 1).read() }, in_warp),
+    }
+}
+
+/// `initial` and the values of the threads before this one, combined.
+#[inline(always)]
+#[track_caller]
+pub fn exclusive_scan<T: Copy + Send + 'static>(
+    value: T,
+    initial: T,
+    operator: impl Fn(T, T) -> T,
+) -> T {
+    let (in_warp, totals) = scan_warps(value, &operator);
+    let before_warp = match thread_rank() / WARP_SIZE {
+        0 => initial,
+        // SAFETY: `scan_warps` wrote a total for each warp.
+        warp => operator(initial, unsafe { totals.add(warp as usize - 1).read() }),
+    };
+    // SAFETY: `scan_warps` saw that all threads are here.
+    let previous = unsafe { collective::previous(in_warp) };
+    previous.map_or(before_warp, |previous| operator(before_warp, previous))
+}
+
+/// [`thread::sync_threads`], which panics if some threads have ended.
+#[inline(always)]
+#[track_caller]
+pub(crate) fn sync_all() {
+    assert!(
+        thread::sync_threads_count(1) == size(),
+        "every thread of the block must make this call, but some have returned; let those pass a neutral value"
+    );
+}
+
+#[inline(always)]
+fn warp_count() -> u32 {
+    size().div_ceil(WARP_SIZE)
+}
+
+/// Returns the inclusive scan within this warp, and for each warp the total of those up to it.
+#[inline(always)]
+#[track_caller]
+fn scan_warps<T: Copy + 'static>(value: T, operator: &impl Fn(T, T) -> T) -> (T, *const T) {
+    let totals = shared::allocate::<T, { WARP_SIZE as usize }, 1, (Stride, T)>();
+    let (warp, lane) = (thread_rank() / WARP_SIZE, warp::lane_id());
+    // This also waits for those who still read the totals of the call before.
+    sync_all();
+    // SAFETY: all threads are here. A block has at most 32 warps, and the first is whole if there is a
+    // second. A total has one writer at a time, and a barrier before its readers.
+    unsafe {
+        let in_warp = collective::scan(value, collective::lane_count(), operator);
+        if lane + 1 == collective::lane_count() {
+            totals.add(warp as usize).write(in_warp);
+        }
+        thread::sync_threads();
+        if warp == 0 && lane < warp_count() {
+            let own = totals.add(lane as usize);
+            own.write(collective::scan(own.read(), warp_count(), operator));
+        }
+        thread::sync_threads();
+        (in_warp, totals)
+    }
+}

@@ -1,0 +1,168 @@
+//! The panic handler. The first thread to panic writes its message, and the driver prints it.
+//!
+//! A kernel gets as many registers as the hungriest function that it can reach. So these functions
+//! stay out of line, keep their state in statics, and copy a byte at a time.
+
+use crate::{grid, kernel_abi::unroll, thread};
+use core::{
+    ffi::c_char,
+    fmt::{self, Write},
+    panic::{Location, PanicInfo},
+    ptr,
+    sync::atomic::{AtomicU64, Ordering::Relaxed},
+};
+
+const TEXT_BYTES: usize = 1024;
+const CUT: &str = " [...]";
+
+/// The `warpkiln` crate's `panic.rs` has the other side.
+#[repr(C)]
+struct Record {
+    is_written: u32,
+    line: u32,
+    column: u32,
+    block: [u32; 3],
+    thread: [u32; 3],
+    file: [u8; TEXT_BYTES],
+    message: [u8; TEXT_BYTES],
+}
+
+/// In the host's memory, so that it outlives the context. Null unless the host has set it.
+#[unsafe(export_name = "__warpkiln_panic_record")]
+static mut HOST_RECORD: *mut Record = ptr::null_mut();
+
+/// Who has claimed the three statics below, or 0.
+static OWNER: AtomicU64 = AtomicU64::new(0);
+static mut PLACE: *const Location = ptr::null();
+static mut LENGTH: usize = 0;
+/// Its last byte stays NUL.
+static mut MESSAGE: [u8; TEXT_BYTES] = [0; TEXT_BYTES];
+
+unsafe extern "C" {
+    #[link_name = "llvm.trap"]
+    safe fn trap() -> !;
+    /// What follows is flattened by the back end, or in a trap-only build dropped.
+    safe fn __warpkiln_panic_starts();
+}
+
+#[panic_handler]
+fn panic(info: &PanicInfo) -> ! {
+    __warpkiln_panic_starts();
+    // SAFETY: a panic always has a place, which is a static.
+    claim(unsafe { info.location().unwrap_unchecked() });
+    let message = info.message();
+    match message.as_str() {
+        Some(text) => append(text),
+        None => _ = fmt::write(&mut Message, format_args!("{message}")),
+    }
+    finish()
+}
+
+struct Message;
+
+impl Write for Message {
+    fn write_str(&mut self, text: &str) -> fmt::Result {
+        append(text);
+        Ok(())
+    }
+}
+
+/// Returns only in the first thread that calls it.
+#[unsafe(export_name = "__warpkiln_helper_output_claim")]
+#[inline(never)]
+fn claim(place: *const Location) {
+    let launch: u64;
+    pure!("mov.u64 {}, %gridid;", out(reg64) launch);
+    let this_thread = (launch << 40 ^ grid::thread_rank()) << 1 | 1;
+    match OWNER.compare_exchange(0, this_thread, Relaxed, Relaxed) {
+        // SAFETY: this thread is now the owner.
+        Ok(_) => unsafe { PLACE = place.cast() },
+        // Formatting the message has panicked in its turn.
+        Err(owner) if owner == this_thread => cut_short(),
+        // A trap here would end the launch before the owner has spoken.
+        Err(_) if cfg!(target_feature = "compute_70") => loop {
+            thread::nanosleep(100_000);
+        },
+        // An older GPU would let a waiting thread starve the rest of its warp.
+        // SAFETY: a thread may end anywhere.
+        Err(_) => unsafe { asm!("exit;") },
+    }
+}
+
+#[unsafe(export_name = "__warpkiln_helper_output_append")]
+#[inline(never)]
+fn append(text: &str) {
+    for &byte in text.as_bytes() {
+        unroll(1);
+        // SAFETY: only the owner gets here, and the index is checked.
+        unsafe {
+            if LENGTH < TEXT_BYTES - 1 {
+                (&raw mut MESSAGE).cast::<u8>().add(LENGTH).write(if byte == 0 {
+                    b' '
+                } else {
+                    byte
+                });
+                LENGTH += 1;
+            }
+        }
+    }
+}
+
+#[unsafe(export_name = "__warpkiln_helper_output_cut_short")]
+#[inline(never)]
+fn cut_short() -> ! {
+    append(CUT);
+    finish()
+}
+
+#[unsafe(export_name = "__warpkiln_helper_output_finish")]
+#[inline(never)]
+fn finish() -> ! {
+    // SAFETY: only the owner gets here, and it has set `PLACE`. A record that is not null is the
+    // host's, whole and mapped. Each string ends in a NUL.
+    unsafe {
+        if LENGTH == TEXT_BYTES - 1 {
+            LENGTH -= CUT.len();
+            append(CUT);
+        }
+        let (place, record) = (&*PLACE, HOST_RECORD);
+        let (file, message) =
+            (place.file_as_c_str().as_ptr(), (&raw const MESSAGE).cast::<c_char>());
+        if !record.is_null() {
+            (*record).line = place.line();
+            (*record).column = place.column();
+            (*record).block = [thread::block_idx_x(), thread::block_idx_y(), thread::block_idx_z()];
+            (*record).thread =
+                [thread::thread_idx_x(), thread::thread_idx_y(), thread::thread_idx_z()];
+            copy_text(file, &raw mut (*record).file);
+            copy_text(message, &raw mut (*record).message);
+            thread::system_fence();
+            (&raw mut (*record).is_written).write_volatile(1);
+            thread::system_fence();
+        }
+        crate::io::__assertfail(
+            message.cast(),
+            file.cast(),
+            place.line(),
+            c"a kernel panicked".as_ptr().cast(),
+            1,
+        );
+    }
+    trap()
+}
+
+/// # Safety
+/// `from` is a C string, and `to` may be written.
+#[inline(always)]
+unsafe fn copy_text(from: *const c_char, to: *mut [u8; TEXT_BYTES]) {
+    for index in 0..TEXT_BYTES {
+        unroll(1);
+        // SAFETY: no byte before this one was the NUL.
+        let byte = unsafe { from.add(index).read() } as u8;
+        // SAFETY: the index is within `to`.
+        unsafe { to.cast::<u8>().add(index).write_volatile(byte) };
+        if byte == 0 {
+            break;
+        }
+    }
+}

@@ -1,0 +1,112 @@
+//! What a whole warp does together. The last warp of a block may have fewer than 32 lanes.
+
+use super::{WARP_SIZE, WarpShuffleMode, shuffle::exchange, warp_vote_ballot};
+use crate::{block, kernel_abi::unroll};
+
+/// All the lanes' values combined, in every lane.
+///
+/// The operator must be associative. It need not be commutative: values are combined in the lanes' order.
+///
+/// # Panics
+/// If a lane of the warp has ended. Every lane must make this call.
+#[inline(always)]
+#[track_caller]
+pub fn reduce<T: Copy + Send + 'static>(value: T, operator: impl Fn(T, T) -> T) -> T {
+    let scanned = inclusive_scan(value, operator);
+    // SAFETY: the scan saw that all lanes are here.
+    unsafe { from_lane(scanned, lane_count() - 1) }
+}
+
+/// The values of the lanes up to this one, combined as in [`reduce`].
+#[inline(always)]
+#[track_caller]
+pub fn inclusive_scan<T: Copy + Send + 'static>(value: T, operator: impl Fn(T, T) -> T) -> T {
+    expect_all_lanes();
+    // SAFETY: all lanes are here.
+    unsafe { scan(value, lane_count(), &operator) }
+}
+
+/// `initial` and the values of the lanes before this one, combined as in [`reduce`].
+#[inline(always)]
+#[track_caller]
+pub fn exclusive_scan<T: Copy + Send + 'static>(
+    value: T,
+    initial: T,
+    operator: impl Fn(T, T) -> T,
+) -> T {
+    let scanned = inclusive_scan(value, &operator);
+    // SAFETY: the scan saw that all lanes are here.
+    unsafe { previous(scanned) }.map_or(initial, |previous| operator(initial, previous))
+}
+
+/// The value that `lane` passed. Each lane may ask for a different one.
+///
+/// # Panics
+/// If the warp has no such lane, or if one has ended. Every lane must make this call.
+#[inline(always)]
+#[track_caller]
+pub fn broadcast<T: Copy + Send + 'static>(value: T, lane: u32) -> T {
+    assert!(lane < lane_count(), "this warp has no such lane");
+    expect_all_lanes();
+    // SAFETY: all lanes are here, that one too.
+    unsafe { from_lane(value, lane) }
+}
+
+#[inline(always)]
+pub(crate) fn lane_count() -> u32 {
+    WARP_SIZE.min(block::size() - block::thread_rank() / WARP_SIZE * WARP_SIZE)
+}
+
+#[inline(always)]
+fn first(lanes: u32) -> u32 {
+    u32::MAX >> (WARP_SIZE - lanes)
+}
+
+/// A lane that has ended would hand over any bits at all, which need not be a `T`.
+#[inline(always)]
+#[track_caller]
+fn expect_all_lanes() {
+    let mask = first(lane_count());
+    // SAFETY: this lane is in the mask, and the vote waits for the others that still run.
+    let present = unsafe { warp_vote_ballot(mask, true) };
+    assert!(
+        present == mask,
+        "every lane of the warp must make this call, but some have returned; let those pass a neutral value"
+    );
+}
+
+/// # Safety
+/// Exactly the first `lanes` lanes make this call.
+#[inline(always)]
+pub(crate) unsafe fn scan<T: Copy>(mut value: T, lanes: u32, operator: &impl Fn(T, T) -> T) -> T {
+    for step in 0..WARP_SIZE.ilog2() {
+        unroll(0);
+        // SAFETY: the source is an earlier lane or else this one, and so takes part.
+        let (earlier, exists) =
+            unsafe { exchange(WarpShuffleMode::Up, first(lanes), value, 1 << step, WARP_SIZE) };
+        if exists {
+            value = operator(earlier, value);
+        }
+    }
+    value
+}
+
+/// The value of the lane before this one.
+///
+/// # Safety
+/// All lanes make this call.
+#[inline(always)]
+pub(crate) unsafe fn previous<T: Copy>(value: T) -> Option<T> {
+    // SAFETY: the source is the lane before or else this one, and so takes part.
+    let (value, exists) =
+        unsafe { exchange(WarpShuffleMode::Up, first(lane_count()), value, 1, WARP_SIZE) };
+    exists.then_some(value)
+}
+
+/// # Safety
+/// All lanes make this call, and `lane` is one of them.
+#[inline(always)]
+unsafe fn from_lane<T: Copy>(value: T, lane: u32) -> T {
+    // SAFETY: as the caller promises.
+    unsafe { exchange(WarpShuffleMode::Idx, first(lane_count()), value, lane, WARP_SIZE) }.0
+}

@@ -1,0 +1,48 @@
+//! The up to 32 threads, or lanes, that run in step and can exchange registers.
+//!
+//! [`reduce`], the scans and [`broadcast`] are safe, and are for the whole warp. The functions that
+//! take a `mask`, with a bit for each lane that takes part, are `unsafe` for one reason: this lane must
+//! be in the mask, and all the lanes in it that have not ended must make the same call with the same
+//! mask.
+
+pub(crate) mod collective;
+mod shuffle;
+mod vote;
+
+pub use collective::{broadcast, exclusive_scan, inclusive_scan, reduce};
+pub use shuffle::*;
+pub use vote::*;
+
+/// The number of lanes in a whole warp.
+pub const WARP_SIZE: u32 = 32;
+
+/// This thread's number in its warp, from 0 to 31.
+#[inline(always)]
+pub fn lane_id() -> u32 {
+    on_gpu!({
+        unsafe extern "C" {
+            #[link_name = "llvm.nvvm.read.ptx.sreg.laneid"]
+            safe fn read() -> u32;
+        }
+        read()
+    })
+}
+
+/// The lanes that happen to run this call together, which may be fewer than those that reach it.
+#[inline(always)]
+pub fn activemask() -> u32 {
+    let mask;
+    // SAFETY: it only writes its result.
+    unsafe { asm!("activemask.b32 {};", out(reg32) mask, options(nomem, nostack)) };
+    mask
+}
+
+/// Waits for the lanes in `mask`. Afterwards each sees what the others wrote before it.
+///
+/// # Safety
+/// See [the module](self).
+#[inline(always)]
+pub unsafe fn sync_warp(mask: u32) {
+    // SAFETY: the caller answers for the mask.
+    unsafe { asm!("bar.warp.sync {};", in(reg32) mask) }
+}
