@@ -16,6 +16,7 @@ mod link;
 mod llvm;
 mod lower;
 mod nvvm;
+mod occupancy;
 mod optimise;
 mod pipeline;
 mod print;

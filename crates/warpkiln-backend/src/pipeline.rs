@@ -4,7 +4,7 @@ use crate::{
     Error, Job, Stage, inlining, legalise,
     libdevice::Libdevice,
     link::Archive,
-    llvm, lower, nvvm, optimise, print, ptxas, repair,
+    llvm, lower, nvvm, occupancy, optimise, print, ptxas, repair,
     validate::{self, Findings},
 };
 use std::{fs, path::PathBuf};
@@ -57,5 +57,7 @@ pub fn run(job: &Job) -> Result<Vec<String>, Error> {
 
     job.enter(Stage::Check)?;
     ptxas::check_result(job, &ptx)?;
+    let ptx = occupancy::keep(job, ptx, &print::panic_functions(&module, &job.options), &launches)?;
+    keep(job.ptx(), ptx.as_bytes())?;
     Ok(warnings)
 }

@@ -1,4 +1,4 @@
-//! ptxas as a checker of PTX. Given a virtual architecture it only parses, which is quick.
+//! ptxas as a checker and a measurer of PTX. Given a virtual architecture it only parses, which is quick.
 
 use crate::{Error, Job};
 use std::{path::Path, process::Command};
@@ -25,6 +25,21 @@ pub fn faults_in(job: &Job, ptx: &Path, arch: NvvmArch) -> Result<Vec<Fault>, Er
         return Err(Error::InvalidPtx { log: format!("{log}{}", output.status), kept: ptx.into() });
     }
     Ok(faults)
+}
+
+/// What ptxas says while it makes machine code of these kernels.
+pub fn report(job: &Job, ptx: &Path, kernels: &[&str], arch: NvvmArch) -> Result<String, Error> {
+    let mut ptxas = Command::new(&job.ptxas);
+    ptxas.args(["--verbose", "--output-file", "/dev/null", "--gpu-name", &arch.sm_name()]);
+    ptxas.args(kernels.iter().map(|kernel| format!("--entry={kernel}")));
+    let output = ptxas.arg(ptx).output().cannot("run", &job.ptxas)?;
+    let log = String::from_utf8_lossy(&output.stderr).into_owned();
+    match output.status.success() {
+        true => Ok(log),
+        false => {
+            Err(Error::InvalidPtx { log: format!("{log}{}", output.status), kept: ptx.into() })
+        }
+    }
 }
 
 /// The last check of all: libnvvm can succeed and give PTX that no driver would load.

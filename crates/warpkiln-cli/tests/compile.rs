@@ -6,6 +6,7 @@
 //! | `//@ IR has: REGEX`, `//@ sm_75 IR lacks: REGEX` | in the NVVM IR; for one dialect |
 //! | `//@ warning: REGEX` | the build says this, and has no warning that the file does not expect |
 //! | `//@ error: REGEX` | the build fails, saying this |
+//! | `//@ arch: sm_80 sm_120` | builds for these, in place of sm_75 and sm_120; for an error, the first |
 //! | `//@ flags: …`, `//@ dependency: …` | for `warpkiln build`, and for Cargo.toml |
 //!
 //! Every module that builds also goes through ptxas.
@@ -51,13 +52,16 @@ fn check(name: &str, source: &str) {
         command
     };
 
+    let architectures: Vec<_> =
+        values("arch").next().unwrap_or("sm_75 sm_120").split(' ').collect();
+
     if values("error").next().is_some() {
-        let said = fails_saying(&mut build("sm_75"), &[]);
+        let said = fails_saying(&mut build(architectures[0]), &[]);
         values("error")
             .for_each(|pattern| assert!(count(pattern, &said) > 0, "no `{pattern}` in:\n{said}"));
         return;
     }
-    for arch in ["sm_75", "sm_120"] {
+    for arch in architectures {
         let said = succeeds(&mut build(arch));
         for heading in said.split("warning: ").skip(1) {
             let is_expected =
@@ -74,7 +78,7 @@ fn check(name: &str, source: &str) {
             };
             let holds = match key {
                 _ if key.starts_with("sm_") => continue,
-                "flags" | "dependency" => continue,
+                "arch" | "flags" | "dependency" => continue,
                 "has" => count(pattern, &text) > 0,
                 "lacks" => count(pattern, &text) == 0,
                 _ => {

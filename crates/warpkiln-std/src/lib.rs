@@ -31,7 +31,8 @@
 // On the host an `asm!` is a panic, which uses nothing and leaves the rest unreachable.
 #![cfg_attr(
     not(target_os = "cuda"),
-    allow(dead_code, unreachable_code, unused_mut, unused_variables)
+    allow(dead_code, unreachable_code, unused_mut, unused_variables),
+    allow(clippy::extra_unused_type_parameters, clippy::if_same_then_else, clippy::never_loop)
 )]
 #![warn(missing_docs)]
 

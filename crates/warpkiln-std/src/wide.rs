@@ -71,10 +71,13 @@ impl<T: Pod> Wide<T> {
     }
 }
 
+/// The middle part that [`split`] gives.
+pub type Groups<T, const N: usize> = [Wide<[T; N]>];
+
 /// Cuts a slice that starts anywhere into what comes before the first aligned address, groups of `N`
 /// elements that fill 16 bytes, and the rest.
 #[inline(always)]
-pub fn split<T: Pod, const N: usize>(values: &[T]) -> (&[T], &[Wide<[T; N]>], &[T]) {
+pub fn split<T: Pod, const N: usize>(values: &[T]) -> (&[T], &Groups<T, N>, &[T]) {
     const { assert!(size_of::<[T; N]>() == 16, "`N` elements must fill 16 bytes") };
     bytemuck::pod_align_to(values)
 }

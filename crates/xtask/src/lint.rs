@@ -1,6 +1,6 @@
 use crate::workspace::{Workspace, run};
 use anyhow::Result;
-use cuda_builder::CudaBuilder;
+use cuda_builder::{CudaBuilder, NvvmArch};
 
 const DENY_WARNINGS: [&str; 3] = ["--", "--deny", "warnings"];
 
@@ -17,5 +17,17 @@ pub fn run_all(workspace: &Workspace) -> Result<()> {
     {
         run(CudaBuilder::new(folder).cargo_command("clippy")?.args(DENY_WARNINGS))?;
     }
-    Ok(())
+    let hopper = |folder| CudaBuilder::new(workspace.root.join(folder)).arch(NvvmArch::Compute90a);
+    for builder in [
+        hopper("crates/warpkiln-std"),
+        hopper("tests/library"),
+        hopper("tests/legacy").build_args(&["--features=legacy"]),
+    ] {
+        run(builder.cargo_command("clippy")?.args(DENY_WARNINGS))?;
+    }
+
+    let mut doc = workspace.cargo("doc");
+    run(doc
+        .args(["--no-deps", "--package=warpkiln-std", "--package=warpkiln"])
+        .env("RUSTDOCFLAGS", "--deny=warnings"))
 }

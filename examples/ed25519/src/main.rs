@@ -29,14 +29,14 @@ fn main() -> anyhow::Result<()> {
 
     let start = Instant::now();
     let blocks = SIGNATURES.div_ceil(128) as u32;
-    // SAFETY: the arguments match the kernel's, and there is room for every verdict.
+    // SAFETY: the arguments match the kernel's.
     unsafe {
         launch!(module.verify<<<blocks, 128, 0, stream>>>(
             keys.as_device_ptr(), keys.len(),
             signatures.as_device_ptr(), signatures.len(),
             text.as_device_ptr(), text.len(),
             bounds.as_device_ptr(), bounds.len(),
-            verdicts.as_device_ptr(),
+            verdicts.as_device_ptr(), verdicts.len(),
         ))?;
     }
     stream.synchronize()?;

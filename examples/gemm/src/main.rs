@@ -26,7 +26,8 @@ fn main() -> anyhow::Result<()> {
         launch!(module.gemm<<<grid, block, 0, stream>>>(
             a_gpu.as_device_ptr(), a_gpu.len(),
             b_gpu.as_device_ptr(), b_gpu.len(),
-            c_gpu.as_device_ptr(), M, N, K,
+            c_gpu.as_device_ptr(), N, M,
+            K,
         ))?;
     }
     stream.synchronize()?;

@@ -22,12 +22,12 @@ fn main() -> anyhow::Result<()> {
     let (text_gpu, bounds_gpu) = (text.as_slice().as_dbuf()?, bounds.as_slice().as_dbuf()?);
     let hashes_gpu = DeviceBuffer::from_slice(&vec![Hash::default(); MESSAGES])?;
     let blocks = MESSAGES.div_ceil(128) as u32;
-    // SAFETY: the arguments match the kernel's, and there is room for every hash.
+    // SAFETY: the arguments match the kernel's.
     unsafe {
         launch!(module.sha256<<<blocks, 128, 0, stream>>>(
             text_gpu.as_device_ptr(), text_gpu.len(),
             bounds_gpu.as_device_ptr(), bounds_gpu.len(),
-            hashes_gpu.as_device_ptr(),
+            hashes_gpu.as_device_ptr(), hashes_gpu.len(),
         ))?;
     }
     stream.synchronize()?;

@@ -16,12 +16,12 @@ fn main() -> anyhow::Result<()> {
     let (a_gpu, b_gpu) = (a.as_slice().as_dbuf()?, b.as_slice().as_dbuf()?);
     let sum_gpu = DeviceBuffer::from_slice(&vec![f32::NAN; LENGTH])?;
     let blocks = LENGTH.div_ceil(256) as u32;
-    // SAFETY: a slice is passed as a pointer and a length, and `sum_gpu` is as long as `a_gpu`.
+    // SAFETY: a slice or an `Output` is passed as a pointer and a length.
     unsafe {
         launch!(module.vecadd<<<blocks, 256, 0, stream>>>(
             a_gpu.as_device_ptr(), a_gpu.len(),
             b_gpu.as_device_ptr(), b_gpu.len(),
-            sum_gpu.as_device_ptr(),
+            sum_gpu.as_device_ptr(), sum_gpu.len(),
         ))?;
     }
     stream.synchronize()?;

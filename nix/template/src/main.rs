@@ -9,10 +9,10 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
 
     let numbers = DeviceBuffer::from_slice(&[1u32, 2, 3, 4])?;
     let squares = DeviceBuffer::from_slice(&[0u32; 4])?;
-    // SAFETY: a slice is passed as a pointer and a length, and both buffers have four values.
+    // SAFETY: a slice or an `Output` is passed as a pointer and a length.
     unsafe {
         launch!(module.square<<<1, 32, 0, stream>>>(
-            numbers.as_device_ptr(), numbers.len(), squares.as_device_ptr(),
+            numbers.as_device_ptr(), numbers.len(), squares.as_device_ptr(), squares.len(),
         ))?;
     }
     stream.synchronize()?;

@@ -10,6 +10,8 @@ use crate::{
     lower::SCOPE_MARKER,
 };
 
+use std::collections::HashSet;
+
 const SYSTEM: &str = "sys";
 
 #[derive(Clone, Copy, PartialEq)]
@@ -78,11 +80,22 @@ pub fn rewrite(site: &Site) -> Option<Value> {
 
 /// If the optimiser has parted an access from its marker, the widest scope is still right.
 fn without_scope_marker(pointer: Value) -> (Value, String) {
-    let callee = pointer.is(Opcode::Call).then(|| pointer.callee().name()).unwrap_or_default();
-    match callee.strip_prefix(SCOPE_MARKER) {
-        Some(scope) => (pointer.operand(0), scope.into()),
-        None => (pointer, SYSTEM.into()),
+    let (mut pending, mut seen, mut scopes) = (vec![pointer], HashSet::new(), HashSet::new());
+    while let Some(source) = pending.pop() {
+        match source.opcode() {
+            _ if !seen.insert(source) => {}
+            Some(Opcode::Phi) => pending.extend(source.operands()),
+            Some(Opcode::Select) => pending.extend(&source.operands()[1..]),
+            _ => _ = scopes.insert(marked_scope(source)),
+        }
     }
+    let scope = if scopes.len() == 1 { scopes.into_iter().flatten().next() } else { None };
+    (marked_scope(pointer).map_or(pointer, |_| pointer.operand(0)), scope.unwrap_or(SYSTEM.into()))
+}
+
+fn marked_scope(pointer: Value) -> Option<String> {
+    let callee = pointer.is(Opcode::Call).then(|| pointer.callee().name())?;
+    callee.strip_prefix(SCOPE_MARKER).map(Into::into)
 }
 
 pub fn remove_scope_markers(module: &Module) {

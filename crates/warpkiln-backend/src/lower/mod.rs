@@ -11,6 +11,7 @@ mod statics;
 mod unrolling;
 
 pub use entries::READ_ONLY_MARKER;
+pub use panics::is_only_for_panics;
 pub use statics::{CONSTANT_BYTES, move_to_constant_memory, move_to_global_memory};
 pub use unrolling::forbid_unrolling;
 

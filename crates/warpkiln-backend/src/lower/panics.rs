@@ -72,6 +72,15 @@ pub fn drop_unused_record(module: &Module) {
     module.variables().into_iter().filter(is_unused).for_each(Value::delete);
 }
 
+/// Whether only a panicking thread calls it.
+pub fn is_only_for_panics(global: Value) -> bool {
+    let modules = ["cuda_std::runtime::", "cuda_std::decimal::", symbol::OUTPUT];
+    let path = symbol::readable(global);
+    global.is_function()
+        && (is_panic(global)
+            || modules.iter().any(|module| path.trim_start_matches('<').starts_with(module)))
+}
+
 fn is_panic(function: Value) -> bool {
     !function.is_declaration()
         && function.has(Place::Function, "noreturn")

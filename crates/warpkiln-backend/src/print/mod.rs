@@ -18,6 +18,7 @@ use crate::{
     Options,
     launch::{Launch, Launches},
     llvm::{Module, Space, Value},
+    lower,
     reach::Reach,
 };
 use lines::Lines;
@@ -82,6 +83,13 @@ pub fn module(module: &Module, launches: &Launches, options: &Options) -> String
     metadata.name("nvvm.annotations", annotations);
     sections.push(metadata.finish());
     sections.join("\n")
+}
+
+/// The printed names of the functions that only a panicking thread calls.
+pub fn panic_functions(module: &Module, options: &Options) -> Vec<String> {
+    let mut names = names::assign(&Reach::of(module).globals, Dialect::of(options.arch));
+    names.retain(|&global, _| lower::is_only_for_panics(global));
+    names.into_values().collect()
 }
 
 impl Printer {

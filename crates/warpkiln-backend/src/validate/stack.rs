@@ -7,6 +7,7 @@ use crate::{
     call_graph::CallGraph,
     diagnostic::Report,
     llvm::{Module, Opcode, Value},
+    lower,
     reach::Reach,
     symbol::readable,
 };
@@ -20,6 +21,9 @@ const LARGE_STACK_BYTES: u64 = 16 << 10;
 const LARGEST_STACK_BYTES: u64 = 512 << 10;
 /// An allowance for the registers that a called function saves or spills, which only ptxas knows.
 const SAVED_REGISTER_BYTES: u64 = 256;
+
+/// Likewise for the functions that write a panic's message, which are made to need few.
+const SAVED_IN_PANIC_BYTES: u64 = 32;
 
 const RAISE: &str = "raise it with `CurrentContext::set_resource_limit(ResourceLimit::StackSize, BYTES)`, and \
     give the same number to `CudaBuilder::stack_size` or `--stack-size`";
@@ -110,7 +114,11 @@ impl Stacks<'_> {
         let variables = function.instructions().into_iter();
         need.bytes +=
             variables.map(|variable| size_of_variable(self.module, variable)).sum::<u64>();
-        need.bytes += if function.is_kernel() { 0 } else { SAVED_REGISTER_BYTES };
+        need.bytes += match function {
+            _ if function.is_kernel() => 0,
+            _ if lower::is_only_for_panics(function) => SAVED_IN_PANIC_BYTES,
+            _ => SAVED_REGISTER_BYTES,
+        };
         self.needs.insert(function, Some(need));
         need
     }

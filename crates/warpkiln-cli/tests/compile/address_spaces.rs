@@ -26,3 +26,4 @@ pub unsafe fn spaces(j: usize) {
 //@ has: ld\.shared
 //@ has: ld\.const
 //@ lacks: \s(ld|st)\.[ub]32
+//@ flags: --trap-only

@@ -30,4 +30,4 @@ pub fn faulty(x: &f64, out: &mut [u64; 4], huge: usize) {
 }
 //@ error: no `fp128` type\n +--> .*src/lib.rs:24
 //@ error: `environ` is not defined for the GPU\n +--> .*src/lib.rs:25
-//@ error: kernel `faulty` needs about 600\d+ bytes of stack, and a thread can have 524288\n +--> .*src/lib.rs:2[89]
+//@ error: kernel `faulty` needs about 60\d+ bytes of stack, and a thread can have 524288\n +--> .*src/lib.rs:2[89]

@@ -12,3 +12,4 @@ pub unsafe fn poll(flags: &[AtomicU32], cell: &Cell<u32>, raw: *const u32, uniqu
 }
 //@ lacks: \.nc
 //@ has: ld\.acquire\.sys\.global\.u32
+//@ flags: --trap-only

@@ -1,6 +1,6 @@
 #![no_std]
 
-use cuda_std::{kernel, thread};
+use cuda_std::{Output, kernel};
 use ed25519_dalek::{Signature, Verifier, VerifyingKey};
 
 pub type Key = [u8; 32];
@@ -14,21 +14,15 @@ pub fn is_genuine(key: &Key, message: &[u8], signature: &SignatureBytes) -> bool
 
 /// Verifies one signature in each thread, writing 1 for a genuine one and 0 for a forgery. Message
 /// `i` is `text[bounds[i]..bounds[i + 1]]`.
-///
-/// # Safety
-/// `verdicts` has room for `keys.len()` bytes, and the launch is one-dimensional.
 #[kernel]
-pub unsafe fn verify(
+pub fn verify(
     keys: &[Key],
     signatures: &[SignatureBytes],
     text: &[u8],
     bounds: &[usize],
-    verdicts: *mut u8,
+    verdicts: Output<u8>,
 ) {
-    let i = thread::index_1d() as usize;
-    if i < keys.len() {
-        let verdict = is_genuine(&keys[i], &text[bounds[i]..bounds[i + 1]], &signatures[i]);
-        // SAFETY: `i` is in bounds, and no other thread has it.
-        unsafe { verdicts.add(i).write(verdict.into()) };
+    for (i, verdict) in verdicts {
+        *verdict = is_genuine(&keys[i], &text[bounds[i]..bounds[i + 1]], &signatures[i]).into();
     }
 }

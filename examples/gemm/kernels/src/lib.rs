@@ -1,24 +1,16 @@
 #![no_std]
 
-use core::mem::MaybeUninit;
-use cuda_std::{address_space, kernel, thread};
+use cuda_std::{Output2d, kernel, shared, thread};
 
 /// The side of a block, and of the tiles that it stages in shared memory.
 pub const TILE: usize = 16;
 
-type Tile = [[MaybeUninit<f32>; TILE]; TILE];
-
-/// `c = a * b` for row-major matrices: `a` is `m` by `k`, and `b` is `k` by `n`.
-///
-/// # Safety
-/// `c` has room for `m * n` values, and blocks are `TILE` by `TILE`.
-#[kernel]
-pub unsafe fn gemm(a: &[f32], b: &[f32], c: *mut f32, m: usize, n: usize, k: usize) {
-    #[address_space(shared)]
-    static mut A: Tile = [[MaybeUninit::uninit(); TILE]; TILE];
-    #[address_space(shared)]
-    static mut B: Tile = [[MaybeUninit::uninit(); TILE]; TILE];
-
+/// `c = a * b` for row-major matrices: `a` is `m` by `k`, and `b` is `k` by `n`. The launch has a thread
+/// for each cell of `c`.
+#[kernel(block = (TILE, TILE))]
+pub fn gemm(a: &[f32], b: &[f32], mut c: Output2d<f32>, k: usize) {
+    let (of_a, of_b) = (shared![f32; TILE * TILE], shared![f32; TILE * TILE]);
+    let (m, n) = (c.height(), c.width());
     let (x, y) = (thread::thread_idx_x() as usize, thread::thread_idx_y() as usize);
     let (column, row) = (thread::index_2d().x as usize, thread::index_2d().y as usize);
     let mut sum = 0.0;
@@ -26,19 +18,16 @@ pub unsafe fn gemm(a: &[f32], b: &[f32], c: *mut f32, m: usize, n: usize, k: usi
     for start in (0..k).step_by(TILE) {
         let from_a = if row < m && start + x < k { a[row * k + start + x] } else { 0.0 };
         let from_b = if start + y < k && column < n { b[(start + y) * n + column] } else { 0.0 };
-        // SAFETY: each thread writes its own cell, and the barriers keep writes and reads apart.
-        unsafe {
-            A[y][x] = MaybeUninit::new(from_a);
-            B[y][x] = MaybeUninit::new(from_b);
-            thread::sync_threads();
-            for i in 0..TILE {
-                sum += A[y][i].assume_init() * B[i][x].assume_init();
-            }
-            thread::sync_threads();
+        of_a.set(y * TILE + x, from_a);
+        of_b.set(y * TILE + x, from_b);
+        thread::sync_threads();
+        #[unroll]
+        for i in 0..TILE {
+            sum += of_a.get(y * TILE + i) * of_b.get(i * TILE + x);
         }
+        thread::sync_threads();
     }
-    if row < m && column < n {
-        // SAFETY: the cell is in bounds, and no other thread has it.
-        unsafe { c.add(row * n + column).write(sum) };
+    if let Some((_, cell)) = c.own() {
+        *cell = sum;
     }
 }

@@ -1,14 +1,11 @@
 #![no_std]
 
-use cuda_std::{kernel, thread};
+use cuda_std::prelude::*;
 
-/// # Safety
-/// `sum` has room for `a.len()` values, and the launch is one-dimensional.
+/// Each thread gets its own elements of `sum`, so a launch of any shape covers them all once.
 #[kernel]
-pub unsafe fn vecadd(a: &[f32], b: &[f32], sum: *mut f32) {
-    let i = thread::index_1d() as usize;
-    if i < a.len() {
-        // SAFETY: `i` is in bounds, and no other thread has it.
-        unsafe { sum.add(i).write(a[i] + b[i]) };
+pub fn vecadd(a: &[f32], b: &[f32], sum: Output<f32>) {
+    for (i, sum) in sum {
+        *sum = a[i] + b[i];
     }
 }

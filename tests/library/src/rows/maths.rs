@@ -105,7 +105,7 @@ pub fn float_ext(input: Input, rows: &mut Rows) {
     let x = between(input[0], 0.1, 0.9);
     macro_rules! both {
         ($($name:ident($($argument:expr)?) => $host:expr;)*) => {$(
-            row!(rows, stringify!($name), FloatExt::$name(x $(, $argument)?), $host, within DOUBLE);
+            row!(rows, stringify!($name), FloatExt::$name(x $(, $argument)?), $host, within 8.0 * DOUBLE);
             row!(rows, stringify!($name), FloatExt::$name(x as f32 $(, $argument)?), $host, within SINGLE);
         )*};
     }

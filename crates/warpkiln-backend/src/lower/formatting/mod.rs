@@ -21,8 +21,9 @@ use template::Piece;
 const SIMPLIFY: &str = "sroa,early-cse<memssa>,instcombine<no-verify-fixpoint>,simplifycfg,sroa";
 /// A function this small is inlined regardless, as it may hide a pointer.
 const SMALL_FUNCTION: usize = 40;
-/// A region grows no further, in instructions. Recursive values would never finish.
-const LARGEST_PANIC: usize = 2_500;
+/// A region grows no further, in instructions, since a recursive value would never finish. Nearly all of
+/// that is for options that turn out to be off: a derived `Debug` reaches 5,000, and ends at 25.
+const LARGEST_PANIC: usize = 12_000;
 const LARGEST_PRINT: usize = 20_000;
 const MOST_ROUNDS: usize = 200;
 
