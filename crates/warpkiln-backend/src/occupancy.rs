@@ -9,7 +9,7 @@ use std::{collections::HashMap, fs};
 use warpkiln_toolkit::{IoContext, NvvmArch, Resources};
 
 /// ptxas takes too long over more, and such kernels have too many registers for a few to matter.
-const MOST_LINES: usize = 2000;
+const MOST_LINES: usize = 1000;
 /// With no more registers than this, every GPU runs all the threads that it can hold.
 const FULL_OCCUPANCY: u32 = 32;
 
@@ -20,28 +20,36 @@ pub fn keep(
     panics: &[String],
     launches: &Launches,
 ) -> Result<String, Error> {
+    match capped(job, &ptx, panics, launches) {
+        // The module is right without caps, whatever ptxas makes of the trial versions.
+        Err(Error::InvalidPtx { .. }) => Ok(ptx),
+        other => other,
+    }
+}
+
+fn capped(job: &Job, ptx: &str, panics: &[String], launches: &Launches) -> Result<String, Error> {
     let is_free = |name: &str| {
         launches
             .get(&format!("{}{name}", symbol::KERNEL_ENTRY))
             .is_some_and(|launch| launch.max_registers + launch.min_blocks == 0)
     };
-    let mut kernels = small_kernels_that_panic(&ptx, panics);
+    let mut kernels = small_kernels_that_panic(ptx, panics);
     kernels.retain(|name| is_free(name));
     // Older PTX mostly runs on later GPUs, which hold more threads.
     let own = job.options.arch;
     let likely = if own.capability() < 90 { NvvmArch::Compute90 } else { own };
 
-    let speaking = measure(job, &ptx, &kernels, likely)?;
+    let speaking = measure(job, ptx, &kernels, likely)?;
     kernels.retain(|name| speaking[*name].registers > FULL_OCCUPANCY);
-    let silent = measure(job, &with_traps(&ptx, panics), &kernels, likely)?;
+    let silent = measure(job, &with_traps(ptx, panics), &kernels, likely)?;
     let cap = |name: &str| step_above(silent[name].registers);
     kernels.retain(|name| cap(name) < speaking[*name].registers);
 
     for arch in if own == likely { vec![own] } else { vec![likely, own] } {
-        let capped = measure(job, &with_caps(&ptx, &kernels, cap), &kernels, arch)?;
-        kernels.retain(|name| capped[*name].spill_bytes <= silent[*name].spill_bytes);
+        let trial = measure(job, &with_caps(ptx, &kernels, cap), &kernels, arch)?;
+        kernels.retain(|name| trial[*name].spill_bytes <= silent[*name].spill_bytes);
     }
-    Ok(with_caps(&ptx, &kernels, cap))
+    Ok(with_caps(ptx, &kernels, cap))
 }
 
 /// The most registers that allow as many warps as `registers` does. A quarter of a multiprocessor has 512
@@ -83,19 +91,22 @@ fn with_traps(ptx: &str, panics: &[String]) -> String {
     let mut pieces = ptx.split(CALL);
     let start = pieces.next().unwrap_or_default().to_owned();
     pieces.fold(start, |done, call| match call.split_once(';') {
-        Some((_, rest)) if calls_a_panic(call, panics) => done + "trap;" + rest,
+        // One with a result comes after a trap, and ptxas crashes if that result is read but never set.
+        Some((_, rest)) if calls_a_panic(call, panics) && !call.trim_start().starts_with('(') => {
+            done + "trap;" + rest
+        }
         _ => done + CALL + call,
     })
 }
 
 fn with_caps(ptx: &str, kernels: &[&str], cap: impl Fn(&str) -> u32) -> String {
-    let capped = |text: &str| match text.split_once('(').zip(text.split_once("\n{")) {
+    let with_cap = |text: &str| match text.split_once('(').zip(text.split_once("\n{")) {
         Some(((name, _), (head, body))) if kernels.contains(&name) => {
             format!("{head}\n.maxnreg {}\n{{{body}", cap(name))
         }
         _ => text.into(),
     };
-    ptx.split(ENTRY).map(capped).collect::<Vec<_>>().join(ENTRY)
+    ptx.split(ENTRY).map(with_cap).collect::<Vec<_>>().join(ENTRY)
 }
 
 fn measure(

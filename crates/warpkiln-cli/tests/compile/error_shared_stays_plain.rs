@@ -19,7 +19,7 @@ static LIMIT: Constant<u32> = Constant::new(1);
 pub fn write_constant() {
     *LIMIT = 2;
 }
-//@ error: cannot assign to data in dereference of `Constant<u32>`
+//@ error: cannot assign to data in dereference of `.*Constant<u32>`
 #[kernel]
 pub fn stack_across_block(first: u32) {
     block::reduce(&first, |a, _| a);
