@@ -15,6 +15,7 @@ in
   ptxas = check ./ptxas.nix { };
   reproducible = check ./reproducible.nix { inherit (packages) ptx-examples; };
   runpath = check ./runpath.nix { };
+  on-cpu = check ./on-cpu.nix { };
   template = check ./template.nix { inherit flake; };
   fhs = check ./fhs.nix { };
   gpu-outcomes = check ./gpu-outcomes.nix { };

@@ -2,6 +2,7 @@
 {
   lib,
   deviceSysroot,
+  installShellFiles,
   makeWrapper,
   runCommand,
   stdenv,
@@ -11,7 +12,10 @@
 }:
 runCommand "warpkiln-${warpkiln-unwrapped.version}"
   {
-    nativeBuildInputs = [ makeWrapper ];
+    nativeBuildInputs = [
+      installShellFiles
+      makeWrapper
+    ];
     meta = {
       description = "Compiles ordinary Rust to NVIDIA GPU kernels";
       license = with lib.licenses; [
@@ -31,10 +35,14 @@ runCommand "warpkiln-${warpkiln-unwrapped.version}"
       --set CARGO ${toolchain}/bin/cargo \
       --set WARPKILN_SYSROOT ${deviceSysroot} \
       --set-default WARPKILN_TOOLKIT ${toolkit} \
+      --set-default WARPKILN_SOURCE ${../.} \
       --prefix PATH : ${
         lib.makeBinPath [
           toolchain
           stdenv.cc
         ]
       }
+    for shell in bash fish zsh; do
+      installShellCompletion --cmd warpkiln --$shell <(${lib.getExe warpkiln-unwrapped} completions $shell)
+    done
   ''

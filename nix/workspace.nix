@@ -15,6 +15,11 @@ let
     (named (file: file.name == "Cargo.toml"))
   ];
   code = named (file: file.hasExt "rs" || file.name == "pins.json");
+  # `warpkiln new` embeds the template, through links that `cargo package` follows.
+  template = [
+    ../crates/warpkiln-cli/template
+    ./template
+  ];
   sourceOf =
     files:
     fileset.toSource {
@@ -51,10 +56,13 @@ rec {
 
   # Arguments for crane, with all the Rust there is.
   whole = common // {
-    src = sourceOf [
-      code
-      ../rustfmt.toml
-    ];
+    src = sourceOf (
+      template
+      ++ [
+        code
+        ../rustfmt.toml
+      ]
+    );
   };
 
   # The same with only these members' code. cargo wants every member to have a target, so the others
@@ -63,7 +71,9 @@ rec {
     folders:
     common
     // {
-      src = sourceOf (map withoutTests folders);
+      src = sourceOf (
+        map withoutTests folders ++ lib.optionals (lib.elem ../crates/warpkiln-cli folders) template
+      );
       prePatch = ''
         for folder in $(find crates examples tests -name Cargo.toml -printf '%h\n'); do
           [ -d $folder/src ] || { mkdir $folder/src && touch $folder/src/{lib,main}.rs; }

@@ -1,7 +1,10 @@
-use cuda_builder::CudaBuilder;
-use std::{env, path::PathBuf};
+use cuda_builder::{CudaBuilder, NvvmArch};
 
 fn main() {
-    let out = PathBuf::from(env::var_os("OUT_DIR").unwrap());
-    CudaBuilder::new("kernels").copy_to(out.join("kernels.ptx")).build().unwrap();
+    // The driver takes about ten seconds over this module's PTX. Add your own GPU to the list.
+    CudaBuilder::new("kernels")
+        .arch(NvvmArch::Compute75)
+        .cubins(&[NvvmArch::Compute80, NvvmArch::Compute90])
+        .embed()
+        .unwrap();
 }

@@ -15,7 +15,8 @@ def main(ptx: str) -> None:
     x_gpu, y_gpu = cupy.asarray(x), cupy.asarray(y)
 
     # Rust's `x: &[f32]` is two arguments: a pointer, and a 64-bit length.
-    saxpy((256,), (256,), (a, x_gpu, numpy.uint64(LENGTH), y_gpu))
+    length = numpy.uint64(LENGTH)
+    saxpy((256,), (256,), (a, x_gpu, length, y_gpu, length))
 
     numpy.testing.assert_allclose(y_gpu.get(), a * x + y, rtol=1e-6)
     print(f"saxpy from Python: {LENGTH} results match NumPy's")

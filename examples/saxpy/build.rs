@@ -1,7 +1,3 @@
-use cuda_builder::CudaBuilder;
-use std::{env, path::PathBuf};
-
 fn main() {
-    let out = PathBuf::from(env::var_os("OUT_DIR").unwrap());
-    CudaBuilder::new("kernels").copy_to(out.join("kernels.ptx")).build().unwrap();
+    cuda_builder::CudaBuilder::new("kernels").embed().unwrap();
 }

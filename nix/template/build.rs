@@ -1,7 +1,4 @@
-use cuda_builder::CudaBuilder;
-use std::{env, path::PathBuf};
-
 fn main() {
-    let out = PathBuf::from(env::var_os("OUT_DIR").unwrap());
-    CudaBuilder::new("kernels").copy_to(out.join("kernels.ptx")).build().unwrap();
+    // `.cubins(&[cuda_builder::NvvmArch::Compute90])` adds machine code, which loads faster than PTX.
+    cuda_builder::CudaBuilder::new("kernels").embed().unwrap();
 }

@@ -30,6 +30,7 @@ mod worker;
 
 pub use error::Error;
 pub use job::{Job, Options, Stage, TIME_LIMIT_SETTING};
+pub use launch::kernel_layouts;
 pub use usage::Usage;
 
 /// Changes whenever the back end's source does.

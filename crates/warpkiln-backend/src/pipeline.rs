@@ -1,7 +1,7 @@
 //! The stages, in order. This runs in the worker process.
 
 use crate::{
-    Error, Job, Stage, inlining, legalise,
+    Error, Job, Stage, inlining, launch, legalise,
     libdevice::Libdevice,
     link::Archive,
     llvm, lower, nvvm, occupancy, optimise, print, ptxas, repair,
@@ -58,6 +58,6 @@ pub fn run(job: &Job) -> Result<Vec<String>, Error> {
     job.enter(Stage::Check)?;
     ptxas::check_result(job, &ptx)?;
     let ptx = occupancy::keep(job, ptx, &print::panic_functions(&module, &job.options), &launches)?;
-    keep(job.ptx(), ptx.as_bytes())?;
+    keep(job.ptx(), (ptx + &launch::layout_comments(&launches)).as_bytes())?;
     Ok(warnings)
 }

@@ -7,14 +7,14 @@ use crate::{Error, Job, Stage, TIME_LIMIT_SETTING, Usage, pipeline};
 use serde::{Serialize, de::DeserializeOwned};
 use std::{
     env, fs,
-    io::Read,
+    io::{self, Read, Write},
     mem::MaybeUninit,
     os::unix::process::ExitStatusExt,
     path::Path,
     process::{Command, Stdio},
     sync::mpsc,
     thread,
-    time::Duration,
+    time::{Duration, Instant},
 };
 use warpkiln_toolkit::IoContext;
 
@@ -33,6 +33,8 @@ const STACK_BYTES: usize = 1 << 30;
 #[used]
 #[unsafe(link_section = ".init_array.00101")]
 static CONSTRUCTOR: extern "C" fn() = become_worker_if_asked;
+
+const PROGRESS_INTERVAL: Duration = Duration::from_secs(10);
 
 impl Job {
     /// Compiles [`Self::archive`] to [`Self::ptx`] in a child process, and returns the warnings.
@@ -60,7 +62,7 @@ impl Job {
             let _ = stderr.read_to_end(&mut bytes);
             finished.send(String::from_utf8_lossy(&bytes).into_owned())
         });
-        let log = log.recv_timeout(limit);
+        let log = self.wait_showing_progress(&log, limit);
         if log.is_err() {
             let _ = child.kill();
         }
@@ -83,7 +85,7 @@ impl Job {
                 ));
             }
         }
-        let stage = Usage::of_job_in(&self.folder).last().map_or(Stage::Start, |usage| usage.stage);
+        let stage = self.current_stage();
         let kept = match stage {
             Stage::Start | Stage::Link => self.archive(),
             Stage::Libnvvm => self.nvvm_ir(),
@@ -94,6 +96,30 @@ impl Job {
             Ok(log) => Error::Crashed { stage, status: status.to_string(), log, kept },
             Err(_) => Error::TimedOut { stage, seconds: limit.as_secs(), kept },
         })
+    }
+
+    fn wait_showing_progress(
+        &self,
+        log: &mpsc::Receiver<String>,
+        limit: Duration,
+    ) -> Result<String, mpsc::RecvTimeoutError> {
+        let start = Instant::now();
+        loop {
+            match log.recv_timeout(PROGRESS_INTERVAL.min(limit.saturating_sub(start.elapsed()))) {
+                Err(mpsc::RecvTimeoutError::Timeout) if start.elapsed() < limit => {
+                    let (stage, seconds) = (self.current_stage(), start.elapsed().as_secs());
+                    _ = writeln!(
+                        io::stderr(),
+                        "warpkiln: still compiling after {seconds} s, in the `{stage}` stage"
+                    );
+                }
+                outcome => return outcome,
+            }
+        }
+    }
+
+    fn current_stage(&self) -> Stage {
+        Usage::of_job_in(&self.folder).last().map_or(Stage::Start, |usage| usage.stage)
     }
 
     /// Leaves word for the parent, which cannot ask a process that has crashed.

@@ -8,6 +8,7 @@ use crate::{
 };
 use cargo_metadata::{Artifact, CompilerMessage, CrateType, Message, diagnostic::DiagnosticLevel};
 use std::{
+    collections::BTreeSet,
     env, fs,
     io::{self, BufRead, BufReader, ErrorKind, IsTerminal, Read, Write},
     path::{Path, PathBuf},
@@ -19,14 +20,21 @@ use warpkiln_toolkit::{IoContext, store};
 /// What the paths in cargo's list of sources are relative to, whatever the user has configured.
 const DEP_INFO_BASE: &str = "/";
 
+/// What an archive was made from.
+pub struct Sources {
+    pub files: Vec<PathBuf>,
+    /// Those that `env!` and `option_env!` read.
+    pub variables: BTreeSet<String>,
+}
+
 impl DeviceCargo {
-    /// Puts the archive at `destination`, and returns the files that it was made from.
+    /// Puts the archive at `destination`.
     pub fn build_archive(
         &self,
         release: bool,
         arguments: &[String],
         destination: &Path,
-    ) -> Result<Vec<PathBuf>> {
+    ) -> Result<Sources> {
         cargo_arguments::refuse_reserved(arguments)?;
         // cargo's own lock ends too soon: another build could replace the archive before it is taken.
         let lock = device_cargo::lock_in(&self.target_folder);
@@ -60,7 +68,8 @@ impl DeviceCargo {
         let local =
             artifacts.iter().filter(|artifact| artifact.package_id.repr.starts_with("path+"));
         sources.extend(local.map(|artifact| artifact.manifest_path.clone().into()));
-        Ok(sources)
+        let variables = variables_read(&archive.as_std_path().with_file_name("deps"), &artifacts);
+        Ok(Sources { files: sources, variables })
     }
 
     fn build_command(&self, release: bool, arguments: &[String]) -> Command {
@@ -131,6 +140,31 @@ impl DeviceCargo {
             Err(Failure::Cargo { status, log, errors, artifacts })
         }
     }
+}
+
+/// Only rustc's own lists of sources have them. One from an earlier build can only add a needless name.
+fn variables_read(deps: &Path, artifacts: &[Artifact]) -> BTreeSet<String> {
+    let prefixes: Vec<_> = artifacts
+        .iter()
+        .map(|artifact| format!("{}-", artifact.target.name.replace('-', "_")))
+        .collect();
+    let is_wanted = |file: &PathBuf| {
+        let name = file.file_name().unwrap_or_default().to_string_lossy();
+        name.ends_with(".d") && prefixes.iter().any(|prefix| name.starts_with(prefix))
+    };
+    let lists =
+        store::entries_named(deps, "").into_iter().filter(is_wanted).flat_map(fs::read_to_string);
+    let names_in = |list: String| -> Vec<_> {
+        list.lines()
+            .filter_map(|line| line.strip_prefix("# env-dep:")?.split('=').next())
+            .map(String::from)
+            .collect()
+    };
+    // cargo sets these itself.
+    lists
+        .flat_map(names_in)
+        .filter(|name| !name.starts_with("CARGO_") && name != "OUT_DIR")
+        .collect()
 }
 
 fn show_and_keep(output: impl Read) -> String {

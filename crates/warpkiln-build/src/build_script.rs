@@ -1,6 +1,6 @@
 //! Running inside a build script: the outer cargo's folders, variables and change tracking.
 
-use std::{env, path::PathBuf, process::Command};
+use std::{collections::BTreeSet, env, path::PathBuf, process::Command};
 use warpkiln_toolkit::{Environment, Toolkit, settings};
 
 /// What the outer cargo tells a build script about the host build. The device build, and the build
@@ -52,8 +52,12 @@ pub fn warn(env: &Environment, warnings: &str) {
     }
 }
 
-/// Asks cargo to run the build script again when any of the files or our settings change.
-pub fn watch(env: &Environment, files: impl Iterator<Item = PathBuf>) {
+/// Asks cargo to run the build script again when any of the files, the variables or our settings change.
+pub fn watch(
+    env: &Environment,
+    files: impl Iterator<Item = PathBuf>,
+    variables: &BTreeSet<String>,
+) {
     if out_dir(env).is_none() {
         return;
     }
@@ -65,6 +69,8 @@ pub fn watch(env: &Environment, files: impl Iterator<Item = PathBuf>) {
         .iter()
         .chain(&Toolkit::ROOT_VARIABLES)
         .chain(&["CARGO_TARGET_NVPTX64_NVIDIA_CUDA_RUSTFLAGS"])
+        .copied()
+        .chain(variables.iter().map(String::as_str))
     {
         println!("cargo::rerun-if-env-changed={name}");
     }

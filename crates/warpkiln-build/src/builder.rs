@@ -1,6 +1,6 @@
 use crate::{
-    CudaBuilderError, NvvmArch, Result, build_script, device_cargo::DeviceCargo,
-    module_cache::ModuleCache,
+    CudaBuilderError, NvvmArch, Result, archive::Sources, build_script, device_cargo::DeviceCargo,
+    image, module_cache::ModuleCache,
 };
 use std::{
     fs,
@@ -41,6 +41,7 @@ pub struct CudaBuilder {
     debug: DebugInfo,
     line_info: Option<bool>,
     build_args: Vec<String>,
+    cubins: Vec<NvvmArch>,
     optix: bool,
     options: Options,
 }
@@ -58,6 +59,7 @@ impl CudaBuilder {
             debug: DebugInfo::None,
             line_info: None,
             build_args: Vec::new(),
+            cubins: Vec::new(),
             optix: false,
             options: Options::default(),
         }
@@ -73,6 +75,13 @@ impl CudaBuilder {
     /// `Compute75`, which runs on every GPU since Turing.
     pub fn arch(mut self, arch: NvvmArch) -> Self {
         self.arch = Some(arch);
+        self
+    }
+
+    /// Also makes machine code for these GPUs, for [`Self::embed`]. They then load the module at once, where
+    /// others have the driver compile its PTX. Code for sm_80 also runs on sm_86 and sm_89.
+    pub fn cubins(mut self, architectures: &[NvvmArch]) -> Self {
+        self.cubins = architectures.into();
         self
     }
 
@@ -182,9 +191,28 @@ impl CudaBuilder {
         self
     }
 
+    /// In a build script: [builds](Self::build) the crate, for `warpkiln::include_kernels!` to embed.
+    pub fn embed(self) -> Result<()> {
+        self.embed_as("kernels")
+    }
+
+    /// Likewise under a name, for a program with more than one module.
+    pub fn embed_as(self, name: &str) -> Result<()> {
+        let out_dir =
+            Environment::current().path("OUT_DIR").ok_or(CudaBuilderError::NotInBuildScript)?;
+        self.build_and(Some(&out_dir.join(format!("{name}.warpkiln")))).map(drop)
+    }
+
     /// Compiles the crate and returns the PTX file's path. In a build script it also tells cargo
     /// what to watch. It never downloads a toolkit.
     pub fn build(self) -> Result<PathBuf> {
+        if !self.cubins.is_empty() {
+            return Err(CudaBuilderError::CubinsWithoutEmbed);
+        }
+        self.build_and(None)
+    }
+
+    fn build_and(self, embed_in: Option<&Path>) -> Result<PathBuf> {
         if self.optix {
             return Err(CudaBuilderError::Optix);
         }
@@ -195,6 +223,7 @@ impl CudaBuilder {
             self.line_info.unwrap_or(!self.release) || self.debug == DebugInfo::LineTables;
         let options = Options { arch: self.chosen_arch(&env)?, line_info, ..self.options };
         toolkit.check_arch(options.arch)?;
+        image::check_cubins(&toolkit, options.arch, &self.cubins)?;
         let compiler = Compiler::find(&env)?;
         let libllvm = compiler.libllvm(&env)?;
         let cargo = DeviceCargo::new(&env, &compiler, manifest, options.arch)?;
@@ -206,7 +235,8 @@ impl CudaBuilder {
             &toolkit,
             libllvm,
         )?;
-        let sources = cargo.build_archive(self.release, &self.build_args, &cache.job.archive())?;
+        let Sources { files, variables } =
+            cargo.build_archive(self.release, &self.build_args, &cache.job.archive())?;
         let (cached, warnings) = cache.compile().map_err(|error| match error {
             CudaBuilderError::Backend(warpkiln_backend::Error::NoKernels) => {
                 CudaBuilderError::NoKernels(cargo.package.clone())
@@ -214,6 +244,9 @@ impl CudaBuilder {
             other => other,
         })?;
 
+        if let Some(folder) = embed_in {
+            image::write(folder, &toolkit, &cached, cache.job.options.arch, &self.cubins)?;
+        }
         let ptx = self.copy_to.unwrap_or(cached.clone());
         let emitted = self.emit.iter().map(|option| match option {
             EmitOption::LlvmIr => (cache.job.nvvm_ir(), ptx.with_extension("ll")),
@@ -225,7 +258,7 @@ impl CudaBuilder {
             store::write(&to, &fs::read(&from).cannot("read", from)?)?;
         }
         build_script::warn(&env, &warnings);
-        build_script::watch(&env, sources.into_iter().chain([toolkit.libnvvm]));
+        build_script::watch(&env, files.into_iter().chain([toolkit.libnvvm]), &variables);
         Ok(ptx)
     }
 

@@ -16,6 +16,19 @@ pub enum CudaBuilderError {
     )]
     Optix,
 
+    #[error(
+        "`embed` works only in a build script, where cargo sets OUT_DIR\nhelp: elsewhere, call `build`"
+    )]
+    NotInBuildScript,
+
+    #[error(
+        "`build` gives only PTX, so `cubins` would do nothing\nhelp: call `embed`, or use `warpkiln build --cubin`"
+    )]
+    CubinsWithoutEmbed,
+
+    #[error("PTX for {ptx} cannot become machine code for {}\nhelp: leave that out of `cubins`, or choose an older `arch`", cubin.sm_name())]
+    CubinTooOld { ptx: crate::NvvmArch, cubin: crate::NvvmArch },
+
     #[error("cargo cannot read {manifest}:\n{log}")]
     BadManifest { manifest: PathBuf, log: String },
 

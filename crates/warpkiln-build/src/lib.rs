@@ -2,9 +2,10 @@
 //!
 //! ```no_run
 //! // build.rs
-//! let out = std::path::PathBuf::from(std::env::var_os("OUT_DIR").unwrap());
-//! cuda_builder::CudaBuilder::new("kernels").copy_to(out.join("kernels.ptx")).build().unwrap();
+//! cuda_builder::CudaBuilder::new("kernels").embed().unwrap();
 //! ```
+//!
+//! [`CudaBuilder::build`] gives a PTX file instead, for any other host library.
 
 #![warn(missing_docs)]
 
@@ -16,6 +17,7 @@ mod crate_graph;
 mod device_cargo;
 mod error;
 mod failure;
+mod image;
 mod module_cache;
 mod needs_std;
 mod rustflags;

@@ -7,12 +7,6 @@ use warpkiln_toolkit::{Environment, IoContext, Toolkit, store};
     after_help = "Example: warpkiln build --manifest-path kernels/Cargo.toml --arch sm_90 --out kernels.ptx"
 )]
 pub struct Arguments {
-    /// The kernel crate's Cargo.toml
-    #[arg(long, value_name = "PATH", default_value = "Cargo.toml")]
-    manifest_path: PathBuf,
-    /// The oldest GPU to run on, such as sm_90 [default: WARPKILN_ARCH, or else sm_75]
-    #[arg(long)]
-    arch: Option<NvvmArch>,
     /// Where to write the PTX; without it, the PTX stays in the target folder. The path is printed
     #[arg(long, short, value_name = "FILE.ptx")]
     out: Option<PathBuf>,
@@ -22,6 +16,19 @@ pub struct Arguments {
     /// Also write the NVVM IR that libnvvm was given, to this file
     #[arg(long, value_name = "FILE.ll")]
     nvvm_ir: Option<PathBuf>,
+    #[command(flatten)]
+    options: Options,
+}
+
+/// What to compile, and how.
+#[derive(clap::Args)]
+pub struct Options {
+    /// The kernel crate's Cargo.toml
+    #[arg(long, value_name = "PATH", default_value = "Cargo.toml")]
+    manifest_path: PathBuf,
+    /// The oldest GPU to run on, such as sm_90 [default: WARPKILN_ARCH, or else sm_75]
+    #[arg(long)]
+    arch: Option<NvvmArch>,
     /// Use the dev profile: overflow checks, debug assertions and line information
     #[arg(long)]
     dev: bool,
@@ -57,23 +64,30 @@ pub struct Arguments {
     cargo: Vec<String>,
 }
 
-pub fn run(env: &Environment, arguments: Arguments) -> anyhow::Result<()> {
-    let arch = arguments.arch.map_or_else(|| NvvmArch::from_environment(env), Ok)?;
-    let mut builder = CudaBuilder::new(&arguments.manifest_path)
-        .arch(arch)
-        .release(!arguments.dev)
-        .generate_line_info(arguments.line_info || arguments.dev)
-        .fma_contraction(!arguments.no_fma)
-        .ftz(arguments.ftz)
-        .fast_sqrt(arguments.fast_sqrt)
-        .fast_div(arguments.fast_div)
-        .override_libm(!arguments.keep_libm)
-        .panic_messages(!arguments.trap_only)
-        .use_constant_memory_space(arguments.constant_memory)
-        .build_args(&arguments.cargo);
-    if let Some(bytes) = arguments.stack_size {
-        builder = builder.stack_size(bytes);
+impl Options {
+    pub fn builder(&self, env: &Environment) -> anyhow::Result<(CudaBuilder, NvvmArch)> {
+        let arch = self.arch.map_or_else(|| NvvmArch::from_environment(env), Ok)?;
+        let mut builder = CudaBuilder::new(&self.manifest_path)
+            .arch(arch)
+            .release(!self.dev)
+            .generate_line_info(self.line_info || self.dev)
+            .fma_contraction(!self.no_fma)
+            .ftz(self.ftz)
+            .fast_sqrt(self.fast_sqrt)
+            .fast_div(self.fast_div)
+            .override_libm(!self.keep_libm)
+            .panic_messages(!self.trap_only)
+            .use_constant_memory_space(self.constant_memory)
+            .build_args(&self.cargo);
+        if let Some(bytes) = self.stack_size {
+            builder = builder.stack_size(bytes);
+        }
+        Ok((builder, arch))
     }
+}
+
+pub fn run(env: &Environment, arguments: Arguments) -> anyhow::Result<()> {
+    let (mut builder, arch) = arguments.options.builder(env)?;
     if let Some(path) = &arguments.nvvm_ir {
         builder = builder.final_module_path(path);
     }

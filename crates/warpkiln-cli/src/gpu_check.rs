@@ -4,6 +4,7 @@ use warpkiln_driver::{CallError, Driver, Search};
 use warpkiln_toolkit::store;
 
 #[derive(clap::Args)]
+#[command(after_help = "Example: warpkiln gpu-check --require-gpu -- cargo test")]
 pub struct Arguments {
     /// Fail, and do not skip, when there is no GPU
     #[arg(long)]
@@ -31,6 +32,8 @@ pub fn run(arguments: Arguments) -> Result<()> {
                 let (gpu, program) = (gpus?.remove(0).name, &arguments.command[0]);
                 let status = crate::exec::with_driver(&driver, program)?
                     .args(&arguments.command[1..])
+                    // So that `Device::auto` cannot pass the check on the CPU.
+                    .env("WARPKILN_DEVICE", "gpu")
                     .status();
                 let status =
                     status.with_context(|| format!("cannot run `{}`", program.display()))?;

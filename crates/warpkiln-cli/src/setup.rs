@@ -1,6 +1,7 @@
 use warpkiln_toolkit::{Compiler, CudaRelease, Environment, settings, setup};
 
 #[derive(clap::Args)]
+#[command(after_help = "Examples:\n  warpkiln setup\n  warpkiln setup --cuda 12.9")]
 pub struct Arguments {
     /// The CUDA release to install, such as 12.9 for older GPUs and drivers
     #[arg(long, value_name = "RELEASE")]

@@ -219,3 +219,22 @@ fn two_crates_of_one_name_in_one_target_folder_stay_apart() {
         assert!(projects[index].read("out.ptx").contains(values[index]));
     }
 }
+
+#[test]
+fn an_old_libnvvm_on_the_library_path_is_not_used() {
+    let project = Project::kernels("shadowed", "", STORE_KERNEL);
+    project.write("old.c", "int nvvmCreateProgram(void *program) { __builtin_trap(); }");
+    for name in ["libnvvm.so", "libnvvm.so.4"] {
+        let mut cc = std::process::Command::new("cc");
+        succeeds(cc.current_dir(project.path("")).args([
+            "-shared",
+            "-fPIC",
+            "-Wl,-soname,libnvvm.so.4",
+            "-o",
+            name,
+            "old.c",
+        ]));
+    }
+    succeeds(project.build().env("LD_LIBRARY_PATH", project.path("")));
+    assert!(project.read("out.ptx").contains(&format!("release {}", common::toolkit().release)));
+}

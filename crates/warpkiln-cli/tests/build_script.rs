@@ -2,8 +2,9 @@
 
 mod common;
 
-use common::{Project, STORE_KERNEL, manifest, ours, repository, succeeds, target_folder};
-use std::{fs, process::Command};
+use common::{Project, STORE_KERNEL, cargo_in, manifest, ours, repository, succeeds};
+use std::fs;
+use warpkiln_toolkit::{Environment, Toolkit, pins::PINS, settings};
 
 const BUILD_SCRIPT: &str = r#"
 use std::io::Write;
@@ -42,12 +43,7 @@ fn builds_under_run_clippy_and_test_and_only_when_needed() {
     project.write("value/Cargo.toml", manifest("value", ""));
     project.write("value/src/lib.rs", "pub const VALUE: u32 = 1111111;");
 
-    let cargo = |subcommand: &str| {
-        let mut cargo = Command::new(env!("CARGO"));
-        cargo.arg(subcommand).current_dir(project.path("")).env("CARGO_NET_OFFLINE", "true");
-        cargo.env("CARGO_TARGET_DIR", target_folder());
-        cargo
-    };
+    let cargo = |subcommand| cargo_in(&project, subcommand);
     let runs = || {
         let log = fs::read_to_string(project.path("runs.log")).unwrap_or_default();
         let _ = fs::remove_file(project.path("runs.log"));
@@ -65,6 +61,22 @@ fn builds_under_run_clippy_and_test_and_only_when_needed() {
     assert!(succeeds(&mut cargo("run")).contains("2222222"));
     assert!(succeeds(&mut cargo("test")).contains("1 passed"));
     succeeds(cargo("clippy").args(["--", "--deny", "warnings"]));
+
+    project.write(
+        "value/src/lib.rs",
+        "pub const VALUE: u32 = 3333330 + env!(\"DIGITS\").len() as u32;",
+    );
+    assert!(succeeds(cargo("run").env("DIGITS", "123")).contains("3333333"));
+    assert!(succeeds(cargo("run").env("DIGITS", "1234")).contains("3333334"));
+    project.write("value/src/lib.rs", "pub const VALUE: u32 = 2222222;");
+
+    // With a toolkit named, or that release not installed, there is no other to change to.
+    let oldest = PINS.cuda.oldest().to_string();
+    if Toolkit::find(&Environment::current().with(settings::CUDA, &oldest)).is_ok() {
+        let release = |said: String| said.contains(&format!("release {oldest}"));
+        assert!(release(succeeds(cargo("run").env(settings::CUDA, &oldest))));
+        assert!(!release(succeeds(&mut cargo("run"))));
+    }
 
     let recursive = "fn up(n: u32) -> u32 { if n > 9 { n } else { up(n + 1) * up(n + 2) + 1 } }
         #[cuda_std::kernel] pub fn deep(out: &mut u32) { *out = up(*out) + value::VALUE }";

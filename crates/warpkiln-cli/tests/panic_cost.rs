@@ -3,8 +3,8 @@
 mod common;
 
 use common::{Project, repository, succeeds, toolkit};
-use std::{fs, process::Command};
-use warpkiln_toolkit::Resources;
+use std::fs;
+use warpkiln_toolkit::{NvvmArch, Resources};
 
 #[test]
 fn messages_cost_no_spills_and_no_occupancy() {
@@ -12,9 +12,7 @@ fn messages_cost_no_spills_and_no_occupancy() {
     let project = Project::kernels("panic_cost", "", &source);
     let [speaking, silent] = [&[][..], &["--trap-only"]].map(|flags| {
         succeeds(project.build().args(flags));
-        let mut ptxas = Command::new(toolkit().ptxas);
-        ptxas.args(["--verbose", "--gpu-name=sm_90", "--output-file=/dev/null"]);
-        Resources::parse(&succeeds(ptxas.arg(project.path("out.ptx"))))
+        toolkit().resources(&project.path("out.ptx"), NvvmArch::Compute90).unwrap()
     });
     assert_eq!([speaking.len(), silent.len()], [source.matches("#[kernel").count(); 2]);
     let warps = |kernel: Resources| (2048 / kernel.registers.next_multiple_of(8) / 4).min(16);

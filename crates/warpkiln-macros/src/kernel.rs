@@ -1,20 +1,18 @@
 //! `#[kernel]` leaves the function with Rust's ABI, which keeps `noalias` and takes any alignment.
-//! Beside it go a table of its parameters' layouts and a caller that takes their addresses, from
-//! which the back end generates the entry. The back end's `symbol.rs` has the same prefixes.
 
-use crate::{bounds, function::is_named, unroll};
-use proc_macro2::TokenStream;
-use quote::{format_ident, quote, quote_spanned};
+use crate::{arguments::Arguments, entry::Entry, function::is_named, unroll};
+use proc_macro2::{Ident, TokenStream};
+use quote::{format_ident, quote};
 use syn::{
-    Error, FnArg, GenericParam, ItemFn, Result, ReturnType, Signature, Type, ext::IdentExt,
-    spanned::Spanned,
+    Error, FnArg, GenericParam, Generics, ItemFn, PathArguments, PathSegment, Result, ReturnType,
+    Signature, Type, ext::IdentExt,
 };
 
 pub fn expand(arguments: TokenStream, item: TokenStream) -> Result<TokenStream> {
-    let limits = bounds::expand(arguments)?;
+    let Arguments { bounds, instances } = syn::parse2(arguments)?;
     let mut function: ItemFn = syn::parse2(item)
         .map_err(|error| Error::new(error.span(), "`#[kernel]` goes on a function"))?;
-    check(&function.sig)?;
+    check(&function.sig, &instances)?;
     // The back end decides the symbol, the inlining and the calling convention.
     function
         .attrs
@@ -22,58 +20,132 @@ pub fn expand(arguments: TokenStream, item: TokenStream) -> Result<TokenStream> 
     unroll::mark_loops(&mut function.block)?;
     function.sig.abi = None;
 
-    let name = &function.sig.ident;
-    let [body, caller, params, bounds] = ["body", "call", "params", "bounds"]
-        .map(|part| format!("__warpkiln_{part}_{}", name.unraw()));
-    let types = parameter_types(&function.sig)?;
-    let count = types.len();
-    let pointers: Vec<_> =
-        (0..count).map(|index| format_ident!("__warpkiln_param{index}")).collect();
-    let layouts = types.iter().map(
-        |ty| quote_spanned!(ty.span()=> ::cuda_std::kernel_abi::Param::<#ty>::LAYOUT.accepted()),
-    );
-    let (lifetimes, _, where_clause) = function.sig.generics.split_for_impl();
-
+    let Signature { ident: name, generics, .. } = &function.sig;
+    let (marker, types) = (marker_name(name), parameter_types(&function.sig)?);
+    let is_unsafe = matches!(function.sig.safety, syn::Safety::Unsafe(_));
+    let entry = Entry {
+        name,
+        body: name,
+        lifetimes: generics,
+        types: &types,
+        is_unsafe,
+        bounds: &bounds,
+        marker: quote!(#marker),
+    };
+    let definition = define_marker(&function, &marker);
+    if instances.is_empty() {
+        let (symbol, items) = (entry.symbol("body"), entry.items());
+        return Ok(quote! {
+            #[cfg_attr(target_os = "cuda", unsafe(export_name = #symbol), inline(never))]
+            #function
+            #definition
+            const _: () = { #items };
+        });
+    }
+    let instances = instances
+        .iter()
+        .map(|instance| instantiate(&entry, instance))
+        .collect::<Result<Vec<_>>>()?;
     Ok(quote! {
-        #[cfg_attr(target_os = "cuda", unsafe(export_name = #body), inline(never))]
-        #[cfg_attr(not(target_os = "cuda"), allow(dead_code))]
+        #[cfg_attr(target_os = "cuda", inline(always))]
         #function
+        #definition
+        #(#instances)*
+    })
+}
 
+/// `AddOneKernel` for `add_one`. An underscore before a digit stays, so that `f16_8` and `f1_68` differ.
+fn marker_name(kernel: &Ident) -> Ident {
+    let word = |word: &str| match word.split_at_checked(1) {
+        Some((first, rest)) if !first.starts_with(|first: char| first.is_ascii_digit()) => {
+            first.to_uppercase() + rest
+        }
+        _ => format!("_{word}"),
+    };
+    let words: String = kernel.unraw().to_string().split('_').map(word).collect();
+    format_ident!("{words}Kernel", span = kernel.span())
+}
+
+fn types_and_constants(generics: &Generics) -> impl Iterator<Item = &GenericParam> {
+    generics.params.iter().filter(|param| !matches!(param, GenericParam::Lifetime(_)))
+}
+
+fn define_marker(ItemFn { vis, sig, .. }: &ItemFn, marker: &Ident) -> TokenStream {
+    let params = types_and_constants(&sig.generics).map(|param| match param {
+        GenericParam::Const(syn::ConstParam { ident, ty, .. }) => quote!(const #ident: #ty),
+        GenericParam::Type(syn::TypeParam { ident, .. }) => quote!(#ident),
+        GenericParam::Lifetime(_) => quote!(),
+    });
+    let types = sig.generics.type_params().map(|param| &param.ident);
+    let doc = format!("Stands for the kernel `{}` in a typed launch.", sig.ident.unraw());
+    quote! {
+        #[doc = #doc]
+        #[allow(dead_code, non_camel_case_types, missing_debug_implementations)]
+        #vis struct #marker<#(#params),*>(::core::marker::PhantomData<(#(#types,)*)>);
+    }
+}
+
+/// A kernel that calls the generic one, in a block where each generic parameter is an alias.
+fn instantiate(generic: &Entry, instance: &PathSegment) -> Result<TokenStream> {
+    let params: Vec<_> = types_and_constants(generic.lifetimes).collect();
+    let arguments = match &instance.arguments {
+        PathArguments::AngleBracketed(given) if given.args.len() == params.len() => &given.args,
+        _ => {
+            let message = format!(
+                "an instance is a name and the kernel's {} generic arguments, as in `add_f32<f32>`",
+                params.len()
+            );
+            return Err(Error::new_spanned(instance, message));
+        }
+    };
+    let aliases = params.iter().zip(arguments).map(|(param, argument)| match param {
+        GenericParam::Const(syn::ConstParam { ident, ty, .. }) => {
+            quote!(const #ident: #ty = #argument;)
+        }
+        GenericParam::Type(syn::TypeParam { ident, .. }) => quote!(type #ident = #argument;),
+        GenericParam::Lifetime(_) => quote!(),
+    });
+    let declared = generic.lifetimes.lifetimes();
+    let (body, lifetimes): (_, Generics) =
+        (format_ident!("__warpkiln_instance"), syn::parse_quote!(<#(#declared),*>));
+    let Entry { name, marker, types, .. } = generic;
+    let entry = Entry {
+        name: &instance.ident,
+        body: &body,
+        lifetimes: &lifetimes,
+        marker: quote!(#marker<#arguments>),
+        ..*generic
+    };
+    let (symbol, params, items) = (entry.symbol("body"), entry.params(), entry.items());
+    Ok(quote! {
+        #[allow(dead_code, unused_braces, unused_unsafe, clippy::all)]
         const _: () = {
-            const fn __warpkiln_layouts #lifetimes () -> [::cuda_std::kernel_abi::Layout; #count] #where_clause {
-                use ::cuda_std::kernel_abi::Aggregate as _;
-                [#(#layouts),*]
+            #(#aliases)*
+
+            #[cfg_attr(target_os = "cuda", unsafe(export_name = #symbol), inline(never))]
+            unsafe fn #body #lifetimes (#(#params: #types),*) {
+                // SAFETY: whoever launches the instance answers for the kernel's conditions.
+                unsafe { #name::<#arguments>(#(#params),*) }
             }
 
-            #[cfg_attr(target_os = "cuda", unsafe(export_name = #params))]
-            static __WARPKILN_PARAMS: [::cuda_std::kernel_abi::Layout; #count] = __warpkiln_layouts();
-
-            #[cfg_attr(target_os = "cuda", unsafe(export_name = #bounds))]
-            #[allow(dead_code, clippy::unnecessary_cast)]
-            static __WARPKILN_BOUNDS: ::cuda_std::kernel_abi::Bounds = #limits;
-
-            #[cfg(target_os = "cuda")]
-            #[unsafe(export_name = #caller)]
-            // Whatever there is to say about the parameters is said about the kernel itself.
-            #[allow(clippy::all)]
-            unsafe fn __warpkiln_call #lifetimes (#(#pointers: *const #types),*) #where_clause {
-                // SAFETY: the entry passes the address of each argument, and whoever launches the
-                // kernel answers for its own conditions.
-                unsafe { #name(#(#pointers.read()),*) }
-            }
+            #items
         };
     })
 }
 
-fn check(signature: &Signature) -> Result<()> {
+fn check(signature: &Signature, instances: &[PathSegment]) -> Result<()> {
     let refuse = |tokens: &dyn quote::ToTokens, message| Err(Error::new_spanned(tokens, message));
-    if let Some(generic) =
-        signature.generics.params.iter().find(|param| !matches!(param, GenericParam::Lifetime(_)))
-    {
-        return refuse(
-            generic,
-            "a kernel cannot be generic; write one for each type, calling a generic function",
-        );
+    match (types_and_constants(&signature.generics).next(), instances.first()) {
+        (Some(generic), None) => {
+            return refuse(
+                generic,
+                "a generic kernel lists its instances, as in `#[kernel(instances(add_f32<f32>, add_u8<u8>))]`",
+            );
+        }
+        (None, Some(instance)) => {
+            return refuse(instance, "this kernel is not generic; remove `instances`");
+        }
+        _ => {}
     }
     if let Some(keyword) = &signature.asyncness {
         return refuse(keyword, "a kernel cannot be `async`");
@@ -86,8 +158,9 @@ fn check(signature: &Signature) -> Result<()> {
             "a kernel cannot return a value; write the result through a pointer parameter",
         );
     }
-    if !signature.ident.to_string().is_ascii() {
-        return refuse(&signature.ident, "PTX allows only ASCII in a kernel's name");
+    let mut names = instances.iter().map(|instance| &instance.ident).chain([&signature.ident]);
+    if let Some(name) = names.find(|name| !name.to_string().is_ascii()) {
+        return refuse(name, "PTX allows only ASCII in a kernel's name");
     }
     Ok(())
 }
@@ -102,7 +175,7 @@ fn parameter_types(signature: &Signature) -> Result<Vec<&Type>> {
             FnArg::Typed(param) if matches!(*param.ty, Type::ImplTrait(_)) => {
                 return Err(Error::new_spanned(
                     &param.ty,
-                    "a kernel cannot be generic; name the type",
+                    "a kernel cannot take `impl Trait`; name the type, or a generic parameter",
                 ));
             }
             FnArg::Typed(param) => types.push(&*param.ty),

@@ -1,7 +1,9 @@
 //! The attributes of Warpkiln's device library. Use them through `cuda_std`.
 
 mod address_space;
-mod bounds;
+mod arguments;
+mod device_data;
+mod entry;
 mod function;
 mod kernel;
 mod unroll;
@@ -34,6 +36,10 @@ use proc_macro::TokenStream;
 /// | `min_blocks = 4` | With either of those: use so few registers that this many blocks fit on a multiprocessor |
 /// | `max_registers = 32` | A thread has at most this many registers |
 /// | `cluster = 2`, `cluster = (2, 2)` | Blocks run in clusters of this shape. It needs sm_90 |
+/// | `instances(add_f32<f32, 4>, add_u8<u8, 16>)` | For a generic kernel: each entry's name and generic arguments |
+///
+/// For the host it also defines a type, `AddOneKernel` for `add_one`, from which `warpkiln::Module::kernel`
+/// makes a launcher. A generic kernel's has the same parameters.
 ///
 /// Loops in the function may have the attribute that [`macro@device`] describes.
 #[proc_macro_attribute]
@@ -78,6 +84,12 @@ pub fn gpu_only(arguments: TokenStream, item: TokenStream) -> TokenStream {
 #[proc_macro_attribute]
 pub fn externally_visible(arguments: TokenStream, item: TokenStream) -> TokenStream {
     report(function::externally_visible(arguments.into(), item.clone().into()), item)
+}
+
+/// Implements `DeviceData` for a struct or an enum whose fields all have it.
+#[proc_macro_derive(DeviceData)]
+pub fn device_data(item: TokenStream) -> TokenStream {
+    report(device_data::derive(item.into()), TokenStream::new())
 }
 
 #[doc(hidden)]

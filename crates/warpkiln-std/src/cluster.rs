@@ -45,6 +45,7 @@ pub fn block_count() -> u32 {
 /// Waits until every thread of the cluster has reached this call. Afterwards each sees what the others
 /// wrote before it.
 #[inline(always)]
+#[cfg_attr(not(target_os = "cuda"), track_caller)]
 pub fn sync() {
     // SAFETY: the two come in turn.
     unsafe {
@@ -60,7 +61,7 @@ pub fn sync() {
 #[inline(always)]
 pub unsafe fn arrive() {
     // SAFETY: as the caller promises.
-    unsafe { asm!("barrier.cluster.arrive;") }
+    on_gpu!(unsafe { asm!("barrier.cluster.arrive;") }, else ())
 }
 
 /// The second half of [`sync`].
@@ -68,9 +69,10 @@ pub unsafe fn arrive() {
 /// # Safety
 /// This thread has called [`arrive`] since it last waited.
 #[inline(always)]
+#[cfg_attr(not(target_os = "cuda"), track_caller)]
 pub unsafe fn wait() {
     // SAFETY: as the caller promises.
-    unsafe { asm!("barrier.cluster.wait;") }
+    on_gpu!(unsafe { asm!("barrier.cluster.wait;") }, else _ = crate::cpu::barrier(crate::cpu::Group::Cluster, false))
 }
 
 /// The place in the shared memory of block `rank` that `pointer` is in this block's.
@@ -84,6 +86,8 @@ pub unsafe fn wait() {
 #[track_caller]
 pub fn map_shared<T>(pointer: *mut T, rank: u32) -> *mut T {
     assert!(rank < block_count(), "the cluster has no block of that rank");
+    #[cfg(not(target_os = "cuda"))]
+    return crate::cpu::map_shared(pointer.cast(), rank).cast();
     let address: usize;
     pure!("mapa.u64 {}, {}, {};", out(reg64) address, in(reg64) pointer.expose_provenance(), in(reg32) rank);
     core::ptr::with_exposed_provenance_mut(address)

@@ -18,10 +18,14 @@ use core::{cell::UnsafeCell, ops::Deref};
 /// }
 /// ```
 ///
-/// The host sets it with `module.get_global(c"WEIGHTS")?.copy_from(&[0.0f32, 1.0, 0.0])?`, while no
-/// kernel that reads it is running.
-#[repr(transparent)]
-pub struct Constant<T>(UnsafeCell<T>);
+/// The host sets it with `warpkiln::Module::set_constant`. With plain `cust` it is
+/// `module.get_global(c"WEIGHTS")?.copy_from(&[0.0f32, 1.0, 0.0])?`, while no kernel that reads it runs.
+#[repr(C)]
+pub struct Constant<T> {
+    value: UnsafeCell<T>,
+    #[cfg(not(target_os = "cuda"))]
+    name: &'static str,
+}
 
 // SAFETY: kernels only read it. The cell keeps rustc from building the first value into the code.
 unsafe impl<T: Copy + Sync> Sync for Constant<T> {}
@@ -29,7 +33,25 @@ unsafe impl<T: Copy + Sync> Sync for Constant<T> {}
 impl<T: Copy> Constant<T> {
     /// What it holds until the host sets it.
     pub const fn new(value: T) -> Self {
-        Self(UnsafeCell::new(value))
+        Self {
+            value: UnsafeCell::new(value),
+            #[cfg(not(target_os = "cuda"))]
+            name: "",
+        }
+    }
+
+    pub(crate) const fn named(self, _name: &'static str) -> Self {
+        Self {
+            value: self.value,
+            #[cfg(not(target_os = "cuda"))]
+            name: _name,
+        }
+    }
+
+    /// Its name in the module.
+    #[cfg(not(target_os = "cuda"))]
+    pub fn name(this: &Self) -> &'static str {
+        this.name
     }
 }
 
@@ -38,8 +60,13 @@ impl<T> Deref for Constant<T> {
 
     #[inline(always)]
     fn deref(&self) -> &T {
+        #[cfg(not(target_os = "cuda"))]
+        if let Some(value) = crate::cpu::constant(self) {
+            // SAFETY: it is a `T` that is never freed or changed.
+            return unsafe { &*value };
+        }
         // SAFETY: nothing writes it while a kernel runs.
-        unsafe { &*self.0.get() }
+        unsafe { &*self.value.get() }
     }
 }
 

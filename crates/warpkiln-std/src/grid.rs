@@ -70,19 +70,25 @@ impl Iterator for Stride {
 /// wrote before it.
 ///
 /// # Panics
-/// Unless the launch is cooperative, as with `warpkiln::launch_cooperative`. Only then do all blocks
+/// Unless the launch is cooperative, as with `warpkiln::Launch::cooperative`. Only then do all blocks
 /// run at once. Also if a thread of this block has ended.
 #[inline(always)]
 #[track_caller]
 pub fn sync() {
     const PHASE: u32 = 1 << 31;
+    #[cfg(not(target_os = "cuda"))]
+    {
+        assert!(
+            crate::cpu::position().shape.is_cooperative,
+            "`grid::sync` needs a cooperative launch"
+        );
+        crate::cpu::barrier(crate::cpu::Group::Grid, false);
+        return;
+    }
     // For a cooperative launch the driver leaves an address here: of a size, and then a counter.
     let workspace =
         u64::from(special_register!("envreg1")) << 32 | u64::from(special_register!("envreg2"));
-    assert!(
-        workspace != 0,
-        "`grid::sync` needs a cooperative launch; use `warpkiln::launch_cooperative`"
-    );
+    assert!(workspace != 0, "`grid::sync` needs a cooperative launch");
     // SAFETY: the driver keeps the workspace for this launch, and all threads use the counter atomically.
     let counter = unsafe {
         AtomicU32::from_ptr(core::ptr::with_exposed_provenance_mut(workspace as usize + 4))

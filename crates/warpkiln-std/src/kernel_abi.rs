@@ -88,19 +88,36 @@ impl<T: Copy> Param<GridConstant<'_, T>> {
     };
 }
 
-/// `#[kernel]`'s arguments, with 0 for those not given. The back end reads it as nine 64-bit words.
+/// `#[kernel]`'s arguments, with 0 for those not given. The back end reads it as ten 64-bit words.
+#[derive(Clone, Copy)]
 #[repr(C)]
 pub struct Bounds {
-    max_threads: u64,
+    pub max_threads: u64,
     min_blocks: u64,
     max_registers: u64,
-    block: [u64; 3],
-    cluster: [u64; 3],
+    pub block: [u64; 3],
+    pub cluster: [u64; 3],
+    /// A hash of how this side lays out the parameters and what they point to, and of the bounds.
+    pub layout: u64,
 }
 
 impl Bounds {
-    pub const NONE: Self =
-        Self { max_threads: 0, min_blocks: 0, max_registers: 0, block: [0; 3], cluster: [0; 3] };
+    pub const NONE: Self = Self {
+        max_threads: 0,
+        min_blocks: 0,
+        max_registers: 0,
+        block: [0; 3],
+        cluster: [0; 3],
+        layout: 0,
+    };
+
+    pub const fn with_layout(self, of_params: u64) -> Self {
+        let Self { max_threads, block: [x, y, z], cluster: [i, j, k], .. } = self;
+        Self {
+            layout: crate::data::layout::<()>("", &[of_params, max_threads, x, y, z, i, j, k]),
+            ..self
+        }
+    }
 
     #[track_caller]
     pub const fn max_threads(self, max_threads: u64) -> Self {
@@ -173,8 +190,14 @@ pub fn unroll(count: u32) {
     message = "a `#[constant]` static cannot have the type `{Self}`",
     note = "rustc would build its first value into the code; make it a `cuda_std::Constant<{Self}>`"
 )]
-pub trait HostMaySet {}
+pub trait HostMaySet<T> {}
 
-impl<T> HostMaySet for Constant<T> {}
+impl<T> HostMaySet<T> for Constant<T> {}
 
-pub const fn host_may_set<T: HostMaySet>() {}
+/// `Declared` is the static's type as written, so that the error names it.
+pub const fn named<Declared: HostMaySet<T>, T: Copy>(
+    constant: Constant<T>,
+    name: &'static str,
+) -> Constant<T> {
+    constant.named(name)
+}

@@ -19,8 +19,8 @@
 //! | Numbers | [`GpuFloat`], [`FloatExt`], [`fast`], [`packed`], [`random`], [`intrinsics`] |
 //! | Tensor cores and their copies | [`mma`], [`wgmma`], [`cp_async`], [`mbarrier`], [`tma`] |
 //!
-//! A kernel crate also compiles for the host, so that the host can share its types and functions.
-//! There, whatever needs a GPU panics.
+//! A kernel crate also compiles for the host, so that the host can share its types and functions, and
+//! `warpkiln::Device::cpu` can run its kernels. There, what only the hardware has panics.
 
 #![no_std]
 #![cfg_attr(
@@ -48,6 +48,10 @@ pub mod block;
 pub mod cluster;
 mod constant;
 pub mod cp_async;
+#[cfg(not(target_os = "cuda"))]
+#[doc(hidden)]
+pub mod cpu;
+pub mod data;
 #[cfg(any(target_os = "cuda", test))]
 mod decimal;
 pub mod fast;
@@ -58,6 +62,8 @@ pub mod intrinsics;
 pub mod io;
 #[doc(hidden)]
 pub mod kernel_abi;
+#[cfg(not(target_os = "cuda"))]
+pub mod launcher;
 pub mod mbarrier;
 pub mod mem;
 pub mod misc;
@@ -79,6 +85,7 @@ mod words;
 pub use bytemuck;
 pub use constant::{Constant, GridConstant};
 pub use core::{assert_eq, assert_ne};
+pub use data::{AsPod, DeviceData};
 pub use float::GpuFloat;
 pub use float_ext::FloatExt;
 pub use glam;
@@ -89,7 +96,9 @@ pub use output::{Output, Output2d, OutputChunks};
 pub use std::{print, println};
 #[cfg(feature = "vek")]
 pub use vek;
-pub use warpkiln_macros::{address_space, constant, device, externally_visible, gpu_only, kernel};
+pub use warpkiln_macros::{
+    DeviceData, address_space, constant, device, externally_visible, gpu_only, kernel,
+};
 
 /// What most kernels need.
 pub mod prelude {

@@ -18,7 +18,7 @@ pub fn profiler_counter(counter: u32) {
         ($($number:literal)*) => {
             match counter {
                 // SAFETY: it touches no memory.
-                $($number => unsafe { asm!(concat!("pmevent ", $number, ";")) },)*
+                $($number => on_gpu!(unsafe { asm!(concat!("pmevent ", $number, ";")) }, else ()),)*
                 _ => panic!("the profiler's counters are numbered from 0 to 7"),
             }
         };
@@ -27,8 +27,11 @@ pub fn profiler_counter(counter: u32) {
 }
 
 /// The cycles that this multiprocessor has counted. Only a difference within one thread means anything.
+/// On the CPU it counts nanoseconds.
 #[inline(always)]
 pub fn clock() -> u64 {
+    #[cfg(not(target_os = "cuda"))]
+    return std::time::UNIX_EPOCH.elapsed().unwrap_or_default().as_nanos() as u64;
     let cycles;
     // SAFETY: it only writes its result.
     unsafe { asm!("mov.u64 {}, %clock64;", out(reg64) cycles) };

@@ -1,15 +1,27 @@
 //! Inline PTX that also compiles for the host, where it panics.
 
-/// An expression that has no meaning on the host.
+/// An expression for the GPU, and after `else` one for the CPU executor. With none, the host panics.
 macro_rules! on_gpu {
-    ($body:expr) => {{
+    ($body:expr) => {
+        on_gpu!($body, else $crate::ptx::no_gpu(this_function!()))
+    };
+    ($body:expr, else $on_cpu:expr) => {{
         #[cfg(target_os = "cuda")]
         {
             $body
         }
         #[cfg(not(target_os = "cuda"))]
-        $crate::ptx::no_gpu()
+        {
+            $on_cpu
+        }
     }};
+}
+
+#[cfg(not(target_os = "cuda"))]
+macro_rules! this_function {
+    () => {
+        core::any::type_name_of_val(&|| ()).trim_end_matches("::{{closure}}")
+    };
 }
 
 #[cfg(target_os = "cuda")]
@@ -20,7 +32,7 @@ macro_rules! asm {
 #[cfg(not(target_os = "cuda"))]
 macro_rules! asm {
     ($($arguments:tt)*) => {
-        $crate::ptx::no_asm()
+        $crate::ptx::no_asm(this_function!())
     };
 }
 
@@ -34,30 +46,49 @@ macro_rules! pure {
 
 /// A 32-bit special register that stays the same while a thread runs.
 macro_rules! special_register {
-    ($name:expr) => {{
-        let value: u32;
-        pure!(concat!("mov.u32 {}, %", $name, ";"), out(reg32) value);
-        value
-    }};
+    ($name:expr) => {
+        on_gpu!({
+            let value: u32;
+            pure!(concat!("mov.u32 {}, %", $name, ";"), out(reg32) value);
+            value
+        }, else $crate::cpu::position().register($name))
+    };
+}
+
+/// Likewise for those that the optimiser knows the ranges of.
+macro_rules! known_register {
+    ($name:literal) => {
+        on_gpu!({
+            unsafe extern "C" {
+                #[link_name = concat!("llvm.nvvm.read.ptx.sreg.", $name)]
+                safe fn read() -> u32;
+            }
+            read()
+        }, else $crate::cpu::position().register($name))
+    };
 }
 
 #[cfg(not(target_os = "cuda"))]
 #[track_caller]
-pub fn no_gpu() -> ! {
-    panic!("this function only runs inside a kernel, on a GPU")
+pub fn no_gpu(what: &str) -> ! {
+    panic!(
+        "`{what}` needs a GPU's own hardware, and cannot run on the CPU; run this kernel on a GPU"
+    )
 }
 
 /// # Safety
 /// None. It is `unsafe` as `asm!` is, so that the block around it is needed on both sides.
 #[cfg(not(target_os = "cuda"))]
 #[track_caller]
-pub unsafe fn no_asm() -> ! {
-    no_gpu()
+pub unsafe fn no_asm(what: &str) -> ! {
+    no_gpu(what)
 }
 
 /// The 32-bit address by which instructions name a place in this block's shared memory.
 #[inline(always)]
 pub fn shared_address<T>(pointer: *const T) -> u32 {
+    #[cfg(not(target_os = "cuda"))]
+    no_gpu("cuda_std::{mma, wgmma, cp_async, mbarrier, tma}");
     let address: u64;
     pure!("cvta.to.shared.u64 {}, {};", out(reg64) address, in(reg64) pointer.expose_provenance());
     address as u32

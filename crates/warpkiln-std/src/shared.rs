@@ -191,7 +191,7 @@ pub fn dynamic_shared_mem<T>() -> *mut T {
             safe fn __warpkiln_dynamic_shared(align: usize) -> *mut u8;
         }
         __warpkiln_dynamic_shared(const { align_of::<T>() }).cast()
-    })
+    }, else crate::cpu::dynamic_shared().cast())
 }
 
 /// Room for `N` values, which the back end allocates once for each `Site`.
@@ -218,12 +218,13 @@ pub(crate) fn allocate<T, const N: usize, const ALIGN: usize, Site>() -> *mut T 
             const { &core::intrinsics::type_id::<Site>() },
         )
         .cast()
-    })
+    }, else crate::cpu::shared(typeid::of::<Site>(), size_of::<[T; N]>(), ALIGN.max(align_of::<T>())).cast())
 }
 
 /// The same bits, of which the optimiser can assume nothing. It costs no instruction.
 #[inline(always)]
 fn settle(mut word: Word) -> Word {
+    #[cfg(target_os = "cuda")]
     pure!("/* {} */", inout(reg32) word);
     word
 }

@@ -6,6 +6,11 @@
 use crate::{block, grid};
 #[cfg(not(feature = "legacy"))]
 use glam::{UVec2, UVec3};
+#[cfg(not(target_os = "cuda"))]
+use {
+    crate::cpu::{self, Group},
+    core::sync::atomic::{Ordering::SeqCst, fence},
+};
 
 #[cfg(feature = "legacy")]
 type UVec2 = vek::Vec2<u32>;
@@ -13,7 +18,7 @@ type UVec2 = vek::Vec2<u32>;
 type UVec3 = vek::Vec3<u32>;
 
 macro_rules! special_registers {
-    ($($(#[$doc:meta])* $vector:ident { $($name:ident = $intrinsic:literal),* })*) => {$(
+    ($($(#[$doc:meta])* $vector:ident { $($name:ident = $intrinsic:tt),* })*) => {$(
         $(#[$doc])*
         #[inline(always)]
         pub fn $vector() -> UVec3 {
@@ -24,13 +29,7 @@ macro_rules! special_registers {
             #[doc = concat!("One component of [`", stringify!($vector), "`].")]
             #[inline(always)]
             pub fn $name() -> u32 {
-                on_gpu!({
-                    unsafe extern "C" {
-                        #[link_name = concat!("llvm.nvvm.read.ptx.sreg.", $intrinsic)]
-                        safe fn read() -> u32;
-                    }
-                    read()
-                })
+                known_register!($intrinsic)
             }
         )*
     )*};
@@ -91,6 +90,7 @@ pub fn warp_size() -> u32 {
 /// All of a block's threads must reach the same call, so it must not sit in a branch that only some
 /// of them take.
 #[inline(always)]
+#[cfg_attr(not(target_os = "cuda"), track_caller)]
 pub fn sync_threads() {
     on_gpu!({
         unsafe extern "C" {
@@ -98,28 +98,33 @@ pub fn sync_threads() {
             safe fn barrier(id: u32);
         }
         barrier(0)
-    })
+    }, else _ = cpu::barrier(Group::Block, false))
 }
 
 /// [`sync_threads`], returning how many threads gave a `predicate` other than 0.
 #[inline(always)]
+#[cfg_attr(not(target_os = "cuda"), track_caller)]
 pub fn sync_threads_count(predicate: u32) -> u32 {
-    let count;
-    // SAFETY: a barrier touches no memory itself.
-    unsafe {
-        asm!("{{ .reg .pred p; setp.ne.u32 p, {1}, 0; bar.red.popc.u32 {0}, 0, p; }}", out(reg32) count, in(reg32) predicate);
-    }
-    count
+    on_gpu!({
+        let count;
+        // SAFETY: a barrier touches no memory itself.
+        unsafe {
+            asm!("{{ .reg .pred p; setp.ne.u32 p, {1}, 0; bar.red.popc.u32 {0}, 0, p; }}", out(reg32) count, in(reg32) predicate);
+        }
+        count
+    }, else cpu::barrier(Group::Block, predicate != 0))
 }
 
 /// [`sync_threads`], returning 1 if every thread gave a `predicate` other than 0, else 0.
 #[inline(always)]
+#[cfg_attr(not(target_os = "cuda"), track_caller)]
 pub fn sync_threads_and(predicate: u32) -> u32 {
     (sync_threads_count((predicate == 0).into()) == 0).into()
 }
 
 /// [`sync_threads`], returning 1 if any thread gave a `predicate` other than 0, else 0.
 #[inline(always)]
+#[cfg_attr(not(target_os = "cuda"), track_caller)]
 pub fn sync_threads_or(predicate: u32) -> u32 {
     (sync_threads_count(predicate) != 0).into()
 }
@@ -135,20 +140,22 @@ pub fn grid_fence() {
 #[inline(always)]
 pub fn device_fence() {
     // SAFETY: a fence touches no memory itself.
-    unsafe { asm!("membar.gl;") }
+    on_gpu!(unsafe { asm!("membar.gl;") }, else fence(SeqCst))
 }
 
 /// Like [`device_fence`], for the host and other GPUs too.
 #[inline(always)]
 pub fn system_fence() {
     // SAFETY: a fence touches no memory itself.
-    unsafe { asm!("membar.sys;") }
+    on_gpu!(unsafe { asm!("membar.sys;") }, else fence(SeqCst))
 }
 
 /// Suspends this thread for between zero and twice `nanoseconds`. Before compute_70 there is no such
 /// instruction, and the time is zero.
 #[inline(always)]
 pub fn nanosleep(nanoseconds: u32) {
+    #[cfg(not(target_os = "cuda"))]
+    cpu::let_others_run();
     if cfg!(target_feature = "compute_70") {
         // SAFETY: sleeping touches no memory.
         unsafe { asm!("nanosleep.u32 {};", in(reg32) nanoseconds) }

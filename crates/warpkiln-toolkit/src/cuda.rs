@@ -130,10 +130,26 @@ impl Toolkit {
 
     /// Assembles a PTX file with ptxas and returns the cubin.
     pub fn assemble(&self, ptx: &Path, arch: NvvmArch) -> Result<Vec<u8>> {
+        Ok(self.run_ptxas(ptx, arch, &[])?.stdout)
+    }
+
+    /// What each kernel takes on that GPU, by name.
+    pub fn resources(&self, ptx: &Path, arch: NvvmArch) -> Result<Vec<(String, crate::Resources)>> {
+        let log = self.run_ptxas(ptx, arch, &["--verbose"])?.stderr;
+        Ok(crate::Resources::parse(&String::from_utf8_lossy(&log)))
+    }
+
+    fn run_ptxas(
+        &self,
+        ptx: &Path,
+        arch: NvvmArch,
+        flags: &[&str],
+    ) -> Result<std::process::Output> {
         self.check_arch(arch)?;
         // Through a pipe, since ptxas reports success when a full disk cuts its file short.
         let output = Command::new(&self.ptxas)
             .args(["--gpu-name", &arch.sm_name(), "--output-file", "/dev/stdout"])
+            .args(flags)
             // Absolute, so that a name starting with `-` is not taken for an option.
             .arg(std::path::absolute(ptx).cannot("find", ptx)?)
             .output()
@@ -142,7 +158,7 @@ impl Toolkit {
             let log = format!("{}{}", String::from_utf8_lossy(&output.stderr), output.status);
             return Err(Error::Assemble { ptx: ptx.into(), arch, log });
         }
-        Ok(output.stdout)
+        Ok(output)
     }
 }
 

@@ -14,8 +14,8 @@ pub enum InitError {
     #[error(transparent)]
     Start(#[from] CallError),
 
-    /// The first GPU gave no context.
-    #[error("cannot use the first GPU: {0}")]
+    /// The GPU gave no context.
+    #[error("cannot use the GPU: {0}")]
     Context(CudaError),
 }
 

@@ -125,20 +125,26 @@ fn new_record() -> usize {
 /// # Ok(()) }
 /// ```
 pub fn take_panic() -> Option<KernelPanic> {
-    advance(&[WRITTEN, PRINTED], EMPTY)
+    advance(None, &[WRITTEN, PRINTED], EMPTY)
+}
+
+/// [`take_panic`] for the context with this handle.
+pub(crate) fn take_panic_of(context: usize) -> Option<KernelPanic> {
+    advance(Some(context), &[WRITTEN, PRINTED], EMPTY)
 }
 
 /// For a launch that ended in a bare trap. A module with `wgmma` in it leaves the printing to the host.
 pub(crate) fn print_unless_the_driver_has() {
-    if let Some(panic) = advance(&[WRITTEN], PRINTED) {
+    if let Some(panic) = advance(None, &[WRITTEN], PRINTED) {
         // Unlike `eprintln!`, this cannot panic, and it runs inside a C function.
         _ = writeln!(io::stderr(), "a kernel's {panic}");
     }
 }
 
 /// Reads the first record that is in one of these states, and puts it in another.
-fn advance(from: &[u32], to: u32) -> Option<KernelPanic> {
-    let records = records().clone();
+fn advance(context: Option<usize>, from: &[u32], to: u32) -> Option<KernelPanic> {
+    let mut records = records().clone();
+    records.retain(|&own, _| context.is_none_or(|context| context == own));
     records.into_values().find_map(|address| {
         let record = ptr::with_exposed_provenance_mut::<Record>(address);
         // SAFETY: the record is never freed, and any bytes are one. The GPU sets the state last, and then

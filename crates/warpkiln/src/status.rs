@@ -16,6 +16,7 @@ pub fn check(status: CUresult) -> CudaResult<()> {
         NoDevice,
         InvalidContext,
         InvalidHandle,
+        NotFound,
         IllegalAddress,
         LaunchOutOfResources,
         LaunchTimeout,

@@ -62,15 +62,34 @@ impl TensorMap {
         tile: [u32; RANK],
         swizzle: Swizzle,
     ) -> Result<Self, TensorMapError> {
+        Self::dense::<T, RANK>(start.as_raw(), size, tile, swizzle)
+    }
+
+    pub(crate) fn dense<T, const RANK: usize>(
+        address: u64,
+        size: [usize; RANK],
+        tile: [u32; RANK],
+        swizzle: Swizzle,
+    ) -> Result<Self, TensorMapError> {
         let strides = std::array::from_fn(|axis| {
             size[..axis].iter().fold(1, |stride: usize, &size| stride.saturating_mul(size))
         });
-        Self::with_strides(start, size, strides, tile, swizzle)
+        Self::encode::<T, RANK>(address, size, strides, tile, swizzle)
     }
 
     /// [`Self::new`], with the number of elements that one step along each dimension is. The first is 1.
     pub fn with_strides<T: DeviceCopy, const RANK: usize>(
         start: DevicePointer<T>,
+        size: [usize; RANK],
+        strides: [usize; RANK],
+        tile: [u32; RANK],
+        swizzle: Swizzle,
+    ) -> Result<Self, TensorMapError> {
+        Self::encode::<T, RANK>(start.as_raw(), size, strides, tile, swizzle)
+    }
+
+    fn encode<T, const RANK: usize>(
+        address: u64,
         size: [usize; RANK],
         strides: [usize; RANK],
         tile: [u32; RANK],
@@ -87,7 +106,7 @@ impl TensorMap {
                 _ => panic!("a tensor's elements are of 1, 2, 4 or 8 bytes"),
             }
         };
-        let (address, size) = (start.as_raw(), size.map(|size| size as u64));
+        let size = size.map(|size| size as u64);
         let strides = strides.map(|stride| stride.saturating_mul(size_of::<T>()) as u64);
         check(address, size_of::<T>() as u64, &size, &strides, &tile, swizzle)
             .map_err(TensorMapError)?;

@@ -1,9 +1,11 @@
-use crate::workspace::{Workspace, run};
-use anyhow::Result;
+use crate::workspace::Workspace;
+use anyhow::{Result, ensure};
 use cuda_builder::{CudaBuilder, NvvmArch};
 use std::process::Command;
 use warpkiln_toolkit::{Environment, store};
 
+/// The status of an example that has said why it cannot run here.
+const NOT_RUN: i32 = 77;
 const ASSEMBLED_FOR: [NvvmArch; 3] =
     [NvvmArch::Compute75, NvvmArch::Compute90, NvvmArch::Compute120];
 
@@ -27,13 +29,13 @@ pub fn run_all(workspace: &Workspace) -> Result<()> {
         println!("{}: assembles for {}", ptx.display(), names.join(", "));
     }
 
-    match warpkiln::init() {
-        Err(error) if error.is_no_gpu() => {
-            println!("\n{error}\n\nNot run, since there is no GPU: {}", examples.join(", "));
-            return Ok(());
-        }
-        started => started?,
+    if warpkiln::Device::gpu_count()? == 0 {
+        println!("\nThere is no GPU, so each example runs on the CPU executor, at a small size.\n");
     }
     let programs = workspace.build_programs()?;
-    examples.iter().try_for_each(|name| run(&mut Command::new(programs.join(name))))
+    for name in &examples {
+        let status = Command::new(programs.join(name)).status()?;
+        ensure!(status.success() || status.code() == Some(NOT_RUN), "`{name}` ended with {status}");
+    }
+    Ok(())
 }

@@ -10,7 +10,7 @@ pub fn run_all(workspace: &Workspace) -> Result<()> {
 
     // Code behind `cfg(target_os = "cuda")` is invisible to the run above.
     let examples = workspace.examples().into_iter().map(|example| workspace.kernels_of(&example));
-    for folder in ["crates/warpkiln-std", "tests/gpu/kernels", "tests/corpus"]
+    for folder in ["crates/warpkiln-std", "tests/gpu/kernels", "tests/typed", "tests/corpus"]
         .map(|folder| workspace.root.join(folder))
         .into_iter()
         .chain(examples)

@@ -21,6 +21,7 @@ pub fn run_all(workspace: &Workspace, all: bool) -> Result<()> {
     run(&mut cargo_test())?;
     if all {
         run(cargo_test().args(["--test", "stress", "--", "--ignored", "slow_"]))?;
+        run(cargo_test().args(["--test", "installed", "--", "--ignored"]))?;
         for toolchain in Toolchain::others(workspace)? {
             println!("with {}:", toolchain.name);
             run(cargo_test().args(["--test", "compile", "--config", &toolchain.as_test_runner()]))?;
@@ -31,5 +32,9 @@ pub fn run_all(workspace: &Workspace, all: bool) -> Result<()> {
         run(&mut differential::run_on_cpu(workspace, folder)?)?;
     }
     planted::check(workspace)?;
-    run(workspace.program(bundle::write(workspace, &modules)?).arg("--allow-skip"))
+    let bundle = bundle::write(workspace, &modules)?;
+    for filter in ["typed/", "example/"] {
+        run(workspace.program(&bundle).args(["--cpu", filter]))?;
+    }
+    run(workspace.program(bundle).arg("--allow-skip"))
 }

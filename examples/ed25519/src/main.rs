@@ -2,53 +2,50 @@
 
 mod claims;
 
-use ed25519_kernels::is_genuine;
+use ed25519_kernels::{VerifyKernel, is_genuine};
 use rayon::prelude::*;
 use std::time::Instant;
-use warpkiln::cust::prelude::*;
+use warpkiln::{Device, Launch};
 
-const PTX: &str = include_str!(concat!(env!("OUT_DIR"), "/kernels.ptx"));
-const SIGNATURES: usize = 262_144;
+warpkiln::include_kernels!(Kernels);
 
 fn main() -> anyhow::Result<()> {
-    let _context = warpkiln::quick_init()?;
-    let module = warpkiln::load_ptx(PTX)?;
-    let stream = Stream::new(StreamFlags::DEFAULT, None)?;
+    let device = Device::auto()?;
+    let start = Instant::now();
+    let module = device.load::<Kernels>()?;
+    let verify = module.kernel::<VerifyKernel>()?;
+    if !device.is_cpu() {
+        println!("ed25519: loaded {} in {:.0?}", module.cubin().unwrap_or("PTX"), start.elapsed());
+    }
 
-    let claims = claims::generate(SIGNATURES);
-    let keys = claims.iter().map(|claim| claim.key).collect::<Vec<_>>().as_slice().as_dbuf()?;
+    let count = if device.is_cpu() { 256 } else { 262_144 };
+    let claims = claims::generate(count);
+    let keys = device.upload(&claims.iter().map(|claim| claim.key).collect::<Vec<_>>())?;
     let signatures =
-        claims.iter().map(|claim| claim.signature).collect::<Vec<_>>().as_slice().as_dbuf()?;
+        device.upload(&claims.iter().map(|claim| claim.signature).collect::<Vec<_>>())?;
     let (mut text, mut bounds) = (Vec::new(), vec![0]);
     for claim in &claims {
         text.extend_from_slice(&claim.message);
         bounds.push(text.len());
     }
-    let (text, bounds) = (text.as_slice().as_dbuf()?, bounds.as_slice().as_dbuf()?);
-    let verdicts = DeviceBuffer::from_slice(&vec![u8::MAX; SIGNATURES])?;
+    let (text, bounds) = (device.upload(&text)?, device.upload(&bounds)?);
+    let mut verdicts = device.upload(&vec![u8::MAX; count])?;
 
     let start = Instant::now();
-    let blocks = SIGNATURES.div_ceil(128) as u32;
-    // SAFETY: the arguments match the kernel's.
-    unsafe {
-        launch!(module.verify<<<blocks, 128, 0, stream>>>(
-            keys.as_device_ptr(), keys.len(),
-            signatures.as_device_ptr(), signatures.len(),
-            text.as_device_ptr(), text.len(),
-            bounds.as_device_ptr(), bounds.len(),
-            verdicts.as_device_ptr(), verdicts.len(),
-        ))?;
-    }
-    stream.synchronize()?;
+    verify.launch(
+        Launch::new(count.div_ceil(128) as u32, 128),
+        (&keys, &signatures, &text, &bounds, &mut verdicts),
+    )?;
+    device.synchronize()?;
     let elapsed = start.elapsed();
 
-    claims.par_iter().zip(verdicts.as_host_vec()?).enumerate().try_for_each(
-        |(i, (claim, gpu))| {
-            let cpu = is_genuine(&claim.key, &claim.message, &claim.signature);
-            let agree = gpu == u8::from(cpu) && cpu != claim.is_forged;
+    claims.par_iter().zip(verdicts.download()?).enumerate().try_for_each(
+        |(i, (claim, kernel))| {
+            let host = is_genuine(&claim.key, &claim.message, &claim.signature);
+            let agree = kernel == u8::from(host) && host != claim.is_forged;
             anyhow::ensure!(
                 agree,
-                "signature {i}: GPU {gpu}, CPU {cpu}, forged {}",
+                "signature {i}: kernel {kernel}, host {host}, forged {}",
                 claim.is_forged
             );
             Ok(())
@@ -56,7 +53,7 @@ fn main() -> anyhow::Result<()> {
     )?;
     let forged = claims.iter().filter(|claim| claim.is_forged).count();
     println!(
-        "ed25519: {SIGNATURES} verdicts match the CPU's, {forged} of them forgeries; the GPU took {elapsed:.0?}"
+        "ed25519: {count} verdicts are right, {forged} of them forgeries, in {elapsed:.0?} on {device}"
     );
     Ok(())
 }

@@ -1,44 +1,32 @@
 //! A matrix product, tiled through shared memory.
 
-use gemm_kernels::TILE;
-use warpkiln::cust::prelude::*;
+use gemm_kernels::GemmKernel;
+use warpkiln::{Device, Launch};
 
-const PTX: &str = include_str!(concat!(env!("OUT_DIR"), "/kernels.ptx"));
-// None is a multiple of the tile, so every edge case runs.
-const M: usize = 301;
-const N: usize = 263;
-const K: usize = 517;
+warpkiln::include_kernels!(Kernels);
 
 fn main() -> anyhow::Result<()> {
-    let _context = warpkiln::quick_init()?;
-    let module = warpkiln::load_ptx(PTX)?;
-    let stream = Stream::new(StreamFlags::DEFAULT, None)?;
+    let device = Device::auto()?;
+    let gemm = device.load::<Kernels>()?.kernel::<GemmKernel>()?;
+    // None is a multiple of the tile, so every edge case runs.
+    let (m, n, k) = if device.is_cpu() { (37, 21, 45) } else { (301, 263, 517) };
 
     let mut random = fastrand::Rng::with_seed(3);
     let [a, b]: [Vec<f32>; 2] =
-        [M * K, K * N].map(|size| (0..size).map(|_| random.f32() - 0.5).collect());
-    let (a_gpu, b_gpu) = (a.as_slice().as_dbuf()?, b.as_slice().as_dbuf()?);
-    let c_gpu = DeviceBuffer::from_slice(&vec![f32::NAN; M * N])?;
-    let grid = (N.div_ceil(TILE) as u32, M.div_ceil(TILE) as u32);
-    let block = (TILE as u32, TILE as u32);
-    // SAFETY: the arguments match the kernel's, and so does the block's shape.
-    unsafe {
-        launch!(module.gemm<<<grid, block, 0, stream>>>(
-            a_gpu.as_device_ptr(), a_gpu.len(),
-            b_gpu.as_device_ptr(), b_gpu.len(),
-            c_gpu.as_device_ptr(), N, M,
-            K,
-        ))?;
-    }
-    stream.synchronize()?;
+        [m * k, k * n].map(|size| (0..size).map(|_| random.f32() - 0.5).collect());
+    let mut c = device.upload(&vec![f32::NAN; m * n])?;
+    gemm.launch(
+        Launch::covering_2d(n, m),
+        (&device.upload(&a)?, &device.upload(&b)?, c.rows(n), k),
+    )?;
 
-    for (index, result) in c_gpu.as_host_vec()?.into_iter().enumerate() {
-        let (row, column) = (index / N, index % N);
+    for (index, result) in c.download()?.into_iter().enumerate() {
+        let (row, column) = (index / n, index % n);
         let expected: f64 =
-            (0..K).map(|i| f64::from(a[row * K + i]) * f64::from(b[i * N + column])).sum();
+            (0..k).map(|i| f64::from(a[row * k + i]) * f64::from(b[i * n + column])).sum();
         let is_close = (f64::from(result) - expected).abs() < 1e-4;
         anyhow::ensure!(is_close, "cell ({row}, {column}) is {result}, not {expected}");
     }
-    println!("gemm: the {M}x{K} by {K}x{N} product is within 1e-4 of the CPU's, in f64");
+    println!("gemm: the {m}x{k} by {k}x{n} product is within 1e-4 of one in f64, on {device}");
     Ok(())
 }

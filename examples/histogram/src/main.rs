@@ -1,30 +1,24 @@
 //! How often each byte value occurs.
 
-use warpkiln::cust::prelude::*;
+use histogram_kernels::HistogramKernel;
+use warpkiln::{Device, Launch};
 
-const PTX: &str = include_str!(concat!(env!("OUT_DIR"), "/kernels.ptx"));
-const LENGTH: usize = 1 << 24;
+warpkiln::include_kernels!(Kernels);
 
 fn main() -> anyhow::Result<()> {
-    let _context = warpkiln::quick_init()?;
-    let module = warpkiln::load_ptx(PTX)?;
-    let stream = Stream::new(StreamFlags::DEFAULT, None)?;
+    let device = Device::auto()?;
+    let histogram = device.load::<Kernels>()?.kernel::<HistogramKernel>()?;
+    let (length, blocks) = if device.is_cpu() { (1 << 14, 4) } else { (1 << 24, 512) };
 
     let mut random = fastrand::Rng::with_seed(8);
-    let bytes: Vec<u8> = (0..LENGTH).map(|_| random.u8(..).min(random.u8(..))).collect();
-    let (on_gpu, bins) = (bytes.as_slice().as_dbuf()?, DeviceBuffer::<u32>::zeroed(256)?);
-    // SAFETY: the arguments match the kernel's, and there are 256 bins.
-    unsafe {
-        launch!(module.histogram<<<512, 256, 0, stream>>>(
-            on_gpu.as_device_ptr(), on_gpu.len(), bins.as_device_ptr(),
-        ))?;
-    }
-    stream.synchronize()?;
+    let bytes: Vec<u8> = (0..length).map(|_| random.u8(..).min(random.u8(..))).collect();
+    let mut bins = device.zeroed::<[u32; 256]>(1)?;
+    histogram.launch(Launch::new(blocks, 256), (&device.upload(&bytes)?, &mut bins))?;
 
     let mut expected = [0; 256];
     bytes.iter().for_each(|&byte| expected[usize::from(byte)] += 1);
-    let found = bins.as_host_vec()?;
-    anyhow::ensure!(found == expected, "the GPU counts {found:?}, not {expected:?}");
-    println!("histogram: the counts of {LENGTH} bytes match the CPU's");
+    let found = bins.download()?[0];
+    anyhow::ensure!(found == expected, "the kernel counts {found:?}, not {expected:?}");
+    println!("histogram: the counts of {length} bytes are right, on {device}");
     Ok(())
 }

@@ -1,34 +1,30 @@
 //! Draws the Mandelbrot set, into the PNG file that the argument names or else into a temporary one.
 
-use anyhow::Context as _;
-use mandelbrot_kernels::{Colour, Palette, colour};
+use anyhow::Context;
+use mandelbrot_kernels::{MandelbrotKernel, PALETTE, Palette, colour};
 use std::{env, fs::File, path::PathBuf};
-use warpkiln::cust::prelude::*;
+use warpkiln::{Device, Launch};
 
-const PTX: &str = include_str!(concat!(env!("OUT_DIR"), "/kernels.ptx"));
-const WIDTH: usize = 1200;
-const HEIGHT: usize = 900;
+warpkiln::include_kernels!(Kernels);
 
 fn main() -> anyhow::Result<()> {
-    let _context = warpkiln::quick_init()?;
-    let module = warpkiln::load_ptx(PTX)?;
-    let stream = Stream::new(StreamFlags::DEFAULT, None)?;
+    let device = Device::auto()?;
+    let module = device.load::<Kernels>()?;
+    let (width, height) = if device.is_cpu() { (240, 180) } else { (1200, 900) };
 
     let palette: Palette = std::array::from_fn(|step| {
         let level = step.min(31 - step) as u8;
         [level * level, level * 14, 60 + level * 13]
     });
-    module.get_global(c"PALETTE")?.copy_from(&palette)?;
-    let picture = DeviceBuffer::<Colour>::zeroed(WIDTH * HEIGHT)?;
-    // SAFETY: an `Output2d` is passed as a pointer, a width and a height. Any grid covers it.
-    unsafe {
-        launch!(module.mandelbrot<<<(32, 32), (16, 16), 0, stream>>>(picture.as_device_ptr(), WIDTH, HEIGHT))?;
-    }
-    stream.synchronize()?;
+    module.set_constant(&PALETTE, palette)?;
+    let mut picture = device.zeroed(width * height)?;
+    module
+        .kernel::<MandelbrotKernel>()?
+        .launch(Launch::covering_2d(width, height), (picture.rows(width),))?;
 
-    let pixels = picture.as_host_vec()?;
+    let pixels = picture.download()?;
     for (i, &pixel) in pixels.iter().enumerate() {
-        let expected = colour(&palette, (i % WIDTH, i / WIDTH), (WIDTH, HEIGHT));
+        let expected = colour(&palette, (i % width, i / width), (width, height));
         anyhow::ensure!(pixel == expected, "pixel {i} is {pixel:?}, not {expected:?}");
     }
 
@@ -38,11 +34,11 @@ fn main() -> anyhow::Result<()> {
         }
         None => tempfile::Builder::new().prefix("mandelbrot-").suffix(".png").tempfile()?.keep()?,
     };
-    let mut encoder = png::Encoder::new(file, WIDTH as u32, HEIGHT as u32);
+    let mut encoder = png::Encoder::new(file, width as u32, height as u32);
     encoder.set_color(png::ColorType::Rgb);
     let mut writer = encoder.write_header()?;
     writer.write_image_data(pixels.as_flattened())?;
     writer.finish()?;
-    println!("mandelbrot: every pixel matches the CPU's; the picture is {}", path.display());
+    println!("mandelbrot: every pixel is right, on {device}; the picture is {}", path.display());
     Ok(())
 }

@@ -1,26 +1,20 @@
 //! nalgebra, unmodified, multiplying 3x3 matrices of bytes.
 
+use cuda_std::AsPod;
+use matrix3_kernels::MultiplyKernel;
 use nalgebra::Matrix3;
-use warpkiln::cust::prelude::*;
+use warpkiln::{Device, Launch};
 
-const PTX: &str = include_str!(concat!(env!("OUT_DIR"), "/kernels.ptx"));
+warpkiln::include_kernels!(Kernels);
 
 fn main() -> anyhow::Result<()> {
-    let _context = warpkiln::quick_init()?;
-    let module = warpkiln::load_ptx(PTX)?;
-    let stream = Stream::new(StreamFlags::DEFAULT, None)?;
+    let device = Device::auto()?;
+    let kernel = device.load::<Kernels>()?.kernel::<MultiplyKernel>()?;
 
     let multiply = |a: Matrix3<u8>, b: Matrix3<u8>| -> anyhow::Result<Matrix3<u8>> {
-        let (a_gpu, b_gpu) = (a.as_slice().as_dbuf()?, b.as_slice().as_dbuf()?);
-        let product_gpu = DeviceBuffer::from_slice(&[u8::MAX; 9])?;
-        // SAFETY: each buffer holds a matrix's nine cells.
-        unsafe {
-            launch!(module.multiply<<<1, (4, 4), 0, stream>>>(
-                a_gpu.as_device_ptr(), b_gpu.as_device_ptr(), product_gpu.as_device_ptr(),
-            ))?;
-        }
-        stream.synchronize()?;
-        let product = Matrix3::from_column_slice(&product_gpu.as_host_vec()?);
+        let mut cells = device.upload(&[u8::MAX; 9])?;
+        kernel.launch(Launch::new(1, (4, 4)), (AsPod(a), AsPod(b), cells.rows(3)))?;
+        let product = Matrix3::from_row_slice(&cells.download()?);
         anyhow::ensure!(product == a * b, "{a:?} * {b:?} gave {product:?}, not {:?}", a * b);
         Ok(product)
     };
@@ -33,6 +27,6 @@ fn main() -> anyhow::Result<()> {
     }
     let counting = Matrix3::new(1, 2, 3, 4, 5, 6, 7, 8, 9);
     let rows = multiply(counting, counting)?.transpose().data.0;
-    println!("matrix3: 101 products match the CPU's; 1..9 squared is {rows:?}");
+    println!("matrix3: 101 products are right, on {device}; 1..9 squared is {rows:?}");
     Ok(())
 }

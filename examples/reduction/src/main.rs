@@ -1,33 +1,30 @@
 //! The sum, the least and the greatest of many numbers, in one pass.
 
-use warpkiln::cust::prelude::*;
+use reduction_kernels::SummariseKernel;
+use warpkiln::{Device, Launch};
 
-const PTX: &str = include_str!(concat!(env!("OUT_DIR"), "/kernels.ptx"));
-const LENGTH: usize = 10_000_019;
+warpkiln::include_kernels!(Kernels);
 
 fn main() -> anyhow::Result<()> {
-    let _context = warpkiln::quick_init()?;
-    let module = warpkiln::load_ptx(PTX)?;
-    let stream = Stream::new(StreamFlags::DEFAULT, None)?;
+    let device = Device::auto()?;
+    let summarise = device.load::<Kernels>()?.kernel::<SummariseKernel>()?;
+    let (length, blocks) = if device.is_cpu() { (10_019, 4) } else { (10_000_019, 512) };
 
     let mut random = fastrand::Rng::with_seed(7);
-    let values: Vec<f32> = (0..LENGTH).map(|_| (random.f32() - 0.4) * 1e6).collect();
-    let on_gpu = values.as_slice().as_dbuf()?;
-    let sum = DeviceBuffer::from_slice(&[0i64])?;
-    let extremes = DeviceBuffer::from_slice(&[f32::INFINITY, f32::NEG_INFINITY])?;
-    // SAFETY: the arguments match the kernel's. An atomic is passed as its number.
-    unsafe {
-        launch!(module.summarise<<<512, 256, 0, stream>>>(
-            on_gpu.as_device_ptr(), on_gpu.len(), sum.as_device_ptr(), extremes.as_device_ptr(),
-        ))?;
-    }
-    stream.synchronize()?;
+    let values: Vec<f32> = (0..length).map(|_| (random.f32() - 0.4) * 1e6).collect();
+    // The host keeps atomics as their numbers.
+    let (mut sum, mut extremes) =
+        (device.upload(&[0])?, device.upload(&[[f32::INFINITY, f32::NEG_INFINITY]])?);
+    summarise
+        .launch(Launch::new(blocks, 256), (&device.upload(&values)?, &mut sum, &mut extremes))?;
 
-    let found = (sum.as_host_vec()?[0], extremes.as_host_vec()?);
+    let found: (i64, _) = (sum.download()?[0], extremes.download()?[0]);
     let extreme = |pick| values.iter().copied().reduce(pick).expect("there are values");
     let expected =
-        (values.iter().map(|&value| value as i64).sum(), [f32::min, f32::max].map(extreme).into());
-    anyhow::ensure!(found == expected, "the GPU gives {found:?}, not {expected:?}");
-    println!("reduction: the sum and extremes of {LENGTH} values match the CPU's: {found:?}");
+        (values.iter().map(|&value| value as i64).sum(), [f32::min, f32::max].map(extreme));
+    anyhow::ensure!(found == expected, "the kernel gives {found:?}, not {expected:?}");
+    println!(
+        "reduction: the sum and extremes of {length} values are right, on {device}: {found:?}"
+    );
     Ok(())
 }

@@ -1,24 +1,25 @@
-use warpkiln::cust::prelude::*;
+use kernels::SquareKernel;
+use warpkiln::{Device, Result};
 
-const PTX: &str = include_str!(concat!(env!("OUT_DIR"), "/kernels.ptx"));
+warpkiln::include_kernels!(Kernels);
 
-fn main() -> Result<(), Box<dyn std::error::Error>> {
-    let _context = warpkiln::quick_init()?;
-    let module = warpkiln::load_ptx(PTX)?;
-    let stream = Stream::new(StreamFlags::DEFAULT, None)?;
+fn square(device: &Device, numbers: &[u32]) -> Result<Vec<u32>> {
+    let square = device.load::<Kernels>()?.kernel::<SquareKernel>()?;
+    let mut squares = device.zeroed(numbers.len())?;
+    square.launch(numbers.len(), (&device.upload(numbers)?, &mut squares))?;
+    squares.download()
+}
 
-    let numbers = DeviceBuffer::from_slice(&[1u32, 2, 3, 4])?;
-    let squares = DeviceBuffer::from_slice(&[0u32; 4])?;
-    // SAFETY: a slice or an `Output` is passed as a pointer and a length.
-    unsafe {
-        launch!(module.square<<<1, 32, 0, stream>>>(
-            numbers.as_device_ptr(), numbers.len(), squares.as_device_ptr(), squares.len(),
-        ))?;
-    }
-    stream.synchronize()?;
+fn main() -> Result<()> {
+    let device = Device::auto()?;
+    println!("{device} says {:?}", square(&device, &[1, 2, 3, 4])?);
+    Ok(())
+}
 
-    let squares = squares.as_host_vec()?;
-    assert_eq!(squares, [1, 4, 9, 16]);
-    println!("the GPU says {squares:?}");
+#[test]
+fn squares_each_number() -> Result<()> {
+    let numbers: Vec<u32> = (0..1000).collect();
+    let squares = square(&Device::auto()?, &numbers)?;
+    assert!(squares.into_iter().eq(numbers.iter().map(|n| n * n)));
     Ok(())
 }

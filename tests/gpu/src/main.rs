@@ -10,6 +10,7 @@ mod supervise;
 mod tests;
 mod threads;
 mod tools;
+mod typed;
 mod worker;
 
 use anyhow::{Result, ensure};
@@ -27,7 +28,7 @@ struct Arguments {
     /// Succeed on a machine with no GPU, where every test is skipped
     #[arg(long)]
     allow_skip: bool,
-    /// Run the differential cases' NVVM IR on the CPU, with rustc's LLVM
+    /// Run the differential cases' NVVM IR with rustc's LLVM, and the rest on the CPU executor
     #[arg(long)]
     cpu: bool,
     /// Run under this tool of compute-sanitizer, without the tests that fault on purpose
@@ -36,7 +37,10 @@ struct Arguments {
     /// Run no tests, but measure what panic messages cost
     #[arg(long)]
     panic_cost: bool,
-    /// Take the modules from this folder, and leave out the examples
+    /// Run no tests, but measure a typed launch against `cust::launch!`
+    #[arg(long)]
+    launch_cost: bool,
+    /// Take the modules from this folder, and leave out the typed launches and the examples
     #[arg(long, value_name = "FOLDER")]
     modules: Option<PathBuf>,
     /// Run this module's tests in this process, less the first `--done`
@@ -48,11 +52,20 @@ struct Arguments {
 
 fn main() -> Result<ExitCode> {
     let arguments = Arguments::parse();
+    if arguments.launch_cost {
+        return typed::cost::measure().map(|()| ExitCode::SUCCESS);
+    }
+    let mut typed_tests = typed::tests(arguments.cpu, arguments.sanitizer.is_none());
+    typed_tests.retain(|(name, _)| name.contains(&arguments.filter));
+    if arguments.worker.as_deref() == Some(typed::NAME) {
+        return typed::run(&typed_tests[arguments.done..], arguments.cpu)
+            .map(|()| ExitCode::SUCCESS);
+    }
     let program = env::current_exe()?;
     let folder = arguments.modules.clone().unwrap_or(program.with_file_name("modules"));
     let modules = TestModule::all_in(&folder)?;
     ensure!(
-        !modules.is_empty(),
+        !modules.is_empty() || arguments.filter.starts_with(typed::NAME),
         "{} has no modules; `cargo xtask gpu-bundle` builds them",
         folder.display()
     );
@@ -80,18 +93,24 @@ fn main() -> Result<ExitCode> {
         jobs.push(Job::Module { name: module.name.clone(), tests });
     }
     if arguments.modules.is_none() {
+        let tests = typed_tests.into_iter().map(|(name, _)| name).collect();
+        jobs.push(Job::Module { name: typed::NAME.into(), tests });
         let examples =
             fs::read_dir(program.with_file_name("examples")).into_iter().flatten().flatten();
         let examples = examples
             .map(|entry| (format!("example/{}", entry.file_name().display()), entry.path()));
         let examples = examples.filter(|(name, _)| name.contains(&arguments.filter));
-        jobs.extend(examples.map(|(name, program)| Job::Example { name, program }));
+        jobs.extend(examples.map(|(name, program)| Job::Example {
+            name,
+            program,
+            on_cpu: arguments.cpu,
+        }));
     }
     let count: usize = jobs.iter().map(Job::test_count).sum();
     ensure!(count > 0, "no test's name contains that");
 
     if arguments.cpu {
-        println!("On the CPU, through LLVM's JIT");
+        println!("On the CPU, through LLVM's JIT and the executor");
     } else {
         match warpkiln::init() {
             Err(error) if error.is_no_gpu() => {

@@ -15,7 +15,7 @@ const MOST_AT_ONCE: usize = 4;
 
 pub enum Job {
     Module { name: String, tests: Vec<String> },
-    Example { name: String, program: PathBuf },
+    Example { name: String, program: PathBuf, on_cpu: bool },
 }
 
 #[derive(Default)]
@@ -65,12 +65,18 @@ impl Job {
     fn run(&self, sanitizer: Option<&str>) -> Vec<String> {
         match self {
             Self::Module { name, tests } => run_module(name, tests, sanitizer),
-            Self::Example { name, program } => {
-                vec![match finish(&mut tools::command(program, sanitizer)) {
+            Self::Example { name, program, on_cpu } => {
+                vec![match finish(
+                    tools::command(program, sanitizer)
+                        .env("WARPKILN_DEVICE", if *on_cpu { "cpu" } else { "gpu" }),
+                ) {
                     (said, None) => format!(
                         "ok   {name}{}",
                         said.lines().map(|line| format!("\n       {line}")).collect::<String>()
                     ),
+                    (said, Some(fault)) if fault.starts_with("exit status: 77:") => {
+                        format!("skip {name}: {}", said.trim())
+                    }
                     (_, Some(fault)) => format!("FAIL {name}: {fault}"),
                 }]
             }

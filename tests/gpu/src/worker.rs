@@ -29,15 +29,7 @@ pub fn run(module: &TestModule, tests: &[Test], on_cpu: bool) -> Result<()> {
         other => other?,
     };
     for test in tests {
-        // SAFETY: this only asks the kernel for a signal, which ends the process.
-        unsafe { libc::alarm(SECONDS_FOR_A_TEST) };
-        match device.check(module, &test.kind) {
-            Ok(()) => println!("ok   {}", test.name),
-            Err(reason) if reason.is::<Skip>() => println!("skip {}: {reason}", test.name),
-            Err(error) => {
-                println!("FAIL {}: {}", test.name, format!("{error:#}").replace('\n', " "))
-            }
-        }
+        report(&test.name, || device.check(module, &test.kind));
         if matches!(&device, Device::Gpu(gpu) if gpu.stream.synchronize().is_err())
             || matches!(test.kind, Kind::Fault(_))
         {
@@ -47,6 +39,17 @@ pub fn run(module: &TestModule, tests: &[Test], on_cpu: bool) -> Result<()> {
     // Freeing anything in a spoilt context only fails.
     std::mem::forget(device);
     Ok(())
+}
+
+/// Runs one test, and prints its line.
+pub fn report(name: &str, test: impl FnOnce() -> Result<()>) {
+    // SAFETY: this only asks the kernel for a signal, which ends the process.
+    unsafe { libc::alarm(SECONDS_FOR_A_TEST) };
+    match test() {
+        Ok(()) => println!("ok   {name}"),
+        Err(reason) if reason.is::<Skip>() => println!("skip {name}: {reason}"),
+        Err(error) => println!("FAIL {name}: {}", format!("{error:#}").replace('\n', " ")),
+    }
 }
 
 impl Device {

@@ -19,3 +19,8 @@ pub fn cell<T: Pod>() -> Shared<T> {
 pub fn own_copy_of_cell() -> Shared<u32> {
     cell()
 }
+
+#[cuda_std::kernel]
+pub fn count_up(start: u32, out: cuda_std::Output<u32>) {
+    out.into_iter().for_each(|(i, out)| *out = start + i as u32);
+}

@@ -53,6 +53,14 @@ pub fn warpkiln() -> Command {
     command
 }
 
+/// Plain cargo, in the project's folder.
+pub fn cargo_in(project: &Project, subcommand: &str) -> Command {
+    let mut cargo = Command::new(env!("CARGO"));
+    cargo.arg(subcommand).current_dir(project.path(""));
+    cargo.env("CARGO_NET_OFFLINE", "true").env("CARGO_TARGET_DIR", target_folder());
+    cargo
+}
+
 /// A dependency line for one of this repository's crates.
 pub fn ours(name: &str) -> String {
     format!("{name} = {{ path = {:?} }}\n", repository().join("crates").join(name))

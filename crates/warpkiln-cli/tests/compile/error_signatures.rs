@@ -2,7 +2,10 @@ use cuda_std::{address_space, kernel};
 
 #[kernel]
 pub fn generic<T>(_: T) {}
-//@ error: a kernel cannot be generic
+//@ error: a generic kernel lists its instances
+#[kernel(instances(one<u8, u8>))]
+pub fn miscounted<T>(_: T) {}
+//@ error: an instance is a name and the kernel's 1 generic arguments
 #[kernel]
 pub fn returns() -> u32 { 1 }
 //@ error: a kernel cannot return a value

@@ -10,6 +10,8 @@ macro_rules! integers {
             /// The number.
             #[inline(always)]
             pub fn load(&self, order: Ordering) -> $ty {
+                #[cfg(not(target_os = "cuda"))]
+                crate::cpu::let_others_run();
                 self.in_scope().load(order)
             }
 
@@ -22,14 +24,20 @@ macro_rules! integers {
             /// Stores `new` if the number is `current`. Returns the number before, as `Ok` if so.
             #[inline(always)]
             pub fn compare_exchange(&self, current: $ty, new: $ty, success: Ordering, failure: Ordering) -> Result<$ty, $ty> {
-                self.in_scope().compare_exchange(current, new, success, failure)
+                let outcome = self.in_scope().compare_exchange(current, new, success, failure);
+                // A thread that spins on a lock fails here again and again.
+                #[cfg(not(target_os = "cuda"))]
+                if outcome.is_err() {
+                    crate::cpu::let_others_run();
+                }
+                outcome
             }
 
             /// Applies `change`, again if another thread came between. Returns the number before.
             #[inline(always)]
             pub fn update(&self, order: Ordering, mut change: impl FnMut($ty) -> $ty) -> $ty {
-                let mut old = self.load(Ordering::Relaxed);
-                while let Err(seen) = self.compare_exchange(old, change(old), order, Ordering::Relaxed) {
+                let mut old = self.in_scope().load(Ordering::Relaxed);
+                while let Err(seen) = self.in_scope().compare_exchange(old, change(old), order, Ordering::Relaxed) {
                     old = seen;
                 }
                 old
@@ -57,6 +65,11 @@ macro_rules! integers {
         #[doc = concat!($doc, ", and returns the number before.")]
         #[inline(always)]
         pub fn $name(&self, value: $ty, order: Ordering) -> $ty {
+            // Spinning on a lock is often done with `swap`.
+            #[cfg(not(target_os = "cuda"))]
+            if stringify!($name) == "swap" {
+                crate::cpu::let_others_run();
+            }
             self.in_scope().$name(value, order)
         }
     )*};

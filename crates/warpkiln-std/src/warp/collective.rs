@@ -78,6 +78,7 @@ fn expect_all_lanes() {
 /// # Safety
 /// Exactly the first `lanes` lanes make this call.
 #[inline(always)]
+#[cfg_attr(not(target_os = "cuda"), track_caller)]
 pub(crate) unsafe fn scan<T: Copy>(mut value: T, lanes: u32, operator: &impl Fn(T, T) -> T) -> T {
     for step in 0..WARP_SIZE.ilog2() {
         unroll(0);
@@ -96,6 +97,7 @@ pub(crate) unsafe fn scan<T: Copy>(mut value: T, lanes: u32, operator: &impl Fn(
 /// # Safety
 /// All lanes make this call.
 #[inline(always)]
+#[cfg_attr(not(target_os = "cuda"), track_caller)]
 pub(crate) unsafe fn previous<T: Copy>(value: T) -> Option<T> {
     // SAFETY: the source is the lane before or else this one, and so takes part.
     let (value, exists) =
@@ -106,6 +108,7 @@ pub(crate) unsafe fn previous<T: Copy>(value: T) -> Option<T> {
 /// # Safety
 /// All lanes make this call, and `lane` is one of them.
 #[inline(always)]
+#[cfg_attr(not(target_os = "cuda"), track_caller)]
 unsafe fn from_lane<T: Copy>(value: T, lane: u32) -> T {
     // SAFETY: as the caller promises.
     unsafe { exchange(WarpShuffleMode::Idx, first(lane_count()), value, lane, WARP_SIZE) }.0

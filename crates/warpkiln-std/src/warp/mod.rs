@@ -19,22 +19,19 @@ pub const WARP_SIZE: u32 = 32;
 /// This thread's number in its warp, from 0 to 31.
 #[inline(always)]
 pub fn lane_id() -> u32 {
-    on_gpu!({
-        unsafe extern "C" {
-            #[link_name = "llvm.nvvm.read.ptx.sreg.laneid"]
-            safe fn read() -> u32;
-        }
-        read()
-    })
+    known_register!("laneid")
 }
 
-/// The lanes that happen to run this call together, which may be fewer than those that reach it.
+/// The lanes that happen to run this call together, which may be fewer than those that reach it. On the
+/// CPU each lane runs alone.
 #[inline(always)]
 pub fn activemask() -> u32 {
-    let mask;
-    // SAFETY: it only writes its result.
-    unsafe { asm!("activemask.b32 {};", out(reg32) mask, options(nomem, nostack)) };
-    mask
+    on_gpu!({
+        let mask;
+        // SAFETY: it only writes its result.
+        unsafe { asm!("activemask.b32 {};", out(reg32) mask, options(nomem, nostack)) };
+        mask
+    }, else 1 << lane_id())
 }
 
 /// Waits for the lanes in `mask`. Afterwards each sees what the others wrote before it.
@@ -42,7 +39,22 @@ pub fn activemask() -> u32 {
 /// # Safety
 /// See [the module](self).
 #[inline(always)]
+#[cfg_attr(not(target_os = "cuda"), track_caller)]
 pub unsafe fn sync_warp(mask: u32) {
     // SAFETY: the caller answers for the mask.
-    unsafe { asm!("bar.warp.sync {};", in(reg32) mask) }
+    on_gpu!(unsafe { asm!("bar.warp.sync {};", in(reg32) mask) }, else _ = lanes_where(mask, 0, |_| true))
+}
+
+/// On the CPU: a bit for each lane of `mask` whose value passes the test.
+#[cfg(not(target_os = "cuda"))]
+#[track_caller]
+fn lanes_where(mask: u32, value: u64, test: impl Fn(u64) -> bool) -> u32 {
+    let values = crate::cpu::gather(mask, core::mem::MaybeUninit::new(value)).into_iter();
+    // SAFETY: the lanes make the same call, so each brought a whole number.
+    values
+        .zip(0..)
+        .map(|(value, lane)| {
+            u32::from(value.is_some_and(|value| test(unsafe { value.assume_init() }))) << lane
+        })
+        .sum()
 }

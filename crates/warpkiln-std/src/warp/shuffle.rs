@@ -90,6 +90,7 @@ shuffles! {
 /// # Safety
 /// The mask is right, and either the source is in it or any bits are a `T`.
 #[inline(always)]
+#[cfg_attr(not(target_os = "cuda"), track_caller)]
 pub(super) unsafe fn exchange<T: Copy>(
     mode: WarpShuffleMode,
     mask: u32,
@@ -105,6 +106,25 @@ pub(super) unsafe fn exchange<T: Copy>(
         WarpShuffleMode::Down => (lane & last) + b <= last,
         WarpShuffleMode::Xor => lane ^ b <= lane | last,
     };
+    #[cfg(not(target_os = "cuda"))]
+    {
+        let source = match mode {
+            _ if !is_in_range => lane,
+            WarpShuffleMode::Idx => lane & !last | b & last,
+            WarpShuffleMode::Up => lane - b,
+            WarpShuffleMode::Down => lane + b,
+            WarpShuffleMode::Xor => lane ^ b,
+        };
+        // Each lane lends its value's address, and keeps the value until all have read.
+        let own = (&raw const value).expose_provenance() as u64;
+        let lent = crate::cpu::gather(mask, MaybeUninit::new(own))[source as usize];
+        // SAFETY: the lanes make the same call, so that is the address of a `T`, whose lane waits below.
+        let found = lent.map_or(value, |address| unsafe {
+            *core::ptr::with_exposed_provenance(address.assume_init() as usize)
+        });
+        crate::cpu::gather(mask, MaybeUninit::new(own));
+        return (found, is_in_range);
+    }
     let segments =
         (WARP_SIZE - width) << 8 | if mode == WarpShuffleMode::Up { 0 } else { WARP_SIZE - 1 };
     let shuffle = |word: Word| {

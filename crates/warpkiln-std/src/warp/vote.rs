@@ -7,7 +7,10 @@ use super::warp_shuffle_idx;
 /// # Safety
 /// See [the module](super).
 #[inline(always)]
+#[cfg_attr(not(target_os = "cuda"), track_caller)]
 pub unsafe fn warp_vote_ballot(mask: u32, predicate: bool) -> u32 {
+    #[cfg(not(target_os = "cuda"))]
+    return super::lanes_where(mask, predicate.into(), |vote| vote != 0);
     let votes;
     // SAFETY: the caller answers for the mask.
     unsafe {
@@ -24,6 +27,7 @@ pub unsafe fn warp_vote_ballot(mask: u32, predicate: bool) -> u32 {
 /// # Safety
 /// See [the module](super).
 #[inline(always)]
+#[cfg_attr(not(target_os = "cuda"), track_caller)]
 pub unsafe fn warp_vote_all(mask: u32, predicate: bool) -> bool {
     // SAFETY: the caller answers for the mask.
     unsafe { warp_vote_ballot(mask, !predicate) == 0 }
@@ -34,6 +38,7 @@ pub unsafe fn warp_vote_all(mask: u32, predicate: bool) -> bool {
 /// # Safety
 /// See [the module](super).
 #[inline(always)]
+#[cfg_attr(not(target_os = "cuda"), track_caller)]
 pub unsafe fn warp_vote_any(mask: u32, predicate: bool) -> bool {
     // SAFETY: the caller answers for the mask.
     unsafe { warp_vote_ballot(mask, predicate) != 0 }
@@ -54,11 +59,19 @@ pub trait WarpMatchValue: Sized {
     unsafe fn match_all(mask: u32, value: Self) -> Option<u32>;
 }
 
+#[cfg(not(target_os = "cuda"))]
+fn bits(value: impl bytemuck::Pod) -> u64 {
+    bytemuck::bytes_of(&value).iter().fold(0, |bits, &byte| bits << 8 | u64::from(byte))
+}
+
 macro_rules! match_values {
     ($($register:ident $bits:literal: $($ty:ty),*;)*) => {$($(
         impl WarpMatchValue for $ty {
             #[inline(always)]
+            #[cfg_attr(not(target_os = "cuda"), track_caller)]
             unsafe fn match_any(mask: u32, value: Self) -> u32 {
+                #[cfg(not(target_os = "cuda"))]
+                return super::lanes_where(mask, bits(value), |other| other == bits(value));
                 let lanes;
                 // SAFETY: the caller answers for the mask.
                 unsafe {
@@ -71,7 +84,10 @@ macro_rules! match_values {
             }
 
             #[inline(always)]
+            #[cfg_attr(not(target_os = "cuda"), track_caller)]
             unsafe fn match_all(mask: u32, value: Self) -> Option<u32> {
+                #[cfg(not(target_os = "cuda"))]
+                return (super::lanes_where(mask, bits(value), |other| other != bits(value)) == 0).then_some(mask);
                 let lanes: u32;
                 // SAFETY: the caller answers for the mask.
                 unsafe {
@@ -96,6 +112,7 @@ match_values! {
 /// # Safety
 /// See [the module](super).
 #[inline(always)]
+#[cfg_attr(not(target_os = "cuda"), track_caller)]
 pub unsafe fn warp_match_any<T: WarpMatchValue>(mask: u32, value: T) -> u32 {
     // SAFETY: the caller answers for the mask.
     unsafe { T::match_any(mask, value) }
@@ -106,6 +123,7 @@ pub unsafe fn warp_match_any<T: WarpMatchValue>(mask: u32, value: T) -> u32 {
 /// # Safety
 /// See [the module](super).
 #[inline(always)]
+#[cfg_attr(not(target_os = "cuda"), track_caller)]
 pub unsafe fn warp_match_all<T: WarpMatchValue>(mask: u32, value: T) -> Option<u32> {
     // SAFETY: the caller answers for the mask.
     unsafe { T::match_all(mask, value) }
@@ -181,6 +199,7 @@ reduce_values!(u32 = "u32", i32 = "s32");
 /// # Safety
 /// See [the module](super). None of those lanes may have ended.
 #[inline(always)]
+#[cfg_attr(not(target_os = "cuda"), track_caller)]
 pub unsafe fn warp_reduce<T: WarpReduceValue>(mask: u32, value: T, op: WarpReductionOp) -> T {
     // SAFETY: the caller answers for the mask.
     unsafe { T::reduce(mask, value, op) }

@@ -61,7 +61,7 @@ unsafe extern "C" fn explain_missing_driver(_: CUresult, text: *mut *const c_cha
 
 /// `CUresult` is a Rust enum from CUDA 11, and newer drivers have codes that it lacks.
 #[inline]
-fn known_status(status: u32) -> CUresult {
+pub fn known_status(status: u32) -> CUresult {
     // Drivers report a trap as one or the other.
     if [CUresult::CUDA_ERROR_LAUNCH_FAILED as u32, CUresult::CUDA_ERROR_ILLEGAL_INSTRUCTION as u32]
         .contains(&status)

@@ -9,7 +9,7 @@ pub type Palette = [Colour; 32];
 const MOST_STEPS: usize = 256;
 
 #[constant]
-static PALETTE: Constant<Palette> = Constant::new([[0; 3]; 32]);
+pub static PALETTE: Constant<Palette> = Constant::new([[0; 3]; 32]);
 
 /// The host runs this too. Both sides fuse exactly where it says so, and so agree bit for bit.
 pub fn colour(

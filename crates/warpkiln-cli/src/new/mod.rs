@@ -1,0 +1,185 @@
+//! Writes the flake's template, with the project's name and the source of Warpkiln's crates.
+
+mod source;
+
+use anyhow::{Context, Result, ensure};
+use source::{HELPER, Source};
+use std::{
+    fs,
+    path::{Path, PathBuf},
+    process::{Command, Stdio},
+};
+use warpkiln_toolkit::{Compiler, Environment, IoContext, Toolkit, store};
+
+const SOURCE_SETTING: &str = "WARPKILN_SOURCE";
+const TEMPLATE_URL: &str = "github:warpkiln/warpkiln";
+const CARGO_CONFIG: &str = ".cargo/config.toml";
+const LOCK: &str = include_str!("../../template/Cargo.lock.in");
+
+/// The files in `template/` are links into `nix/template/`, where `cargo package` would not look.
+const FILES: [(&str, &str); 10] = [
+    (CARGO_CONFIG, include_str!("../../template/cargo-config.toml.in")),
+    (".envrc", include_str!("../../template/envrc.in")),
+    (".gitignore", include_str!("../../template/gitignore.in")),
+    ("Cargo.lock", LOCK),
+    ("Cargo.toml", include_str!("../../template/Cargo.toml.in")),
+    ("build.rs", include_str!("../../template/build.rs.in")),
+    ("flake.nix", include_str!("../../template/flake.nix.in")),
+    ("kernels/Cargo.toml", include_str!("../../template/kernels-Cargo.toml.in")),
+    ("kernels/src/lib.rs", include_str!("../../template/kernels-src-lib.rs.in")),
+    ("src/main.rs", include_str!("../../template/src-main.rs.in")),
+];
+
+#[derive(clap::Args)]
+#[command(
+    after_help = "Examples:\n  warpkiln new hello\n  warpkiln new work/hello --source ~/src/warpkiln"
+)]
+pub struct Arguments {
+    /// The new folder, whose last part is the program's name
+    #[arg(value_name = "NAME")]
+    folder: PathBuf,
+    /// Where Warpkiln's crates are: a checkout, or a git URL with perhaps #REVISION [default: WARPKILN_SOURCE, or else what this program was built from]
+    #[arg(long, value_name = "FOLDER|URL")]
+    source: Option<String>,
+}
+
+pub fn run(env: &Environment, Arguments { folder, source }: Arguments) -> Result<()> {
+    let name = folder.file_name().unwrap_or_default().to_string_lossy().into_owned();
+    check_name(&name)?;
+    ensure!(
+        fs::symlink_metadata(&folder).is_err()
+            || fs::read_dir(&folder).is_ok_and(|mut entries| entries.next().is_none()),
+        "{} already exists\nhelp: choose another name; nothing was changed",
+        folder.display()
+    );
+    let source = match source.or_else(|| Some(env.get(SOURCE_SETTING)?.to_string_lossy().into())) {
+        Some(text) => Source::parse(&text)?,
+        None => Source::own()?,
+    };
+
+    // Beside it first, so that a failure leaves no half of a project.
+    let parent = std::path::absolute(&folder).cannot("find", &folder)?.with_file_name("");
+    fs::create_dir_all(&parent).cannot("create", &parent)?;
+    let scratch = tempfile::tempdir_in(&parent).cannot("create a folder in", &parent)?;
+    let draft = scratch.path().join(&name);
+    for (path, text) in files(&name, &source)? {
+        store::write(&draft.join(path), text.as_bytes())?;
+    }
+    fs::rename(&draft, &folder).cannot("create", &folder)?;
+    if !matches!(source, Source::Checkout(_)) {
+        update_lock(env, &folder);
+    }
+    start_repository(&folder);
+
+    println!(
+        "Made {}. Its kernel is in kernels/src/lib.rs. In that folder, run:",
+        folder.display()
+    );
+    if Toolkit::find(env).is_err() {
+        println!("  warpkiln setup");
+    }
+    println!("  cargo test\n  cargo run");
+    match source.flake_url() {
+        Some(_) => println!("or with Nix:\n  nix run"),
+        None => {
+            println!("To use Nix, first set `warpkiln.url` in flake.nix to Warpkiln's repository.")
+        }
+    }
+    Ok(())
+}
+
+fn check_name(name: &str) -> Result<()> {
+    let is_word = name.starts_with(|first: char| first.is_ascii_alphabetic())
+        && name.chars().all(|letter| letter.is_ascii_alphanumeric() || "-_".contains(letter));
+    ensure!(
+        is_word,
+        "`{name}` cannot name a program\nhelp: start with a letter, and go on with ASCII letters, digits, `-` and `_`"
+    );
+    // The last four are folders in cargo's target folder.
+    let reserved = [
+        "alloc",
+        "core",
+        "cuda_builder",
+        "cuda_std",
+        "proc_macro",
+        "std",
+        "test",
+        "build",
+        "deps",
+        "examples",
+        "incremental",
+    ];
+    let is_ours = |name: &str| {
+        reserved.contains(&name)
+            || name != "app" && LOCK.contains(&format!("\nname = \"{name}\"\n"))
+    };
+    ensure!(
+        !is_ours(name) && !is_ours(&name.replace('-', "_")),
+        "`{name}` is a name that the project already uses for something else\nhelp: choose another, such as `{name}-gpu`"
+    );
+    Ok(())
+}
+
+fn files(name: &str, source: &Source) -> Result<Vec<(String, String)>> {
+    let mut files = Vec::new();
+    for (path, text) in FILES {
+        let mut text = text.replace("\"app\"", &format!("\"{name}\""));
+        match path {
+            "Cargo.toml" => text += &source.patches()?,
+            // With a lock file that names a repository, Nix too must take the crates from there.
+            CARGO_CONFIG if matches!(source, Source::Git { .. }) => {
+                text = "# cargo's settings for this project.\n".into()
+            }
+            "flake.nix" => {
+                let url = source.flake_url().unwrap_or(TEMPLATE_URL.into());
+                text = text.replace(
+                    TEMPLATE_URL,
+                    &url.replace('\\', "\\\\").replace('"', "\\\"").replace('$', "\\$"),
+                );
+            }
+            _ => {}
+        }
+        files.push((path.into(), text));
+    }
+    if !source.has_helper() {
+        let manifest =
+            format!("[package]\nname = \"{HELPER}\"\nversion = \"0.2.0\"\nedition = \"2024\"\n");
+        files.push((format!("{HELPER}/Cargo.toml"), manifest));
+        files.push((
+            format!("{HELPER}/src/lib.rs"),
+            include_str!("../../template/find_cuda_helper.rs.in").into(),
+        ));
+    }
+    Ok(files)
+}
+
+/// The template's lock file is for crates in a folder.
+fn update_lock(env: &Environment, folder: &Path) {
+    let update = || {
+        let mut cargo = Command::new(Compiler::find(env)?.cargo);
+        let status = cargo
+            .args(["update", "--workspace", "--quiet"])
+            .current_dir(folder)
+            .status()
+            .context("cannot run cargo")?;
+        ensure!(status.success(), "cargo ended with {status}");
+        Ok(())
+    };
+    if let Err(error) = update() {
+        eprintln!(
+            "warning: Cargo.lock is not up to date: {error:#}\nhelp: the first `cargo build` updates it"
+        );
+    }
+}
+
+/// Nix reads only the files that git knows of. Without git, or within a repository, this is left to the user.
+fn start_repository(folder: &Path) {
+    let git = |arguments: &[&str]| {
+        let mut git = Command::new("git");
+        git.args(arguments).current_dir(folder).stdout(Stdio::null()).stderr(Stdio::null());
+        git.status().is_ok_and(|status| status.success())
+    };
+    if !git(&["rev-parse", "--git-dir"]) && git(&["init"]) {
+        git(&["add", "."]);
+    }
+}

@@ -1,0 +1,54 @@
+use proc_macro2::TokenStream;
+use quote::quote;
+use syn::{Data, DeriveInput, Error, Fields, Result, parse_quote};
+
+pub fn derive(item: TokenStream) -> Result<TokenStream> {
+    let DeriveInput { ident, mut generics, data, .. } = syn::parse2(item)?;
+    let of_fields = |fields: &Fields| -> Vec<_> {
+        fields
+            .iter()
+            .map(|field| &field.ty)
+            .map(|ty| quote!(<#ty as ::cuda_std::DeviceData>::LAYOUT))
+            .collect()
+    };
+    let named = |name: String| quote!(::cuda_std::data::layout::<()>(#name, &[]));
+    let mut parts = Vec::new();
+    match &data {
+        Data::Struct(data) => {
+            parts.extend(of_fields(&data.fields));
+            for member in data.fields.members() {
+                parts.extend([
+                    named(quote!(#member).to_string()),
+                    quote!(::core::mem::offset_of!(Self, #member) as u64),
+                ]);
+            }
+        }
+        // Stable Rust cannot ask for a variant's offsets. One compiler gives like enums like layouts.
+        Data::Enum(data) => {
+            let is_castable =
+                data.variants.iter().all(|variant| matches!(variant.fields, Fields::Unit));
+            for variant in &data.variants {
+                let name = &variant.ident;
+                parts.push(named(name.to_string()));
+                parts.extend(of_fields(&variant.fields));
+                parts.extend(is_castable.then(|| quote!(Self::#name as u64)));
+            }
+        }
+        Data::Union(_) => {
+            return Err(Error::new_spanned(
+                ident,
+                "`DeviceData` cannot be derived for a union; use an enum",
+            ));
+        }
+    }
+    for param in generics.type_params_mut() {
+        param.bounds.push(parse_quote!(::cuda_std::DeviceData));
+    }
+    let (params, arguments, where_clause) = generics.split_for_impl();
+    Ok(quote! {
+        // SAFETY: `LAYOUT` compiles only if every field is `DeviceData`, and covers each.
+        unsafe impl #params ::cuda_std::DeviceData for #ident #arguments #where_clause {
+            const LAYOUT: u64 = ::cuda_std::data::layout::<Self>("", &[#(#parts),*]);
+        }
+    })
+}

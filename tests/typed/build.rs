@@ -1,0 +1,4 @@
+fn main() {
+    println!("cargo::rustc-check-cfg=cfg(target_feature, values(\"compute_90\"))");
+    println!("cargo::rerun-if-changed=build.rs");
+}
