@@ -217,8 +217,8 @@ unsafe fn in_clusters(
     ];
     let config =
         Config(shape.grid, shape.block, shape.shared_bytes, stream, attributes.as_ptr(), 2);
-    // SAFETY: the configuration is whole, and the caller answers for the rest.
     let launch = |launch: LaunchEx| {
+        // SAFETY: the configuration is whole, and the caller answers for the rest.
         known_status(unsafe { launch(&config, function, arguments, ptr::null_mut()) })
     };
     LAUNCH_EX.map_or(CUresult::CUDA_ERROR_NOT_SUPPORTED, launch)

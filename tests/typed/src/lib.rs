@@ -227,7 +227,7 @@ pub unsafe fn misbehave(which: u32) {
         0 if rank < 40 => thread::sync_threads(),
         1 if rank < 40 => thread::sync_threads(),
         1 => thread::sync_threads(),
-        2 => unsafe { warp::sync_warp(if rank < 16 { u32::MAX } else { !1 }) },
+        2 => unsafe { warp::sync_warp(if rank % 32 < 16 { u32::MAX } else { !1 }) },
         3 => {
             _ = core::hint::black_box(unsafe {
                 cuda_std::mma::m16n8k8_f16(Default::default(), Default::default(), [0.0; 4])

@@ -50,10 +50,10 @@ pub unsafe fn sync_warp(mask: u32) {
 #[track_caller]
 fn lanes_where(mask: u32, value: u64, test: impl Fn(u64) -> bool) -> u32 {
     let values = crate::cpu::gather(mask, core::mem::MaybeUninit::new(value)).into_iter();
-    // SAFETY: the lanes make the same call, so each brought a whole number.
     values
         .zip(0..)
         .map(|(value, lane)| {
+            // SAFETY: the lanes make the same call, so each brought a whole number.
             u32::from(value.is_some_and(|value| test(unsafe { value.assume_init() }))) << lane
         })
         .sum()

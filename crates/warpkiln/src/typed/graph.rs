@@ -35,8 +35,8 @@ impl Capture<'_> {
     fn end(&self) -> (Recording, Result<sys::CUgraph>) {
         let (mut recording, mut graph) = (self.0.recording(), ptr::null_mut());
         let gpu = self.0.as_gpu().filter(|_| recording.is_on);
-        // SAFETY: the out-pointer is to a local.
         let ended = gpu.map_or(Ok(()), |gpu| {
+            // SAFETY: the out-pointer is to a local.
             gpu.call("capture", |stream| unsafe { sys::cuStreamEndCapture(stream, &mut graph) })
         });
         self.0.end_capture();

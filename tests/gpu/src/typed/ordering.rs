@@ -53,8 +53,8 @@ pub const TESTS: &[(&str, Check)] = &[
         // A copy outside the stream does not wait, so it shows whether the kernel has ended.
         let mut seen = [0u32; 8];
         match device.as_cust()? {
-            // SAFETY: both have room for eight words.
             Some(_) => {
+                // SAFETY: both have room for eight words.
                 _ = unsafe {
                     warpkiln::cust::sys::cuMemcpyDtoH_v2(
                         seen.as_mut_ptr().cast(),
