@@ -29,6 +29,13 @@ let
       '';
     in
     lib.concatMapStrings keep (lib.filter (folder: !lib.hasPrefix "/" folder) folders);
+
+  # Panic messages name source files, and cargo's `trim-paths` leaves vendored ones in the store.
+  trimVendoredPaths = ''
+    for vendored in "$cargoVendorDir"/*/; do
+      export CARGO_TARGET_NVPTX64_NVIDIA_CUDA_RUSTFLAGS+=" --remap-path-prefix=$vendored="
+    done
+  '';
 in
 {
   # The caller's arguments for crane, with ours added.
@@ -51,7 +58,7 @@ in
     // {
       env = buildSettings // arguments.env or { };
       nativeBuildInputs = arguments.nativeBuildInputs or [ ] ++ [ warpkiln-unwrapped ];
-      postPatch = linkCrates + arguments.postPatch or "";
+      postPatch = linkCrates + trimVendoredPaths + arguments.postPatch or "";
     };
 
   # The folders below `src` whose crates depend on the device library and have no program.
