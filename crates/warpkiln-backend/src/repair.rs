@@ -3,7 +3,16 @@
 
 pub fn ptx(ptx: &str) -> String {
     let (mut repaired, mut is_inline_asm) = (String::with_capacity(ptx.len()), false);
+    let mut is_in_call = false;
     for line in ptx.lines() {
+        // A call spans lines. Unoptimised, libnvvm puts a `.loc` before each if the call has no source line.
+        let mut words = line.split_whitespace().skip_while(|word| word.starts_with('@'));
+        match words.next() {
+            Some(".loc") if is_in_call => continue,
+            Some("call" | "call.uni") => is_in_call = true,
+            _ => {}
+        }
+        is_in_call &= !line.contains(';');
         match line.trim() {
             "// begin inline asm" => is_inline_asm = true,
             "// end inline asm" => is_inline_asm = false,
@@ -74,4 +83,10 @@ fn register_bits(register: &str) -> Option<u32> {
         "%rd" => Some(64),
         _ => None,
     }
+}
+
+#[test]
+fn no_line_marker_splits_a_call() {
+    let split = ".loc 1 0 0\ncall.uni \n.loc 1 0 0\nf, \n.loc 1 0 0\n();\n.loc 1 2 3\nret;\n";
+    assert_eq!(ptx(split), ".loc 1 0 0\ncall.uni \nf, \n();\n.loc 1 2 3\nret;\n");
 }
