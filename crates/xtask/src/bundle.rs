@@ -64,7 +64,7 @@ fn copy(from: &Path, to: &Path) -> io::Result<u64> {
         return fs::copy(from, to);
     }
     let mut encoder =
-        GzEncoder::new(File::create(to.with_added_extension("gz"))?, Compression::fast());
+        GzEncoder::new(File::create(to.with_added_extension("gz"))?, Compression::new(3));
     io::copy(&mut File::open(from)?, &mut encoder)?;
     Ok(encoder.finish()?.metadata()?.len())
 }
