@@ -26,8 +26,10 @@ SUCCEEDS(cuStreamSynchronize)
 
 int cuDeviceGetName(char *name, int room) { return snprintf(name, room, "Fake GPU") < 0; }
 int cuMemAlloc_v2(void **memory, size_t size) { return !(*memory = malloc(size)); }
-int cuMemcpyHtoD_v2(void *to, const void *from, size_t size) { return !memcpy(to, from, size); }
-int cuMemcpyDtoH_v2(void *to, const void *from, size_t size) { return !memcpy(to, from, size); }
+int cuMemcpyHtoDAsync_v2(void *to, const void *from, size_t size) { return !memcpy(to, from, size); }
+int cuMemcpyDtoHAsync_v2(void *to, const void *from, size_t size) { return !memcpy(to, from, size); }
+int cuMemsetD8Async(void *to, unsigned char value, size_t size) { return !memset(to, value, size); }
+int cuOccupancyMaxPotentialBlockSize(int *blocks, int *threads) { return !(*blocks = *threads = 256); }
 
 int cuLaunchKernel(void *function, int gx, int gy, int gz, int bx, int by, int bz, int shared,
                    void *stream, void **params) {
