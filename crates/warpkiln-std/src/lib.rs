@@ -70,6 +70,8 @@ pub mod misc;
 pub mod mma;
 pub mod output;
 pub mod packed;
+#[doc(hidden)]
+pub mod panic_record;
 pub mod ptr;
 pub mod random;
 #[cfg(target_os = "cuda")]

@@ -2,6 +2,7 @@
 //! the context and everything in it.
 
 use crate::status;
+use cuda_std::panic_record::{Record, WRITTEN};
 use cust::{
     error::{CudaError, CudaResult},
     memory::CopyDestination,
@@ -55,20 +56,11 @@ impl fmt::Display for KernelPanic {
 impl std::error::Error for KernelPanic {}
 
 const EMPTY: u32 = 0;
-const WRITTEN: u32 = 1;
 const PRINTED: u32 = 2;
 
-/// `cuda_std`'s `runtime/panic.rs` has the other side. The driver maps whole pages.
+/// The driver maps whole pages.
 #[repr(C, align(4096))]
-struct Record {
-    state: u32,
-    line: u32,
-    column: u32,
-    block: [u32; 3],
-    thread: [u32; 3],
-    file: [u8; 1024],
-    message: [u8; 1024],
-}
+struct Page(Record);
 
 /// The address of each context's record. They are never freed, so a kernel can always write to one.
 fn records() -> MutexGuard<'static, BTreeMap<usize, usize>> {
@@ -93,7 +85,7 @@ pub fn watch_panics(module: &Module) -> CudaResult<()> {
         // A new context may have the handle of one that is gone, so this is tried every time.
         match sys::cuMemHostRegister_v2(
             record,
-            size_of::<Record>(),
+            size_of::<Page>(),
             sys::CU_MEMHOSTREGISTER_DEVICEMAP,
         ) {
             CUresult::CUDA_ERROR_HOST_MEMORY_ALREADY_REGISTERED => {}
@@ -105,7 +97,7 @@ pub fn watch_panics(module: &Module) -> CudaResult<()> {
 }
 
 fn new_record() -> usize {
-    let layout = Layout::new::<Record>();
+    let layout = Layout::new::<Page>();
     // SAFETY: the layout has a size.
     let record = unsafe { alloc::alloc_zeroed(layout) };
     if record.is_null() {

@@ -98,6 +98,12 @@ fn run_module(name: &str, tests: &[String], sanitizer: Option<&str>) -> Vec<Stri
         if let Some(fault) =
             fault.or((reports.len() == before).then(|| "it reported nothing".into()))
         {
+            let last = reports[before..].last_mut().filter(|last| last.starts_with("FAIL"));
+            if let Some(last) = last.filter(|_| fault.starts_with(tools::FOUND_SOMETHING)) {
+                // The worker stopped of its own accord, and the findings say why that test failed.
+                *last += &format!("\n{fault}");
+                continue;
+            }
             if reports.len() == tests.len() {
                 // As when a sanitizer has found something, though every answer was right.
                 reports.push(format!("FAIL {name}: {fault}"));

@@ -7,6 +7,8 @@ use std::{env, io::ErrorKind, path::Path, process::Command};
 use test_harness::TestModule;
 
 const IN_SANITIZER: &str = "GPU_TESTS_IN_SANITIZER";
+/// How a run under [`command`] ends if the tool has findings.
+pub const FOUND_SOMETHING: &str = "exit status: 9:";
 
 /// Runs `program`, under that tool of compute-sanitizer if there is one. Any finding fails it.
 pub fn command(program: &Path, tool: Option<&str>) -> Command {

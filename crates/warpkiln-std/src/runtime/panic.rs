@@ -3,7 +3,12 @@
 //! A kernel gets as many registers as the hungriest function that it can reach. So these functions
 //! stay out of line, keep their state in statics, and copy a byte at a time.
 
-use crate::{grid, kernel_abi::unroll, thread};
+use crate::{
+    grid,
+    kernel_abi::unroll,
+    panic_record::{Record, TEXT_BYTES, WRITTEN},
+    thread,
+};
 use core::{
     ffi::c_char,
     fmt::{self, Write},
@@ -12,20 +17,7 @@ use core::{
     sync::atomic::{AtomicU64, Ordering::Relaxed},
 };
 
-const TEXT_BYTES: usize = 1024;
 const CUT: &str = " [...]";
-
-/// The `warpkiln` crate's `panic.rs` has the other side.
-#[repr(C)]
-struct Record {
-    is_written: u32,
-    line: u32,
-    column: u32,
-    block: [u32; 3],
-    thread: [u32; 3],
-    file: [u8; TEXT_BYTES],
-    message: [u8; TEXT_BYTES],
-}
 
 /// In the host's memory, so that it outlives the context. Null unless the host has set it.
 #[unsafe(export_name = "__warpkiln_panic_record")]
@@ -137,7 +129,7 @@ fn finish() -> ! {
             copy_text(file, &raw mut (*record).file);
             copy_text(message, &raw mut (*record).message);
             thread::system_fence();
-            (&raw mut (*record).is_written).write_volatile(1);
+            (&raw mut (*record).state).write_volatile(WRITTEN);
             thread::system_fence();
         }
         crate::io::__assertfail(
