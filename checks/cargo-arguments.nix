@@ -10,7 +10,7 @@ let
     workspace.whole
     // {
       pname = "warpkiln";
-      testedPackages = "--package 'warpkiln*'";
+      testedPackages = "--package 'warpkiln*' --package test-modules";
       env = {
         CARGO_PROFILE = "dev";
         CARGO_PROFILE_DEV_DEBUG = "false";

@@ -1,4 +1,5 @@
-# Host code, then what is behind `cfg(target_os = "cuda")`.
+# Host code, then what is behind `cfg(target_os = "cuda")`, for the same crates and architectures as
+# `cargo xtask lint`.
 { cargoArguments, craneLib }:
 craneLib.mkCargoDerivation (
   cargoArguments
@@ -6,9 +7,13 @@ craneLib.mkCargoDerivation (
     pnameSuffix = "-clippy";
     buildPhaseCargoCommand = ''
       cargo clippy --locked --workspace --all-targets -- --deny warnings
-      for crate in crates/warpkiln-std {examples/*,tests/gpu}/kernels tests/{corpus,library,typed}; do
-        warpkiln cargo --manifest-path $crate/Cargo.toml clippy -- --deny warnings
+      lint() { warpkiln cargo --arch $1 --manifest-path $2/Cargo.toml clippy "''${@:3}" -- --deny warnings; }
+      for crate in crates/warpkiln-std {examples/*,tests/gpu}/kernels tests/{corpus,typed}; do
+        lint sm_75 $crate
       done
+      lint sm_90a crates/warpkiln-std
+      lint sm_90a tests/library
+      lint sm_90a tests/legacy --features=legacy
     '';
   }
 )

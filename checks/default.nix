@@ -11,6 +11,7 @@ in
   rust-format = check ./rust-format.nix { };
   clippy = check ./clippy.nix { inherit cargoArguments; };
   tests = check ./tests.nix { inherit cargoArguments; };
+  flake-files = check ./flake-files.nix { inherit cargoArguments; };
   differential = check ./differential.nix { };
   ptxas = check ./ptxas.nix { };
   reproducible = check ./reproducible.nix { inherit (packages) ptx-examples; };
