@@ -7,6 +7,7 @@ mod call_graph;
 mod diagnostic;
 mod error;
 mod expansion;
+mod flow;
 mod inlining;
 mod job;
 mod launch;

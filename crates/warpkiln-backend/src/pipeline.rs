@@ -31,7 +31,7 @@ pub fn run(job: &Job) -> Result<Vec<String>, Error> {
     keep(job.bitcode(), &module.to_bitcode())?;
 
     job.enter(Stage::Optimise)?;
-    optimise::run(&mut module);
+    optimise::run(&mut module, &launches);
     lower::after_optimising(&module);
     inlining::limit(&module);
     keep(job.bitcode(), &module.to_bitcode())?;

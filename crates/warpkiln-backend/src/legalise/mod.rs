@@ -17,8 +17,10 @@ mod integer_arithmetic;
 mod overlapping_copies;
 mod read_only;
 mod signatures;
+mod tensor_registers;
 mod vectors;
 mod wide_integers;
+mod wide_products;
 
 use crate::{
     Error, Options,
@@ -69,6 +71,8 @@ pub fn run(
     let arch = options.arch;
     read_only::mark_loads(module);
     endless_loops::keep_calls(module);
+    tensor_registers::keep_floats(module);
+    if std::env::var("WKP").is_err() { wide_products::chain(module); }
     // Code that one round expands or links needs a further round.
     loop {
         vectors::scalarise(module);

@@ -134,7 +134,7 @@ pub fn link_builtins(module: &mut Module, archive: &Archive) -> Result<bool, Err
         global.set_linkage(if is_wanted { Linkage::External } else { Linkage::Internal });
     }
     support.functions().into_iter().for_each(lower::prepare);
-    optimise::run(&mut support);
+    optimise::run(&mut support, &Default::default());
     module.link(support).map_err(Error::Link)?;
     for (name, ty) in wanted {
         let function = module.declare(&name, ty);

@@ -183,6 +183,17 @@ impl Builder {
         })
     }
 
+    /// A copy, with the same operands and source position.
+    pub fn duplicate(&self, instruction: Value) -> Value {
+        self.insert(LLVMInstructionClone(instruction.instruction()))
+    }
+
+    pub(super) fn insert(&self, instruction: Value) -> Value {
+        LLVMSetCurrentDebugLocation2(self.0, LLVMInstructionGetDebugLoc(instruction));
+        LLVMInsertIntoBuilder(self.0, instruction);
+        instruction
+    }
+
     pub fn freeze(&self, value: Value) -> Value {
         build!(LLVMBuildFreeze(self, value))
     }

@@ -189,6 +189,10 @@ api! {
         LLVMGetInstructionParent(instruction: Value) -> Block;
         LLVMGetInstructionOpcode(instruction: Value) -> u32;
         LLVMInstructionEraseFromParent(instruction: Value);
+        LLVMInstructionRemoveFromParent(instruction: Value);
+        LLVMInstructionClone(instruction: Value) -> Value;
+        LLVMSetSuccessor(terminator: Value, index: u32, block: Block);
+        LLVMGetIsDisjoint(instruction: Value) -> Bool;
         LLVMGetNumSuccessors(terminator: Value) -> u32;
         LLVMGetSuccessor(terminator: Value, index: u32) -> Block;
         LLVMGetSwitchCaseValue(switch: Value, successor: u32) -> Value;
@@ -234,6 +238,7 @@ api! {
         LLVMCreateBuilderInContext(context: Context) -> RawBuilder;
         LLVMPositionBuilderBefore(builder: RawBuilder, instruction: Value);
         LLVMPositionBuilderAtEnd(builder: RawBuilder, block: Block);
+        LLVMInsertIntoBuilder(builder: RawBuilder, instruction: Value);
         LLVMGetInsertBlock(builder: RawBuilder) -> Block;
         LLVMSetCurrentDebugLocation2(builder: RawBuilder, location: Option<Metadata>);
         LLVMBuildRet(builder: RawBuilder, value: Value) -> Value;
@@ -275,6 +280,7 @@ api! {
         LLVMSetSection(global: Value, section: Text);
         LLVMGetAsString(constant: Value, length: *mut usize) -> Text;
         LLVMGetEnumAttributeKindForName(name: Text, length: usize) -> u32;
+        LLVMCreateConstantRangeAttribute(context: Context, kind: u32, bits: u32, lower: *const u64, upper: *const u64) -> Attribute;
         LLVMRemoveStringAttributeAtIndex(function: Value, index: u32, key: Text, length: u32);
         LLVMGetMDKindIDInContext(context: Context, name: Text, length: u32) -> u32;
         LLVMMDNodeInContext2(context: Context, operands: *const Metadata, count: usize) -> Metadata;

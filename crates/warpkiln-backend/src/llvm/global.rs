@@ -18,6 +18,7 @@ pub struct Attribute(NonNull<c_void>);
 #[derive(Clone, Copy)]
 pub enum Place {
     Function,
+    Result,
     Param(usize),
 }
 
@@ -25,6 +26,7 @@ impl Place {
     fn index(self) -> u32 {
         match self {
             Self::Function => u32::MAX,
+            Self::Result => 0,
             Self::Param(index) => index as u32 + 1,
         }
     }
@@ -41,6 +43,13 @@ impl Attribute {
 
     pub fn by_value(ty: Type) -> Self {
         LLVMCreateTypeAttribute(context(), attribute_kind("byval"), ty)
+    }
+
+    /// The range of a 32-bit value that is less than `limit`.
+    pub fn below(limit: u32) -> Self {
+        assert!(limit > 0);
+        // SAFETY: each end of a 32-bit range is one word.
+        unsafe { LLVMCreateConstantRangeAttribute(context(), attribute_kind("range"), 32, &0, &limit.into()) }
     }
 
     /// `memory(none)`.
@@ -119,6 +128,16 @@ impl Value {
 
     pub fn accesses_no_memory(self) -> bool {
         self.attribute(Place::Function, "memory").is_some_and(|memory| memory.value() == 0)
+    }
+
+    /// Lets the optimisers move, merge and drop calls.
+    pub fn make_pure(self) {
+        self.add_flags(&["nounwind", "willreturn"]);
+        self.add(Place::Function, Attribute::no_memory_access());
+    }
+
+    pub fn is_speculatable(self) -> bool {
+        self.has(Place::Function, "speculatable")
     }
 
     fn is_call_site(self) -> bool {

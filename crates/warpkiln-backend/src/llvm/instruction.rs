@@ -1,5 +1,5 @@
 use super::{
-    FloatPredicate, IntPredicate, Opcode, Ordering, RmwOp, Type, Value, ValueKind, context, ffi::*,
+    Builder, FloatPredicate, IntPredicate, Opcode, Ordering, RmwOp, Type, Value, ValueKind, context, ffi::*,
 };
 use std::{ffi::c_void, iter::successors, ptr::NonNull};
 
@@ -11,6 +11,22 @@ impl Block {
     pub fn instructions(self) -> Vec<Value> {
         successors(LLVMGetFirstInstruction(self), |&previous| LLVMGetNextInstruction(previous))
             .collect()
+    }
+
+    pub fn phis(self) -> Vec<Value> {
+        let all = successors(LLVMGetFirstInstruction(self), |&previous| LLVMGetNextInstruction(previous));
+        all.take_while(|instruction| instruction.is(Opcode::Phi)).collect()
+    }
+
+    /// Has the `phi`s take from `new` what they took from `old`. They are made anew.
+    pub fn replace_predecessor(self, old: Block, new: Block) {
+        for phi in self.phis() {
+            let replacement = Builder::before(phi).phi(phi.ty());
+            for (value, from) in phi.incoming() {
+                replacement.add_incoming(value, if from == old { new } else { from });
+            }
+            phi.replace_with(replacement);
+        }
     }
 
     pub fn terminator(self) -> Value {
@@ -55,6 +71,31 @@ impl Value {
         (0..LLVMGetNumSuccessors(self)).map(|index| LLVMGetSuccessor(self, index)).collect()
     }
 
+    pub fn set_successor(self, index: u32, block: Block) {
+        assert!((index as usize) < self.successors().len());
+        LLVMSetSuccessor(self, index, block);
+    }
+
+    pub fn move_before(self, other: Value) {
+        LLVMInstructionRemoveFromParent(self.instruction());
+        Builder::before(other).insert(self);
+    }
+
+    pub fn replace_operand(self, old: Value, new: Value) {
+        let places = (0..).zip(self.operands()).filter(|&(_, operand)| operand == old);
+        places.for_each(|(index, _)| self.set_operand(index, new));
+    }
+
+    /// An `add`, or an `or` of values with no bit in common.
+    pub fn is_sum(self) -> bool {
+        self.kind() == ValueKind::Instruction && (self.is(Opcode::Add) || self.is(Opcode::Or) && LLVMGetIsDisjoint(self) != 0)
+    }
+
+    /// Whether a load or a store is neither volatile nor atomic.
+    pub fn is_plain_access(self) -> bool {
+        self.ordering() == Ordering::NotAtomic && !self.flags().contains(&"volatile")
+    }
+
     /// A switch's cases, without its default, which is its first successor.
     pub fn cases(self) -> Vec<(Value, Block)> {
         self.expect_opcode(&[Opcode::Switch]);
@@ -69,6 +110,10 @@ impl Value {
             .zip(0..)
             .map(|(value, index)| (value, LLVMGetIncomingBlock(self, index)))
             .collect()
+    }
+
+    pub fn incoming_from(self, block: Block) -> Value {
+        self.incoming().into_iter().find(|&(_, from)| from == block).expect("a predecessor").0
     }
 
     pub fn add_incoming(self, value: Value, from: Block) {

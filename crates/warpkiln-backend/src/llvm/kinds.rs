@@ -70,6 +70,37 @@ enumeration! {
     }
 }
 
+impl IntPredicate {
+    /// The one that holds when this does not.
+    pub fn negated(self) -> Self {
+        use IntPredicate::*;
+        self.partner([(Eq, Ne), (Ugt, Ule), (Uge, Ult), (Sgt, Sle), (Sge, Slt)])
+    }
+
+    /// The same with its sides exchanged.
+    pub fn swapped(self) -> Self {
+        use IntPredicate::*;
+        self.partner([(Ugt, Ult), (Uge, Ule), (Sgt, Slt), (Sge, Sle)])
+    }
+
+    pub fn is_signed(self) -> bool {
+        matches!(self, Self::Sgt | Self::Sge | Self::Slt | Self::Sle)
+    }
+
+    pub fn is_greater(self) -> bool {
+        matches!(self, Self::Ugt | Self::Uge | Self::Sgt | Self::Sge)
+    }
+
+    pub fn is_strict(self) -> bool {
+        matches!(self, Self::Ugt | Self::Ult | Self::Sgt | Self::Slt)
+    }
+
+    fn partner<const N: usize>(self, pairs: [(Self, Self); N]) -> Self {
+        let mut both_ways = pairs.into_iter().flat_map(|(a, b)| [(a, b), (b, a)]);
+        both_ways.find(|&(own, _)| own == self).map_or(self, |(_, other)| other)
+    }
+}
+
 enumeration! {
     FloatPredicate {
         False = 0 "false", Oeq = 1 "oeq", Ogt = 2 "ogt", Oge = 3 "oge", Olt = 4 "olt", Ole = 5 "ole",

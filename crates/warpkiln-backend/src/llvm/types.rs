@@ -109,6 +109,11 @@ impl Type {
         matches!(self.kind(), TypeKind::Half | TypeKind::Float | TypeKind::Double)
     }
 
+    /// An integer that a GPU has arithmetic for, and that could be an index.
+    pub fn is_word(self) -> bool {
+        matches!(self.kind(), TypeKind::Int(8 | 16 | 32 | 64))
+    }
+
     pub fn is_vector(self) -> bool {
         matches!(self.kind(), TypeKind::Vector(..))
     }

@@ -159,7 +159,7 @@ fn forward(module: &Module, entry: Value, call: Value, index: usize, argument: V
         // A reference inside a struct parameter has nowhere to carry an attribute.
         let marker =
             module.declare(READ_ONLY_MARKER, Type::function(argument.ty(), &[argument.ty()]));
-        super::make_transparent(marker);
+        marker.make_pure();
         call.set_operand(index as u32, Builder::before(call).call(marker, &[argument]));
     }
 }

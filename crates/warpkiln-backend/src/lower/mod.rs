@@ -11,7 +11,7 @@ mod statics;
 mod unrolling;
 
 pub use entries::READ_ONLY_MARKER;
-pub use panics::is_only_for_panics;
+pub use panics::{is_only_for_panics, is_panic};
 pub use statics::{CONSTANT_BYTES, move_to_constant_memory, move_to_global_memory};
 pub use unrolling::forbid_unrolling;
 
@@ -20,7 +20,7 @@ use crate::{
     launch::Launches,
     libdevice::Libdevice,
     link::Archive,
-    llvm::{Attribute, Linkage, Module, Opcode, Place, Value},
+    llvm::{Linkage, Module, Opcode, Value},
     symbol,
 };
 
@@ -94,7 +94,7 @@ pub fn prepare(function: Value) {
     if !function.is_declaration() {
         mark_convergent(function);
     } else if function.name().starts_with(SCOPE_MARKER) {
-        make_transparent(function);
+        function.make_pure();
     }
 }
 
@@ -110,10 +110,4 @@ fn mark_convergent(function: Value) {
             call.add_flags(&["convergent"]);
         }
     }
-}
-
-/// Lets the optimiser move, merge and drop calls to a marker that only returns its argument.
-fn make_transparent(marker: Value) {
-    marker.add_flags(&["nounwind", "willreturn"]);
-    marker.add(Place::Function, Attribute::no_memory_access());
 }

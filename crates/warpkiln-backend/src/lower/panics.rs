@@ -81,7 +81,7 @@ pub fn is_only_for_panics(global: Value) -> bool {
             || modules.iter().any(|module| path.trim_start_matches('<').starts_with(module)))
 }
 
-fn is_panic(function: Value) -> bool {
+pub fn is_panic(function: Value) -> bool {
     !function.is_declaration()
         && function.has(Place::Function, "noreturn")
         && function.has(Place::Function, "cold")

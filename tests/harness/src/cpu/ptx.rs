@@ -77,6 +77,12 @@ impl Machine {
                 self.carry = if name.contains(&"cc") { sum >> bits != 0 } else { self.carry };
                 sum as u64
             }
+            [mad @ ("mad" | "madc"), half @ ("lo" | "hi"), .., "u32"] => {
+                let product = ((sized(1) * sized(2)) >> if half == "hi" { bits } else { 0 }) as u32;
+                let sum = u128::from(product) + sized(3) + u128::from(mad == "madc" && self.carry);
+                self.carry = if name.contains(&"cc") { sum >> bits != 0 } else { self.carry };
+                sum as u64
+            }
             ["ld", ..] => Cell::at(value(1), bits).get(),
             ["st", ..] => return Cell::at(value(0), bits).set(value(1)),
             ["atom", .., operation, _] => {

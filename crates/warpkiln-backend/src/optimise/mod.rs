@@ -1,6 +1,16 @@
-//! LLVM's own optimiser. It understands rustc's attributes and idioms, which libnvvm's predates.
+//! LLVM's own optimiser, which understands rustc's attributes and idioms as libnvvm's does not, and ours
+//! for what safe Rust costs on a GPU.
+
+mod block_shape;
+mod check_runs;
+mod checks;
+mod instruction_cache;
+mod local_arrays;
+mod loop_checks;
+mod spans;
 
 use crate::{
+    launch::Launches,
     llvm::{Module, Place, Value},
     lower, symbol,
 };
@@ -27,23 +37,46 @@ pub const LLVM_OPTIONS: &[&CStr] = &[
 /// What the paths of core's text formatting contain, its trait implementations included.
 const FORMATTING: [&str; 4] = ["core::fmt::", "::flt2dec::", "::bignum::", "core::unicode::"];
 
-pub fn run(module: &mut Module) {
+/// LLVM skips jump threading for a GPU. Without it a loop makes an iterator's `Option` and then tests it, and
+/// no loop pass can count its rounds. It copies no block with a convergent call, so barriers stay single.
+const DISSOLVE_ITERATORS: &str =
+    "cgscc(inline,function(sroa,early-cse,instcombine<no-verify-fixpoint>,jump-threading,simplifycfg))";
+const TIDY: &str = "simplifycfg,early-cse,instcombine<no-verify-fixpoint>,loop-mssa(licm),simplifycfg,adce";
+
+pub fn run(module: &mut Module, launches: &Launches) {
     // A GPU's cost model inlines and unrolls formatting into tens of thousands of instructions,
     // which the driver then compiles again for each kernel that makes an indirect call.
     for function in formatting_functions(module) {
         function.add_flags(&["optsize", "minsize"]);
     }
+    module.run_passes_for_no_target(DISSOLVE_ITERATORS);
+    block_shape::apply(module, launches);
+    instruction_cache::spare(module);
     module.run_passes("default<O3>");
-    // Without this, a loop makes an iterator's `Option` and then tests it, every time round. It copies no
-    // block with a convergent call, so barriers stay single.
+    block_shape::apply(module, launches);
     module.run_passes_for_no_target("function(jump-threading)");
     module.run_passes("function(instcombine<no-verify-fixpoint>,simplifycfg)");
+    thin_checks(module);
     for function in formatting_functions(module) {
         function.remove(Place::Function, "alwaysinline");
         function.add_flags(&["noinline"]);
         // CUDA 13.5's compiler for compute_100 ignores `minsize`, and makes megabytes of one float's digits.
         lower::forbid_unrolling(function);
     }
+}
+
+fn thin_checks(module: &Module) {
+    let is_hot = |function: &Value| {
+        function.is_function() && !function.has(Place::Function, "optsize") && !lower::is_only_for_panics(*function)
+    };
+    let mut functions = module.definitions();
+    functions.retain(is_hot);
+    let unrolled = functions.iter().copied().filter(|&function| local_arrays::unroll_their_loops(module, function));
+    module.run_passes_on(unrolled.collect::<Vec<_>>(), &format!("loop-unroll<O3>,instcombine<no-verify-fixpoint>,sroa,{TIDY}"));
+    let versioned = functions.iter().copied().filter(|&function| loop_checks::remove(module, function));
+    module.run_passes_on(versioned.collect::<Vec<_>>(), TIDY);
+    let merged = functions.iter().copied().filter(|&function| check_runs::merge(function));
+    module.run_passes_on(merged.collect::<Vec<_>>(), TIDY);
 }
 
 fn formatting_functions(module: &Module) -> Vec<Value> {

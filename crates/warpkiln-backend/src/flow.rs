@@ -1,0 +1,134 @@
+//! A function's control flow: what must run before what, and its loops.
+
+use crate::llvm::{Block, Opcode, Value, ValueKind};
+use std::{
+    collections::{HashMap, HashSet},
+    iter::successors,
+};
+
+/// It leaves out the blocks that nothing reaches.
+pub struct Flow {
+    /// Each comes after all that lead to it, but for the branches that go round a loop again.
+    pub blocks: Vec<Block>,
+    positions: HashMap<Block, usize>,
+    predecessors: HashMap<Block, Vec<Block>>,
+    /// By position, the last other block that every path to this one passes.
+    dominators: Vec<usize>,
+}
+
+pub struct Loop {
+    pub header: Block,
+    /// Those that branch back to the header.
+    pub latches: Vec<Block>,
+    /// In the order of [`Flow::blocks`], inner loops included.
+    pub blocks: Vec<Block>,
+    members: HashSet<Block>,
+}
+
+impl Flow {
+    pub fn of(function: Value) -> Self {
+        let (mut blocks, mut predecessors) = (Vec::new(), HashMap::<_, Vec<_>>::new());
+        let visit = |block: Block| (block, block.terminator().successors());
+        let mut path = vec![visit(function.blocks()[0])];
+        while let Some((block, unvisited)) = path.last_mut() {
+            let Some(next) = unvisited.pop() else {
+                blocks.extend(path.pop().map(|(block, _)| block));
+                continue;
+            };
+            let known = predecessors.entry(next).or_default();
+            known.push(*block);
+            if known.len() == 1 {
+                path.push(visit(next));
+            }
+        }
+        blocks.reverse();
+        let positions = blocks.iter().copied().zip(0..).collect();
+        let mut flow = Self { blocks, positions, predecessors, dominators: Vec::new() };
+        flow.find_dominators();
+        flow
+    }
+
+    /// By the iteration of Cooper, Harvey and Kennedy.
+    fn find_dominators(&mut self) {
+        let (mut found, mut has_changed) = (vec![0], true);
+        while std::mem::take(&mut has_changed) {
+            for (position, &block) in self.blocks.iter().enumerate().skip(1) {
+                let before = self.predecessors(block).iter().map(|block| self.positions[block]);
+                let common = before.filter(|&other| other < found.len()).reduce(|mut a, mut b| {
+                    while a != b {
+                        (a, b) = (found[a.max(b)], a.min(b));
+                    }
+                    a
+                });
+                let common = common.expect("an earlier block leads here");
+                has_changed |= found.get(position) != Some(&common);
+                found.resize(found.len().max(position + 1), 0);
+                found[position] = common;
+            }
+        }
+        self.dominators = found;
+    }
+
+    /// One for each edge.
+    pub fn predecessors(&self, block: Block) -> &[Block] {
+        self.predecessors.get(&block).map_or(&[], Vec::as_slice)
+    }
+
+    /// `block`, and back to the entry the others that every path to it passes.
+    pub fn dominators(&self, block: Block) -> impl Iterator<Item = Block> {
+        let next = |&position: &usize| (position > 0).then(|| self.dominators[position]);
+        successors(Some(self.positions[&block]), next).map(|position| self.blocks[position])
+    }
+
+    pub fn dominates(&self, first: Block, second: Block) -> bool {
+        let is_not_later = |block: &Block| self.positions[block] <= self.positions[&first];
+        self.positions[&first] <= self.positions[&second] && self.dominators(second).find(is_not_later) == Some(first)
+    }
+
+    /// A loop comes before those inside it.
+    pub fn loops(&self) -> Vec<Loop> {
+        let loop_at = |&header: &Block| {
+            let mut latches = self.predecessors(header).to_vec();
+            latches.retain(|&latch| self.dominates(header, latch));
+            let (mut members, mut pending) = (HashSet::from([*latches.first().and(Some(&header))?]), latches.clone());
+            while let Some(block) = pending.pop() {
+                if members.insert(block) {
+                    pending.extend(self.predecessors(block));
+                }
+            }
+            let mut blocks: Vec<_> = members.iter().copied().collect();
+            blocks.sort_by_key(|block| self.positions[block]);
+            Some(Loop { header, latches, blocks, members })
+        };
+        self.blocks.iter().filter_map(loop_at).collect()
+    }
+}
+
+impl Loop {
+    pub fn contains(&self, block: Block) -> bool {
+        self.members.contains(&block)
+    }
+
+    /// Whether it is computed inside, and so may differ from one round to the next.
+    pub fn defines(&self, value: Value) -> bool {
+        value.kind() == ValueKind::Instruction && self.contains(value.block())
+    }
+
+    /// The start of a value that is added to in each round, and what is added.
+    pub fn counter(&self, value: Value) -> Option<(Value, Value)> {
+        let is_carried = self.defines(value) && value.is(Opcode::Phi) && value.block() == self.header;
+        let [a, b] = is_carried.then(|| value.incoming())?[..] else { return None };
+        let ((start, _), (next, _)) = if self.contains(a.1) { (b, a) } else { (a, b) };
+        let terms = Some(next).filter(|next| next.is_sum())?.operands();
+        Some((start, terms[1 - terms.iter().position(|&term| term == value)?]))
+    }
+
+    pub fn instructions(&self) -> Vec<Value> {
+        self.blocks.iter().flat_map(|block| block.instructions()).collect()
+    }
+
+    /// The branches that go round again.
+    pub fn back_edges(&self) -> Vec<Value> {
+        self.latches.iter().map(|latch| latch.terminator()).collect()
+    }
+}

@@ -1,0 +1,127 @@
+//! Takes checks out of loops. One test before the loop covers every round, and chooses between a copy without
+//! those checks and the loop as it was. So the same threads panic, at the same place.
+
+use super::{
+    checks::{Comparison, Test},
+    spans::Spans,
+};
+use crate::{
+    flow::{Flow, Loop},
+    llvm::{Block, Builder, Module, Opcode, Place, Type, Value},
+};
+use std::collections::{HashMap, HashSet};
+
+/// A check in a longer stretch of code than this costs too little for a second copy.
+const INSTRUCTIONS_FOR_A_CHECK: usize = 150;
+const LARGEST_LOOP: usize = 4000;
+
+/// Returns whether it changed anything.
+pub fn remove(module: &Module, function: Value) -> bool {
+    let has_check = |home: &Loop| home.blocks.iter().any(|&block| Test::check_at_end_of(block).is_some());
+    if !Flow::of(function).loops().iter().any(has_check) {
+        return false;
+    }
+    // One way in, one way round, and values that leave only through `phi`s.
+    module.run_passes_on([function], "loop-simplify,lcssa");
+    let mut finished = HashSet::new();
+    loop {
+        let flow = Flow::of(function);
+        let loops = flow.loops();
+        let mut untried = loops.iter().filter(|home| finished.insert(home.header));
+        let Some((outer, copy)) = untried.find_map(|outer| Some((outer, version(module, &flow, &loops, outer)?))) else {
+            return true;
+        };
+        // The loops inside the copy are still to be tried.
+        finished.extend(outer.blocks.iter().chain([&copy]));
+    }
+}
+
+/// Returns the copy's header.
+fn version(module: &Module, flow: &Flow, loops: &[Loop], outer: &Loop) -> Option<Block> {
+    let instructions = outer.instructions();
+    let [entrance] = flow.predecessors(outer.header).iter().filter(|&&block| !outer.contains(block)).collect::<Vec<_>>()[..] else {
+        return None;
+    };
+    let jump = Some(entrance.terminator()).filter(|jump| jump.successors().len() == 1)?;
+    if instructions.len() > LARGEST_LOOP || instructions.iter().any(|&instruction| meets_other_threads(instruction)) {
+        return None;
+    }
+
+    let builder = Builder::before(jump);
+    let mut spans = Spans::new(module, flow, loops, outer, &builder);
+    let regular = outer.blocks.iter().filter(|&&block| runs_in_every_round(flow, outer, block));
+    let comparisons = regular.filter_map(|&block| Test::check_at_end_of(block)).flat_map(|check| check.comparisons());
+    let (removed, verdicts): (Vec<Comparison>, Vec<Value>) =
+        comparisons.filter_map(|comparison| Some((comparison, spans.always(comparison)?))).unzip();
+    if instructions.len() > removed.len() * INSTRUCTIONS_FOR_A_CHECK {
+        return None;
+    }
+
+    let (values, header) = copy(outer);
+    for Comparison { instruction, outcome, .. } in removed {
+        // One that is made before the loop has other users, of which the verdict says nothing.
+        let outcome = Type::int(1).constant(outcome);
+        match values.get(&instruction) {
+            Some(copied) => copied.replace_uses_with(outcome),
+            None => instruction.users().iter().filter_map(|user| values.get(user)).for_each(|user| user.replace_operand(instruction, outcome)),
+        }
+    }
+    builder.branch(verdicts.into_iter().reduce(|a, b| builder.and(a, b))?, header, outer.header);
+    jump.erase();
+    Some(header)
+}
+
+/// Threads may choose different copies, and would then wait at different barriers.
+fn meets_other_threads(instruction: Value) -> bool {
+    let is_convergent = |site: Value| site.has(Place::Function, "convergent");
+    instruction.is(Opcode::Call)
+        && (is_convergent(instruction) || instruction.callee().is_function() && is_convergent(instruction.callee()))
+}
+
+/// Or else in none. An index that is used only now and then would often fail the test for all rounds.
+fn runs_in_every_round(flow: &Flow, outer: &Loop, block: Block) -> bool {
+    let is_passed = |block: Block| outer.latches.iter().all(|&latch| flow.dominates(block, latch));
+    let is_steady = |fork: Block| {
+        let branch = fork.terminator();
+        branch.successors().len() == 1 || Test::check_at_end_of(fork).is_some() || !outer.defines(branch.operand(0))
+    };
+    let mut steps = flow.dominators(block).zip(flow.dominators(block).skip(1)).take_while(|&(block, _)| !is_passed(block));
+    // The way out of an inner loop is always taken in the end.
+    let goes_round = |fork: Block| fork.terminator().successors().into_iter().any(|next| flow.dominates(next, fork));
+    steps.all(|(block, fork)| is_steady(fork) || goes_round(fork) || is_join(flow, block))
+}
+
+fn is_join(flow: &Flow, block: Block) -> bool {
+    flow.predecessors(block).iter().filter(|&&other| !flow.dominates(block, other)).count() > 1
+}
+
+/// Returns each instruction's copy, and the new header. The copy has the same ways in and out.
+fn copy(original: &Loop) -> (HashMap<Value, Value>, Block) {
+    let function = original.header.function();
+    let blocks: HashMap<_, _> = original.blocks.iter().map(|&block| (block, function.append_block())).collect();
+    let block_for = |block: Block| *blocks.get(&block).unwrap_or(&block);
+    let mut values = HashMap::new();
+    for instruction in original.instructions() {
+        let builder = Builder::at_end(block_for(instruction.block()));
+        let copied = if instruction.is(Opcode::Phi) { builder.phi(instruction.ty()) } else { builder.duplicate(instruction) };
+        values.insert(instruction, copied);
+    }
+    let value_for = |value: Value| *values.get(&value).unwrap_or(&value);
+    for instruction in original.instructions() {
+        let copied = values[&instruction];
+        if instruction.is(Opcode::Phi) {
+            instruction.incoming().into_iter().for_each(|(value, from)| copied.add_incoming(value_for(value), block_for(from)));
+        } else {
+            (0..).zip(instruction.operands()).for_each(|(index, operand)| copied.set_operand(index, value_for(operand)));
+        }
+    }
+    for &block in &original.blocks {
+        for (index, next) in (0..).zip(block.terminator().successors()) {
+            block_for(block).terminator().set_successor(index, block_for(next));
+            for phi in next.phis().into_iter().filter(|_| !original.contains(next)) {
+                phi.add_incoming(value_for(phi.incoming_from(block)), block_for(block));
+            }
+        }
+    }
+    (values, block_for(original.header))
+}
