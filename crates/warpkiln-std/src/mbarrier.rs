@@ -112,6 +112,23 @@ impl Mbarrier {
         }
     }
 
+    /// [`Self::arrive_in_block`], which does not show this thread's writes to that block, and so costs far
+    /// less. It is for saying that a buffer has been read.
+    ///
+    /// # Safety
+    /// As for that.
+    #[inline(always)]
+    pub unsafe fn signal_block(self, rank: u32) {
+        // SAFETY: as the caller promises.
+        unsafe {
+            asm!(
+                "{{ .reg .b32 there; mapa.shared::cluster.u32 there, {}, {};",
+                "mbarrier.arrive.shared::cluster.b64 _, [there]; }}",
+                in(reg32) self.0, in(reg32) rank,
+            )
+        }
+    }
+
     /// Whether that phase has ended. Only its lowest bit counts, so it must be the current phase or the
     /// one before.
     #[inline(always)]

@@ -18,7 +18,7 @@ const COMPRESSED: [&str; 2] = ["ptx", "cubin"];
 
 /// Takes folders of modules, and returns the path of the bundle's `run`.
 pub fn write(workspace: &Workspace, modules: &[PathBuf]) -> Result<PathBuf> {
-    let (programs, folder) = (workspace.build_programs()?, workspace.target.join("gpu-bundle"));
+    let (programs, folder) = (workspace.build_programs()?, workspace.empty_folder("gpu-bundle")?);
     let mut files = vec![(workspace.build_runner()?, folder.join("run"))];
     files.extend(
         workspace
@@ -33,10 +33,6 @@ pub fn write(workspace: &Workspace, modules: &[PathBuf]) -> Result<PathBuf> {
         }
     }
 
-    if folder.exists() {
-        fs::remove_dir_all(&folder)
-            .with_context(|| format!("cannot clear {}", folder.display()))?;
-    }
     let mut bytes = 0;
     for (from, to) in files {
         fs::create_dir_all(to.with_file_name(""))?;

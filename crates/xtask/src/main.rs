@@ -1,5 +1,6 @@
 //! This repository's chores. Each does its own set-up.
 
+mod bench;
 mod bundle;
 mod differential;
 mod examples;
@@ -33,6 +34,8 @@ enum Task {
         #[arg(long)]
         all: bool,
     },
+    /// Write target/bench-bundle, whose `run` times Rust against CUDA C++ on a Hopper GPU
+    Bench,
     /// Run random programs, and shrink those that fail into target/fuzz
     #[command(disable_help_flag = true)]
     Fuzz {
@@ -69,6 +72,7 @@ fn perform(task: Task, workspace: &Workspace) -> Result<()> {
             fuzz.arg("--runner").arg(workspace.build_runner()?);
             run(fuzz.arg("--out").arg(workspace.target.join("fuzz")).args(arguments))
         }
+        Task::Bench => bench::write(workspace),
         Task::Planted => planted::check(workspace),
         Task::Scaling => run(&mut differential::tool(workspace, "scaling")?),
     }

@@ -1,6 +1,7 @@
 use anyhow::{Context, Result, ensure};
 use std::{
     ffi::OsStr,
+    fs,
     path::{Path, PathBuf},
     process::Command,
 };
@@ -49,6 +50,15 @@ impl Workspace {
         }
         command.current_dir(&self.root);
         command
+    }
+
+    /// A path in the target folder, with nothing at it.
+    pub fn empty_folder(&self, name: &str) -> Result<PathBuf> {
+        let folder = self.target.join(name);
+        if folder.exists() {
+            fs::remove_dir_all(&folder).with_context(|| format!("cannot clear {}", folder.display()))?;
+        }
+        Ok(folder)
     }
 
     /// The examples' names, which are their folders' and their programs'.

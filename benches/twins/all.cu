@@ -1,0 +1,5 @@
+#include "collective.cu"
+#include "dense.cu"
+#include "saxpy.cu"
+#include "sha256.cu"
+#include "streaming.cu"
