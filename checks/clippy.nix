@@ -11,6 +11,8 @@ craneLib.mkCargoDerivation (
       for crate in crates/warpkiln-std {examples/*,tests/gpu}/kernels tests/{corpus,typed}; do
         lint sm_75 $crate
       done
+      lint sm_90 benches/kernels
+      lint sm_90a benches/tuned
       lint sm_90a crates/warpkiln-std
       lint sm_90a tests/library
       lint sm_90a tests/legacy --features=legacy

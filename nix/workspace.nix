@@ -4,6 +4,7 @@ let
   inherit (lib) fileset;
   root = ../.;
   members = fileset.unions [
+    ../benches
     ../crates
     ../examples
     ../tests
@@ -75,7 +76,7 @@ rec {
         map withoutTests folders ++ lib.optionals (lib.elem ../crates/warpkiln-cli folders) template
       );
       prePatch = ''
-        for folder in $(find crates examples tests -name Cargo.toml -printf '%h\n'); do
+        for folder in $(find benches crates examples tests -name Cargo.toml -printf '%h\n'); do
           [ -d $folder/src ] || { mkdir $folder/src && touch $folder/src/{lib,main}.rs; }
         done
       '';

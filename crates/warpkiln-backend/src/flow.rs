@@ -114,11 +114,16 @@ impl Loop {
         value.kind() == ValueKind::Instruction && self.contains(value.block())
     }
 
-    /// The start of a value that is added to in each round, and what is added.
-    pub fn counter(&self, value: Value) -> Option<(Value, Value)> {
+    /// For a value that each round hands to the next: its start, and what is handed on.
+    pub fn carried(&self, value: Value) -> Option<(Value, Value)> {
         let is_carried = self.defines(value) && value.is(Opcode::Phi) && value.block() == self.header;
         let [a, b] = is_carried.then(|| value.incoming())?[..] else { return None };
-        let ((start, _), (next, _)) = if self.contains(a.1) { (b, a) } else { (a, b) };
+        Some(if self.contains(a.1) { (b.0, a.0) } else { (a.0, b.0) })
+    }
+
+    /// The start of a value that is added to in each round, and what is added.
+    pub fn counter(&self, value: Value) -> Option<(Value, Value)> {
+        let (start, next) = self.carried(value)?;
         let terms = Some(next).filter(|next| next.is_sum())?.operands();
         Some((start, terms[1 - terms.iter().position(|&term| term == value)?]))
     }

@@ -9,8 +9,11 @@
 use crate::{
     grid::Stride,
     shared, thread,
-    warp::{self, WARP_SIZE, collective},
+    warp::{WARP_SIZE, collective},
 };
+
+/// Each thread combines the totals of so few warps by itself, sooner than its warp could by shuffles.
+const FEW_WARPS: u32 = 8;
 
 /// This thread's number in its block, counting along x, then y, then z. Warps are cut from that order.
 #[inline(always)]
@@ -48,21 +51,16 @@ pub fn stride(length: usize) -> Stride {
 #[inline(always)]
 #[track_caller]
 pub fn reduce<T: Copy + Send + 'static>(value: T, operator: impl Fn(T, T) -> T) -> T {
-    let (_, totals) = scan_warps(value, &operator);
-    // SAFETY: `scan_warps` wrote a total for each warp.
-    unsafe { totals.add(warp_count() as usize - 1).read() }
+    scan_warps(value, warp_count(), &operator).1
 }
 
 /// The values of the threads up to this one, combined.
 #[inline(always)]
 #[track_caller]
 pub fn inclusive_scan<T: Copy + Send + 'static>(value: T, operator: impl Fn(T, T) -> T) -> T {
-    let (in_warp, totals) = scan_warps(value, &operator);
-    match thread_rank() / WARP_SIZE {
-        0 => in_warp,
-        // SAFETY: `scan_warps` wrote a total for each warp.
-        warp => operator(unsafe { totals.add(warp as usize - 1).read() }, in_warp),
-    }
+    let warp = thread_rank() / WARP_SIZE;
+    let (in_warp, earlier) = scan_warps(value, warp, &operator);
+    if warp == 0 { in_warp } else { operator(earlier, in_warp) }
 }
 
 /// `initial` and the values of the threads before this one, combined.
@@ -73,12 +71,9 @@ pub fn exclusive_scan<T: Copy + Send + 'static>(
     initial: T,
     operator: impl Fn(T, T) -> T,
 ) -> T {
-    let (in_warp, totals) = scan_warps(value, &operator);
-    let before_warp = match thread_rank() / WARP_SIZE {
-        0 => initial,
-        // SAFETY: `scan_warps` wrote a total for each warp.
-        warp => operator(initial, unsafe { totals.add(warp as usize - 1).read() }),
-    };
+    let warp = thread_rank() / WARP_SIZE;
+    let (in_warp, earlier) = scan_warps(value, warp, &operator);
+    let before_warp = if warp == 0 { initial } else { operator(initial, earlier) };
     // SAFETY: `scan_warps` saw that all threads are here.
     let previous = unsafe { collective::previous(in_warp) };
     previous.map_or(before_warp, |previous| operator(before_warp, previous))
@@ -99,27 +94,35 @@ fn warp_count() -> u32 {
     size().div_ceil(WARP_SIZE)
 }
 
-/// Returns the inclusive scan within this warp, and for each warp the total of those up to it.
+/// Returns the inclusive scan within this warp, and the total of the first `warps` warps. For no warps
+/// that is some other valid value. All lanes of a warp ask for the same number.
 #[inline(always)]
 #[track_caller]
-fn scan_warps<T: Copy + 'static>(value: T, operator: &impl Fn(T, T) -> T) -> (T, *const T) {
+fn scan_warps<T: Copy + 'static>(value: T, warps: u32, operator: &impl Fn(T, T) -> T) -> (T, T) {
     let totals = shared::allocate::<T, { WARP_SIZE as usize }, 1, (Stride, T)>();
-    let (warp, lane) = (thread_rank() / WARP_SIZE, warp::lane_id());
+    let (warp, lane, last) = (thread_rank() / WARP_SIZE, thread_rank() % WARP_SIZE, warps.max(1) - 1);
     // This also waits for those who still read the totals of the call before.
     sync_all();
-    // SAFETY: all threads are here. A block has at most 32 warps, and the first is whole if there is a
-    // second. A total has one writer at a time, and a barrier before its readers.
+    // SAFETY: all threads are here. A block has at most 32 warps. A total has one writer, and a barrier
+    // before its readers.
     unsafe {
         let in_warp = collective::scan(value, collective::lane_count(), operator);
         if lane + 1 == collective::lane_count() {
             totals.add(warp as usize).write(in_warp);
         }
         thread::sync_threads();
-        if warp == 0 && lane < warp_count() {
-            let own = totals.add(lane as usize);
-            own.write(collective::scan(own.read(), warp_count(), operator));
+        let total_of = |warp: u32| totals.add(warp as usize).read();
+        if warp_count() > FEW_WARPS && size().is_multiple_of(WARP_SIZE) {
+            let scanned = collective::scan_first(total_of(lane.min(last)), WARP_SIZE, last + 1, operator);
+            return (in_warp, collective::from_lane(scanned, last));
         }
-        thread::sync_threads();
-        (in_warp, totals)
+        let mut total = total_of(0);
+        for warp in 1..warp_count() {
+            let own = total_of(warp);
+            if warp <= last {
+                total = operator(total, own);
+            }
+        }
+        (in_warp, total)
     }
 }

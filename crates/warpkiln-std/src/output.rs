@@ -166,7 +166,8 @@ impl<'a, T, const N: usize> Iterator for Chunks<'a, T, N> {
 
 /// A picture or matrix, stored row after row. A thread owns the element at its
 /// [`thread::index_2d`], and again wherever the launch repeats when laid over the picture like tiles.
-/// Threads with a z other than 0 own nothing. The host passes a pointer, the width and the height.
+/// Threads with a z other than 0 own nothing. The host passes a pointer, the width and the height,
+/// each at most [`LONGEST_SIDE`].
 ///
 /// ```
 /// # use cuda_std::prelude::*;
@@ -190,8 +191,8 @@ impl<'a, T> Output2d<'a, T> {
     /// For a buffer that came as a raw pointer.
     ///
     /// # Safety
-    /// There are `width * height` valid values at `start`. During `'a`, nothing else uses those that
-    /// this thread owns.
+    /// There are `width * height` valid values at `start`, and neither side is over [`LONGEST_SIDE`].
+    /// During `'a`, nothing else uses those that this thread owns.
     #[inline(always)]
     pub unsafe fn from_raw_parts(start: *mut T, width: usize, height: usize) -> Self {
         Self { start, width, height, buffer: PhantomData }
@@ -200,13 +201,13 @@ impl<'a, T> Output2d<'a, T> {
     /// The number of elements in a row.
     #[inline(always)]
     pub fn width(&self) -> usize {
-        self.width
+        side(self.width) as usize
     }
 
     /// The number of rows.
     #[inline(always)]
     pub fn height(&self) -> usize {
-        self.height
+        side(self.height) as usize
     }
 
     /// This thread's first element, with its `(x, y)`. For a launch that has a thread for each.
@@ -228,20 +229,39 @@ impl<'a, T> IntoIterator for Output2d<'a, T> {
 
     #[inline(always)]
     fn into_iter(self) -> Cells<'a, T> {
-        let owns_any =
-            first_x() < self.width && thread::block_idx_z() | thread::thread_idx_z() == 0;
-        let first_y =
-            wide(thread::block_idx_y(), thread::block_dim_y()) + thread::thread_idx_y() as usize;
-        let last = (first_x().wrapping_sub(step_x()), if owns_any { first_y } else { self.height });
-        Cells { last, output: self }
+        Cells { last: (0, 0), has_started: false, output: self }
     }
 }
 
 /// A thread's elements of an [`Output2d`].
 pub struct Cells<'a, T> {
     output: Output2d<'a, T>,
-    /// The position given last, or at first one step to the left of the first.
-    last: (usize, usize),
+    last: (u32, u32),
+    /// For this the optimiser gives the first round, often the only one, a copy with no set-up for more.
+    has_started: bool,
+}
+
+impl<T> Cells<'_, T> {
+    #[inline(always)]
+    fn first(&self) -> Option<(u32, u32)> {
+        let y = thread::block_idx_y() * thread::block_dim_y() + thread::thread_idx_y();
+        let is_inside = (first_x() < self.output.width()) & (y < side(self.output.height));
+        (is_inside & (thread::block_idx_z() | thread::thread_idx_z() == 0)).then_some((thread::index_1d(), y))
+    }
+
+    #[inline(always)]
+    fn following(&self) -> Option<(u32, u32)> {
+        // The usual launch has a thread for each cell. A product that wraps only seems smaller than it is.
+        let (across, down) = (step_x() as u32, thread::grid_dim_y() * thread::block_dim_y());
+        if (across >= side(self.output.width)) & (down >= side(self.output.height)) {
+            return None;
+        }
+        let (x, y) = self.last;
+        let (right, below) = (x as usize + step_x(), y + down);
+        let stays_in_row = right < self.output.width();
+        let position = if stays_in_row { (right as u32, y) } else { (thread::index_1d(), below) };
+        (stays_in_row | (below < side(self.output.height))).then_some(position)
+    }
 }
 
 impl<'a, T> Iterator for Cells<'a, T> {
@@ -249,17 +269,32 @@ impl<'a, T> Iterator for Cells<'a, T> {
 
     #[inline(always)]
     fn next(&mut self) -> Option<Self::Item> {
-        let (mut x, mut y) = (self.last.0.wrapping_add(step_x()), self.last.1);
-        if x >= self.output.width {
-            (x, y) = (first_x(), y + wide(thread::grid_dim_y(), thread::block_dim_y()));
+        self.last = if self.has_started { self.following()? } else { self.first()? };
+        self.has_started = true;
+        // SAFETY: the position is in bounds.
+        unsafe {
+            assert_unchecked(self.last.0 < side(self.output.width));
+            assert_unchecked(self.last.1 < side(self.output.height));
         }
-        if y >= self.output.height {
-            return None;
-        }
-        self.last = (x, y);
+        let (x, y) = (self.last.0 as usize, self.last.1 as usize);
         // SAFETY: the position is in bounds, is this thread's alone, and comes up once.
-        Some(((x, y), unsafe { &mut *element(self.output.start, y * self.output.width + x) }))
+        Some(((x, y), unsafe { &mut *element(self.output.start, y * self.output.width() + x) }))
     }
+}
+
+/// The most that an [`Output2d`]'s width or height may be. Positions then take 32 bits, as in CUDA C++.
+pub const LONGEST_SIDE: usize = i32::MAX as usize;
+
+#[inline(always)]
+fn side(length: usize) -> u32 {
+    debug_assert!(length <= LONGEST_SIDE, "an `Output2d`'s width and height must be below 2^31; use an `Output`");
+    // The optimiser would turn a cast and a mask back into arithmetic on 64 bits.
+    let low = on_gpu!({
+        let low: u32;
+        pure!("cvt.u32.u64 {}, {};", out(reg32) low, in(reg64) length);
+        low
+    }, else length as u32);
+    low & LONGEST_SIDE as u32
 }
 
 /// # Safety

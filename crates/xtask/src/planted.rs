@@ -45,7 +45,7 @@ pub fn check(workspace: &Workspace) -> Result<()> {
     let folder = workspace.target.join("planted");
     let (source, target, modules) =
         (folder.join("source"), folder.join("target"), folder.join("modules"));
-    for part in ["Cargo.toml", "Cargo.lock", "crates", "examples", "tests"] {
+    for part in ["Cargo.toml", "Cargo.lock", "benches", "crates", "examples", "tests"] {
         copy_with_faults(&workspace.root, Path::new(part), &source)?;
     }
     run(workspace

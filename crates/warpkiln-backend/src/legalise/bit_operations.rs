@@ -15,11 +15,15 @@ pub fn rewrite(site: &Site) -> Option<Value> {
     if is_funnel {
         return Some(funnel_shift(site));
     }
-    if bits == 32 || bits == 64 {
+    if name == "bswap" && bits == 32 {
+        // libnvvm makes six instructions of it.
+        return Some(builder.pure_asm("prmt.b32 $0, $1, 0, 0x0123;", "=r,r", value.ty(), &[value]));
+    }
+    if bits == 32 || bits == 64 && name != "bswap" {
         return None;
     }
 
-    let word = if bits < 32 { 32 } else { 64 };
+    let word = if bits < 32 || name == "bswap" { 32 } else { 64 };
     let padding = bits.next_multiple_of(word) - bits;
     let mut words = builder.split(value, word);
     let on_word = |piece: Value| {

@@ -4,7 +4,7 @@
 //! The GPU multiplies 32-bit halves into aligned pairs of registers. So the low and high halves' products go
 //! into one sum, and the cross products into another that stands 32 bits higher.
 
-use crate::llvm::{Builder, InlineAsm, Module, Opcode, Type, Value, ValueKind};
+use crate::llvm::{Builder, Module, Opcode, Type, Value, ValueKind};
 
 /// Operands 0 to 3 are the first sum, 4 to 6 the second, and 14 to 17 the factors' halves.
 const MULTIPLY_ADD: &str = "\
@@ -55,13 +55,10 @@ fn fits_64_bits(value: Value) -> bool {
 
 fn sum(builder: &Builder, products: &[Value], others: &[Value]) -> Value {
     let word = Type::int(32);
-    let ty = Type::function(Type::structure(&[word; 7]), &[word; 11]);
-    let asm = InlineAsm { text: MULTIPLY_ADD.into(), constraints: CONSTRAINTS.into(), has_side_effects: false }.callee(ty);
     let sums = products.iter().fold(vec![word.zero(); 7], |sums, product| {
         let halves = product.operands().into_iter().flat_map(|factor| builder.split(builder.resize(factor, 64), 32));
-        let call = builder.call_as(ty, asm, &sums.into_iter().chain(halves).collect::<Vec<_>>());
-        call.make_pure();
-        builder.unpack(call)
+        let operands: Vec<_> = sums.into_iter().chain(halves).collect();
+        builder.unpack(builder.pure_asm(MULTIPLY_ADD, CONSTRAINTS, Type::structure(&[word; 7]), &operands))
     });
     let in_pairs = |words: &[Value]| builder.join(&[builder.join(&words[..2]), builder.join(&words[2..])]);
     let crossed = in_pairs(&[word.zero(), sums[4], sums[5], sums[6]]);

@@ -250,6 +250,10 @@ impl Builder {
 
     /// Inline PTX that is neither removed nor moved across other side effects.
     pub fn asm(&self, text: &str, constraints: &str, result: Type, arguments: &[Value]) -> Value {
+        self.call_asm(text, constraints, true, result, arguments)
+    }
+
+    fn call_asm(&self, text: &str, constraints: &str, has_side_effects: bool, result: Type, arguments: &[Value]) -> Value {
         let ty = Type::function(
             result,
             &arguments.iter().map(|argument| argument.ty()).collect::<Vec<_>>(),
@@ -257,9 +261,16 @@ impl Builder {
         let asm = InlineAsm {
             text: text.into(),
             constraints: constraints.into(),
-            has_side_effects: true,
+            has_side_effects,
         };
         self.call_as(ty, asm.callee(ty), arguments)
+    }
+
+    /// Inline PTX that only computes its result from its arguments.
+    pub fn pure_asm(&self, text: &str, constraints: &str, result: Type, arguments: &[Value]) -> Value {
+        let call = self.call_asm(text, constraints, false, result, arguments);
+        call.make_pure();
+        call
     }
 
     /// Returns `value`, or nothing if it is void.

@@ -193,6 +193,7 @@ api! {
         LLVMInstructionClone(instruction: Value) -> Value;
         LLVMSetSuccessor(terminator: Value, index: u32, block: Block);
         LLVMGetIsDisjoint(instruction: Value) -> Bool;
+        LLVMGetNNeg(instruction: Value) -> Bool;
         LLVMGetNumSuccessors(terminator: Value) -> u32;
         LLVMGetSuccessor(terminator: Value, index: u32) -> Block;
         LLVMGetSwitchCaseValue(switch: Value, successor: u32) -> Value;

@@ -91,6 +91,11 @@ impl Value {
         self.kind() == ValueKind::Instruction && (self.is(Opcode::Add) || self.is(Opcode::Or) && LLVMGetIsDisjoint(self) != 0)
     }
 
+    /// A `zext` of a value that is known not to be negative.
+    pub fn extends_natural(self) -> bool {
+        self.kind() == ValueKind::Instruction && self.is(Opcode::ZExt) && LLVMGetNNeg(self) != 0
+    }
+
     /// Whether a load or a store is neither volatile nor atomic.
     pub fn is_plain_access(self) -> bool {
         self.ordering() == Ordering::NotAtomic && !self.flags().contains(&"volatile")

@@ -2,7 +2,7 @@
 
 use crate::{
     launch::Launches,
-    llvm::{Attribute, Module, Place},
+    llvm::{Attribute, Module, Place, Value},
 };
 
 /// Only code that has been inlined into the kernel can be told.
@@ -19,5 +19,22 @@ pub fn apply(module: &Module, launches: &Launches) {
                 }
             }
         }
+    }
+}
+
+/// The most that a call gives, if it reads a thread's position or the launch's shape.
+pub fn most(call: Value, launches: &Launches) -> Option<u64> {
+    let name = call.intrinsic()?;
+    let (register, axis) = name.strip_prefix("nvvm.read.ptx.sreg.")?.split_once('.')?;
+    let launch = launches.get(&call.parent_function().name());
+    let stated = launch.zip("xyz".find(axis)).into_iter().flat_map(|(launch, axis)| [launch.block[axis], launch.max_threads]);
+    let threads = stated.filter(|&size| size > 0).min().unwrap_or(1024);
+    let blocks = if axis == "x" { i32::MAX as u64 } else { u16::MAX.into() };
+    match register {
+        "tid" => Some(threads - 1),
+        "ntid" => Some(threads),
+        "ctaid" => Some(blocks - 1),
+        "nctaid" => Some(blocks),
+        _ => None,
     }
 }

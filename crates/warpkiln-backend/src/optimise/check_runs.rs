@@ -4,7 +4,10 @@
 //! Only if that branch fails are the checks made one by one, so the same one panics. What is lost is the
 //! plain stores before it, which the failed launch loses anyway.
 
-use super::checks::{Test, split_offset};
+use super::{
+    checks::{Test, split_offset},
+    gathers::MAY_GO_EARLY,
+};
 use crate::{
     flow::Flow,
     llvm::{Block, Builder, IntPredicate::Ult, Opcode, Place, Type, Value, ValueKind},
@@ -13,7 +16,7 @@ use crate::{
 use std::collections::HashSet;
 
 /// From this many indices at constant distances, only the lowest and the highest are compared.
-const FEWEST_FOR_A_RANGE: usize = 4;
+const FEWEST_FOR_A_RANGE: usize = 3;
 /// A longer wait between a check and its place would tie up registers.
 const LONGEST_GAP: usize = 100;
 
@@ -115,7 +118,7 @@ fn collect(value: Value, passed: &HashSet<Block>, needed: &mut Vec<Value>) -> bo
     if value.kind() != ValueKind::Instruction || !passed.contains(&value.block()) || needed.contains(&value) {
         return true;
     }
-    let can_move = is_arithmetic(value) && value.operands().into_iter().all(|operand| collect(operand, passed, needed));
+    let can_move = (is_arithmetic(value) || value.has_metadata(MAY_GO_EARLY)) && value.operands().into_iter().all(|operand| collect(operand, passed, needed));
     needed.push(value);
     can_move
 }
@@ -156,15 +159,18 @@ fn all_pass(builder: &Builder, run: &[Test]) -> (Value, bool) {
         Some(((base, length), offset))
     };
     let indices: Vec<_> = run.iter().map(as_index).collect();
-    let (mut terms, mut ranges) = (Vec::new(), HashSet::new());
+    let (mut terms, mut ranges, mut is_exact) = (Vec::new(), HashSet::new(), true);
     for (check, own) in run.iter().zip(&indices) {
         let kin = || indices.iter().flatten().filter(|(key, _)| own.is_some_and(|(own, _)| own == *key)).map(|&(_, offset)| offset);
         match (own, kin().min(), kin().max()) {
             (&Some(((base, length), _)), Some(lowest), Some(highest)) if kin().count() >= FEWEST_FOR_A_RANGE => {
                 if ranges.insert((base, length)) {
                     let (first, extent) = (builder.add(base, base.ty().constant(lowest as u64)), highest.abs_diff(lowest));
-                    let fits = builder.icmp(Ult, base.ty().constant(extent), builder.sub(length, first));
-                    terms.push(builder.and(builder.icmp(Ult, first, length), fits));
+                    // Indices with a gap between them could wrap around, and all pass.
+                    is_exact &= kin().collect::<HashSet<_>>().len() as u64 > extent;
+                    let extent = base.ty().constant(extent);
+                    let room = builder.select(builder.icmp(Ult, extent, length), builder.sub(length, extent), base.ty().zero());
+                    terms.push(builder.icmp(Ult, first, room));
                 }
             }
             _ => terms.push(builder.xor(check.condition, Type::int(1).constant(!check.passes_if))),
@@ -172,5 +178,5 @@ fn all_pass(builder: &Builder, run: &[Test]) -> (Value, bool) {
     }
     // A later condition may be poison when an earlier one fails.
     let all = terms.into_iter().map(|term| builder.freeze(term)).reduce(|a, b| builder.and(a, b));
-    (all.expect("a run has checks"), ranges.is_empty())
+    (all.expect("a run has checks"), is_exact)
 }

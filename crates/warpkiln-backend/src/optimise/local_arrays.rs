@@ -1,7 +1,7 @@
 //! Keeps a small local array in registers, by unrolling the loops that index it. An index that is not a
 //! constant puts it on the stack, which on a GPU is far away.
 
-use super::checks::{Test, split_offset};
+use super::{checks::split_offset, short_counters::exit_of};
 use crate::{
     flow::{Flow, Loop},
     llvm::{Module, Opcode, Unrolling, Value, ValueKind},
@@ -75,9 +75,7 @@ fn constant_counter(value: Value, home: &Loop) -> Option<(i64, i64)> {
 
 /// About how many it has. A loop that has been told how to unroll is left so.
 fn rounds(home: &Loop) -> Option<u64> {
-    let [latch] = home.latches[..] else { return None };
-    let exit = Test::at_end_of(latch, |next| !home.contains(next)).filter(|exit| exit.branch.unrolling().is_none())?;
-    exit.comparisons().into_iter().find_map(|comparison| {
+    exit_of(home)?.comparisons().into_iter().find_map(|comparison| {
         let (start, step) = constant_counter(split_offset(comparison.left).0, home)?;
         Some(comparison.right.as_i64()?.abs_diff(start).checked_div(step.unsigned_abs())?.saturating_add(1))
     })

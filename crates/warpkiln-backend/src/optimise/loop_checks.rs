@@ -3,22 +3,30 @@
 
 use super::{
     checks::{Comparison, Test},
+    rounds::Counting,
+    short_counters::ShortCounter,
     spans::Spans,
 };
 use crate::{
     flow::{Flow, Loop},
-    llvm::{Block, Builder, Module, Opcode, Place, Type, Value},
+    llvm::{Block, Builder, Module, Opcode, Place, Type, Unrolling, Value},
 };
-use std::collections::{HashMap, HashSet};
+use std::{
+    collections::{HashMap, HashSet},
+    iter::successors,
+};
 
 /// A check in a longer stretch of code than this costs too little for a second copy.
 const INSTRUCTIONS_FOR_A_CHECK: usize = 150;
 const LARGEST_LOOP: usize = 4000;
+/// In a larger one, unrolling every small loop would crowd the instruction cache.
+const LARGEST_SMALL_KERNEL: usize = 2000;
 
 /// Returns whether it changed anything.
 pub fn remove(module: &Module, function: Value) -> bool {
+    let is_small_kernel = function.is_kernel() && function.instructions().len() <= LARGEST_SMALL_KERNEL;
     let has_check = |home: &Loop| home.blocks.iter().any(|&block| Test::check_at_end_of(block).is_some());
-    if !Flow::of(function).loops().iter().any(has_check) {
+    if !Flow::of(function).loops().iter().any(|home| is_small_kernel || has_check(home)) {
         return false;
     }
     // One way in, one way round, and values that leave only through `phi`s.
@@ -28,32 +36,34 @@ pub fn remove(module: &Module, function: Value) -> bool {
         let flow = Flow::of(function);
         let loops = flow.loops();
         let mut untried = loops.iter().filter(|home| finished.insert(home.header));
-        let Some((outer, copy)) = untried.find_map(|outer| Some((outer, version(module, &flow, &loops, outer)?))) else {
-            return true;
-        };
+        let versioned = untried.find_map(|outer| Some((outer, version(module, &flow, &loops, outer, is_small_kernel)?)));
+        let Some((outer, copy)) = versioned else { return true };
         // The loops inside the copy are still to be tried.
         finished.extend(outer.blocks.iter().chain([&copy]));
     }
 }
 
 /// Returns the copy's header.
-fn version(module: &Module, flow: &Flow, loops: &[Loop], outer: &Loop) -> Option<Block> {
+fn version(module: &Module, flow: &Flow, loops: &[Loop], outer: &Loop, may_grow: bool) -> Option<Block> {
     let instructions = outer.instructions();
     let [entrance] = flow.predecessors(outer.header).iter().filter(|&&block| !outer.contains(block)).collect::<Vec<_>>()[..] else {
         return None;
     };
     let jump = Some(entrance.terminator()).filter(|jump| jump.successors().len() == 1)?;
-    if instructions.len() > LARGEST_LOOP || instructions.iter().any(|&instruction| meets_other_threads(instruction)) {
+    // Threads that chose different copies would wait at different barriers.
+    let must_agree = instructions.iter().any(|&instruction| meets_other_threads(instruction));
+    if instructions.len() > LARGEST_LOOP || must_agree && !starts_with_whole_block(outer) {
         return None;
     }
 
     let builder = Builder::before(jump);
-    let mut spans = Spans::new(module, flow, loops, outer, &builder);
     let regular = outer.blocks.iter().filter(|&&block| runs_in_every_round(flow, outer, block));
     let comparisons = regular.filter_map(|&block| Test::check_at_end_of(block)).flat_map(|check| check.comparisons());
-    let (removed, verdicts): (Vec<Comparison>, Vec<Value>) =
-        comparisons.filter_map(|comparison| Some((comparison, spans.always(comparison)?))).unzip();
-    if instructions.len() > removed.len() * INSTRUCTIONS_FOR_A_CHECK {
+    let (removed, mut verdicts) = Spans::new(module, flow, loops, outer, &builder).verdicts(comparisons.collect());
+    let inside: Vec<_> = loops.iter().filter(|home| outer.contains(home.header)).collect();
+    let counting = Counting { module, builder: &builder, home: outer, outer };
+    let counter = (may_grow && inside.len() == 1).then(|| ShortCounter::plan(&counting)).flatten();
+    if instructions.len() > removed.len() * INSTRUCTIONS_FOR_A_CHECK && counter.is_none() {
         return None;
     }
 
@@ -66,16 +76,37 @@ fn version(module: &Module, flow: &Flow, loops: &[Loop], outer: &Loop) -> Option
             None => instruction.users().iter().filter_map(|user| values.get(user)).for_each(|user| user.replace_operand(instruction, outcome)),
         }
     }
-    builder.branch(verdicts.into_iter().reduce(|a, b| builder.and(a, b))?, header, outer.header);
+    if let Some(counter) = counter {
+        counter.install(outer, &values);
+        verdicts.push(counter.fits);
+    }
+    inside.iter().for_each(|fallback| Unrolling::Never.attach_to(&fallback.back_edges()));
+    let verdict = verdicts.into_iter().reduce(|a, b| builder.and(a, b))?;
+    builder.branch(if must_agree { in_whole_block(&builder, verdict) } else { verdict }, header, outer.header);
     jump.erase();
     Some(header)
 }
 
-/// Threads may choose different copies, and would then wait at different barriers.
 fn meets_other_threads(instruction: Value) -> bool {
     let is_convergent = |site: Value| site.has(Place::Function, "convergent");
     instruction.is(Opcode::Call)
         && (is_convergent(instruction) || instruction.callee().is_function() && is_convergent(instruction.callee()))
+}
+
+/// Whether a thread that enters goes straight to `sync_threads`, at which all of its block must then arrive.
+fn starts_with_whole_block(home: &Loop) -> bool {
+    let onward = |block: &Block| Some(Test::check_at_end_of(*block)?.onward).filter(|&next| next != home.header && home.contains(next));
+    let mut straight = successors(Some(home.header), onward).take(home.blocks.len()).flat_map(Block::instructions);
+    straight.find(|&instruction| meets_other_threads(instruction)).is_some_and(|first| {
+        first.intrinsic().is_some_and(|name| name == "nvvm.barrier.cta.sync.aligned.all") && first.operand(0).is_zero()
+    })
+}
+
+fn in_whole_block(builder: &Builder, holds: Value) -> Value {
+    const VOTE: &str = "{ .reg .pred p; setp.ne.u32 p, ${1}, 0; bar.red.and.pred p, 0, p; selp.u32 ${0}, 1, 0, p; }";
+    let vote = builder.asm(VOTE, "=r,r", Type::int(32), &[builder.resize(holds, 32)]);
+    vote.add_flags(&["convergent"]);
+    builder.is_nonzero(vote)
 }
 
 /// Or else in none. An index that is used only now and then would often fail the test for all rounds.

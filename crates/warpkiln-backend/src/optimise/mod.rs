@@ -4,9 +4,14 @@
 mod block_shape;
 mod check_runs;
 mod checks;
+mod gathers;
 mod instruction_cache;
+mod intervals;
 mod local_arrays;
 mod loop_checks;
+mod rounds;
+mod short_counters;
+mod small_copies;
 mod spans;
 
 use crate::{
@@ -25,6 +30,8 @@ pub const LLVM_OPTIONS: &[&CStr] = &[
     // Loops of unknown length are left for libnvvm to unroll, as it knows the GPU's registers.
     c"-unroll-runtime=false",
     c"-unroll-allow-partial=false",
+    // Else a check would stop a loop from being unrolled on request.
+    c"-unroll-runtime-multi-exit=true",
     // NVPTX multiplies these by 11. With the usual 250 and 325 it copies functions of 600 instructions
     // into every caller; `inlining.rs` decides on those, knowing how many callers there are.
     c"-inline-threshold=60",
@@ -55,8 +62,8 @@ pub fn run(module: &mut Module, launches: &Launches) {
     module.run_passes("default<O3>");
     block_shape::apply(module, launches);
     module.run_passes_for_no_target("function(jump-threading)");
-    module.run_passes("function(instcombine<no-verify-fixpoint>,simplifycfg)");
-    thin_checks(module);
+    module.run_passes("function(correlated-propagation,instcombine<no-verify-fixpoint>,simplifycfg)");
+    thin_checks(module, launches);
     for function in formatting_functions(module) {
         function.remove(Place::Function, "alwaysinline");
         function.add_flags(&["noinline"]);
@@ -65,7 +72,7 @@ pub fn run(module: &mut Module, launches: &Launches) {
     }
 }
 
-fn thin_checks(module: &Module) {
+fn thin_checks(module: &Module, launches: &Launches) {
     let is_hot = |function: &Value| {
         function.is_function() && !function.has(Place::Function, "optsize") && !lower::is_only_for_panics(*function)
     };
@@ -73,8 +80,17 @@ fn thin_checks(module: &Module) {
     functions.retain(is_hot);
     let unrolled = functions.iter().copied().filter(|&function| local_arrays::unroll_their_loops(module, function));
     module.run_passes_on(unrolled.collect::<Vec<_>>(), &format!("loop-unroll<O3>,instcombine<no-verify-fixpoint>,sroa,{TIDY}"));
+    let copying = functions.iter().copied().filter(|&function| small_copies::expand(function));
+    module.run_passes_on(copying.collect::<Vec<_>>(), "sroa,early-cse<memssa>,instcombine<no-verify-fixpoint>");
+    let settled = functions.iter().copied().filter(|&function| intervals::simplify_comparisons(function, launches));
+    module.run_passes_on(settled.collect::<Vec<_>>(), TIDY);
     let versioned = functions.iter().copied().filter(|&function| loop_checks::remove(module, function));
     module.run_passes_on(versioned.collect::<Vec<_>>(), TIDY);
+    let gathering: Vec<_> = functions.iter().copied().filter(|&function| gathers::mark(function)).collect();
+    for factor in gathers::factors() {
+        gathering.iter().for_each(|&function| gathers::ask_for_unrolling(function, factor));
+        module.run_passes_on(gathering.iter().copied(), &format!("loop-unroll<O3;only-when-forced>,{TIDY}").replace(";only-when-forced", ""));
+    }
     let merged = functions.iter().copied().filter(|&function| check_runs::merge(function));
     module.run_passes_on(merged.collect::<Vec<_>>(), TIDY);
 }

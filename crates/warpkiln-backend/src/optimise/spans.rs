@@ -3,7 +3,10 @@
 //! The arithmetic wraps as the loop's own does, so a subtraction may pass below zero on the way to an
 //! index. Whatever could make a span wrong is tested when the kernel runs.
 
-use super::checks::{Comparison, Test, split_offset};
+use super::{
+    checks::{Comparison, Test, split_offset},
+    rounds::{Counting, Rounds, ascending},
+};
 use crate::{
     flow::{Flow, Loop},
     llvm::{Builder, IntPredicate, IntPredicate::*, Module, Opcode, Type, Value},
@@ -33,27 +36,39 @@ impl<'a> Spans<'a> {
         Self { module, flow, loops, outer, builder, known: HashMap::new() }
     }
 
-    /// What is true only if the comparison holds in every round.
-    pub fn always(&mut self, comparison: Comparison) -> Option<Value> {
-        let Comparison { left, predicate, right, .. } = comparison.against(|side| !self.outer.defines(side))?;
-        let (span, builder) = (self.of(left)?, self.builder);
+    /// Those of the comparisons that can be tested before the loop, and tests that all pass only if those
+    /// hold in every round. Indices at constant distances share one test.
+    pub fn verdicts(&mut self, comparisons: Vec<Comparison>) -> (Vec<Comparison>, Vec<Value>) {
+        let mut rest: Vec<_> = comparisons.into_iter().filter_map(|each| each.against(|side| !self.outer.defines(side))).collect();
+        let key = |each: &Comparison| (split_offset(each.left).0, each.predicate, each.right);
+        let (mut covered, mut verdicts) = (Vec::new(), Vec::new());
+        while let Some(own @ (base, predicate, right)) = rest.first().map(key) {
+            let kin: Vec<_> = rest.extract_if(.., |each| key(each) == own).collect();
+            let offsets = kin.iter().map(|each| split_offset(each.left).1);
+            let (lowest, highest) = offsets.fold((i64::MAX, i64::MIN), |(low, high), at| (low.min(at), high.max(at)));
+            let [first, extent] = [lowest as u64, highest.abs_diff(lowest)].map(|number| base.ty().constant(number));
+            let offsets = Span { first, extent, is_right: Type::int(1).all_ones() };
+            if let Some(verdict) = self.of(base).and_then(|span| self.always(self.sum(span, offsets), predicate, right)) {
+                covered.extend(kin);
+                verdicts.push(verdict);
+            }
+        }
+        (covered, verdicts)
+    }
+
+    fn always(&self, span: Span, predicate: IntPredicate, right: Value) -> Option<Value> {
+        let builder = self.builder;
         let holds = match predicate {
             Eq | Other => return None,
             Ne => builder.icmp(Ugt, builder.sub(right, span.first), span.extent),
             _ => {
                 let lowest = if predicate.is_greater() { builder.add(span.first, span.extent) } else { span.first };
-                let [lowest, limit] = [lowest, right].map(|side| self.ascending(side, predicate));
+                let [lowest, limit] = [lowest, right].map(|side| ascending(builder, side, predicate));
                 let below = if predicate.is_strict() { Ult } else { Ule };
                 builder.and(builder.icmp(below, lowest, limit), builder.icmp(below, span.extent, builder.sub(limit, lowest)))
             }
         };
         Some(builder.freeze(builder.and(span.is_right, holds)))
-    }
-
-    /// Maps both sides of a comparison so that it becomes an unsigned "less".
-    fn ascending(&self, side: Value, predicate: IntPredicate) -> Value {
-        let side = if predicate.is_signed() { self.builder.xor(side, side.ty().signed_min()) } else { side };
-        if predicate.is_greater() { self.builder.not(side) } else { side }
     }
 
     fn of(&mut self, value: Value) -> Option<Span> {
@@ -127,38 +142,10 @@ impl<'a> Spans<'a> {
         let passed = self.flow.dominators(latch).take_while(|&block| home.contains(block));
         // A bounds check is a way out too, but one that is never meant to be taken.
         let exits = passed.filter(|&block| Test::check_at_end_of(block).is_none());
-        let tests = exits.filter_map(|block| Test::at_end_of(block, |next| !home.contains(next)));
-        tests.flat_map(|test| test.comparisons()).find_map(|comparison| self.rounds_while(home, comparison))
-    }
-
-    fn rounds_while(&self, home: &Loop, comparison: Comparison) -> Option<Span> {
-        let Comparison { left, predicate, right, .. } = comparison.against(|side| !self.outer.defines(side))?;
-        let (counter, offset) = split_offset(left);
-        let (start, step) = self.counter(home, counter).filter(|&(start, _)| !self.outer.defines(start))?;
-        // Another step would take a division, and is mostly that of a grid-stride loop with one round.
-        let step = step.as_i64().filter(|&step| step != 0)?;
-        let (builder, ty) = (self.builder, left.ty());
-        let [first, end] = [builder.add(start, ty.constant(offset as u64)), right].map(|side| builder.freeze(side));
-        let stride = ty.constant(step.unsigned_abs());
-        let (extent, is_right) = match predicate {
-            Ne => {
-                let distance = if step > 0 { builder.sub(end, first) } else { builder.sub(first, end) };
-                let left_over = builder.binary(Opcode::URem, distance, stride);
-                (builder.binary(Opcode::UDiv, distance, stride), builder.icmp(Eq, left_over, ty.zero()))
-            }
-            Eq | Other => return None,
-            _ if predicate.is_greater() != (step < 0) => return None,
-            _ => {
-                let [first, end] = [first, end].map(|side| self.ascending(side, predicate));
-                let last = builder.sub(end, ty.constant(predicate.is_strict()));
-                let steps = builder.binary(Opcode::UDiv, builder.sub(last, first), stride);
-                let goes_round = builder.icmp(if predicate.is_strict() { Ult } else { Ule }, first, end);
-                let extent = builder.select(goes_round, builder.add(steps, ty.constant(1u32)), ty.zero());
-                // Else the counter could jump over the end and wrap.
-                (extent, builder.icmp(Ule, end, builder.not(stride)))
-            }
-        };
-        Some(Span { first: ty.zero(), extent, is_right })
+        let mut tests = exits.filter_map(|block| Test::at_end_of(block, |next| !home.contains(next)));
+        let counting = Counting { module: self.module, builder: self.builder, home, outer: self.outer };
+        let Rounds { repeats, is_right } = tests.find_map(|test| counting.until_failure_of(test))?;
+        Some(Span { first: repeats.ty().zero(), extent: repeats, is_right })
     }
 
     fn sum(&self, a: Span, b: Span) -> Span {

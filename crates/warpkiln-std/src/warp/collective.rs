@@ -79,13 +79,24 @@ fn expect_all_lanes() {
 /// Exactly the first `lanes` lanes make this call.
 #[inline(always)]
 #[cfg_attr(not(target_os = "cuda"), track_caller)]
-pub(crate) unsafe fn scan<T: Copy>(mut value: T, lanes: u32, operator: &impl Fn(T, T) -> T) -> T {
+pub(crate) unsafe fn scan<T: Copy>(value: T, lanes: u32, operator: &impl Fn(T, T) -> T) -> T {
+    // SAFETY: as the caller promises.
+    unsafe { scan_first(value, lanes, WARP_SIZE, operator) }
+}
+
+/// Lanes from `count` on keep their values, which the operator never sees.
+///
+/// # Safety
+/// As for [`scan`].
+#[inline(always)]
+#[cfg_attr(not(target_os = "cuda"), track_caller)]
+pub(crate) unsafe fn scan_first<T: Copy>(mut value: T, lanes: u32, count: u32, operator: &impl Fn(T, T) -> T) -> T {
     for step in 0..WARP_SIZE.ilog2() {
         unroll(0);
         // SAFETY: the source is an earlier lane or else this one, and so takes part.
         let (earlier, exists) =
             unsafe { exchange(WarpShuffleMode::Up, first(lanes), value, 1 << step, WARP_SIZE) };
-        if exists {
+        if exists && block::thread_rank() % WARP_SIZE < count {
             value = operator(earlier, value);
         }
     }
@@ -109,7 +120,7 @@ pub(crate) unsafe fn previous<T: Copy>(value: T) -> Option<T> {
 /// All lanes make this call, and `lane` is one of them.
 #[inline(always)]
 #[cfg_attr(not(target_os = "cuda"), track_caller)]
-unsafe fn from_lane<T: Copy>(value: T, lane: u32) -> T {
+pub(crate) unsafe fn from_lane<T: Copy>(value: T, lane: u32) -> T {
     // SAFETY: as the caller promises.
     unsafe { exchange(WarpShuffleMode::Idx, first(lane_count()), value, lane, WARP_SIZE) }.0
 }

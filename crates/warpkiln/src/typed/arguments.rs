@@ -2,7 +2,7 @@
 
 use super::{Buffer, Device, Result, Rows, View, ViewMut, error::require, graph::Held};
 use crate::TensorMap;
-use cuda_std::{DeviceData, GridConstant, Output, Output2d, OutputChunks, data::Atomics, tma};
+use cuda_std::{DeviceData, GridConstant, Output, Output2d, OutputChunks, data::Atomics, output::LONGEST_SIDE, tma};
 use std::{ffi::c_void, mem::transmute_copy, ptr};
 
 /// What the arguments are checked against.
@@ -203,7 +203,12 @@ unsafe impl<'a, T: DeviceData> Argument<Output2d<'a, T>> for Rows<'a, T> {
             length.is_multiple_of(width),
             "a buffer of {length} values is not whole rows of {width}\nhelp: correct the width"
         );
-        Ok([address, width, length.checked_div(width).unwrap_or(0)])
+        let height = length.checked_div(width).unwrap_or(0);
+        require!(
+            width.max(height) <= LONGEST_SIDE as u64,
+            "an `Output2d` of {width} by {height} has a side of more than {LONGEST_SIDE}\nhelp: launch on parts of it, or take an `Output`"
+        );
+        Ok([address, width, height])
     }
 
     fn addresses(lowered: &[u64; 3], give: impl FnMut(*mut c_void)) {

@@ -66,6 +66,12 @@ impl Machine {
             ["mov", _] if operands[1] == "%gridid" => 1,
             ["mov", _] => value(1),
             ["selp", _] => value(if value(3) != 0 { 1 } else { 2 }),
+            ["cvt", "u32", "u64"] => (value(1) as u32).into(),
+            ["prmt", "b32"] => {
+                let bytes = (value(2) << 32 | sized(1) as u64).to_le_bytes();
+                let chosen = [0, 4, 8, 12].map(|shift| bytes[(value(3) >> shift & 15) as usize]);
+                u32::from_le_bytes(chosen).into()
+            }
             ["isspacep", "local"] => runtime::is_on_stack(value(1)).into(),
             ["mul", "hi", "u32" | "u64"] => ((sized(1) * sized(2)) >> bits) as u64,
             ["mul", "rn", "f32"] => {

@@ -1,0 +1,81 @@
+//! Overlaps the rounds of a loop like `sum += x[indices[k]]`. Its check needs a loaded value, and so stays, and
+//! each round's loads would wait for the round before. Unrolled, several indices are loaded and checked at once.
+
+use super::{
+    checks::{Test, split_offset},
+    short_counters::exit_of,
+};
+use crate::{
+    flow::{Flow, Loop},
+    llvm::{Opcode, Unrolling, Value, ValueKind},
+};
+
+/// Marks a load that may be made before the checks of earlier rounds. Its own have been proved.
+pub const MAY_GO_EARLY: &str = "warpkiln.early";
+/// How often to unroll a loop, and then the loop that takes the rounds left over.
+pub fn factors() -> Vec<u32> { std::env::var("WKF").unwrap_or("8,4".into()).split(',').map(|x| x.parse().unwrap()).collect() }
+const LARGEST_LOOP: usize = 40;
+
+/// Returns whether it found any.
+pub fn mark(function: Value) -> bool {
+    let is_gather = |home: &&Loop| {
+        let is_straight = |block| home.latches == [block] || Test::check_at_end_of(block).is_some();
+        home.blocks.len() > 1
+            && home.blocks.iter().copied().all(is_straight)
+            && home.instructions().len() <= LARGEST_LOOP
+            && exit_of(home).is_some_and(|exit| counts_singly(home, exit))
+    };
+    let loops = Flow::of(function).loops();
+    let loads: Vec<_> = loops.iter().filter(is_gather).flat_map(streamed_loads).collect();
+    loads.iter().for_each(|load| load.set_metadata_flag(MAY_GO_EARLY));
+    !loads.is_empty()
+}
+
+pub fn ask_for_unrolling(function: Value, factor: u32) {
+    for home in Flow::of(function).loops() {
+        let is_marked = home.header.instructions().iter().any(|load| load.has_metadata(MAY_GO_EARLY));
+        let exit = Test::at_end_of(home.latches[0], |next| !home.contains(next));
+        if is_marked && exit.is_some_and(|exit| counts_singly(&home, exit)) {
+            Unrolling::By(factor).attach_to(&home.back_edges());
+        }
+    }
+}
+
+/// A loop that has been unrolled counts in larger steps.
+fn counts_singly(home: &Loop, exit: Test) -> bool {
+    let step = |side| home.counter(split_offset(side).0).and_then(|(_, step)| step.as_i64());
+    exit.comparisons().iter().any(|part| part.instruction == exit.condition && step(part.left).is_some_and(|step| step.abs() == 1))
+}
+
+/// Those that come before any check in their round, and step through a kernel's shared slice.
+fn streamed_loads(home: &Loop) -> Vec<Value> {
+    let function = home.header.function();
+    let is_shared_slice = |base: Value| {
+        let position = function.params().iter().position(|&param| param == base);
+        function.is_kernel() && position.is_some_and(|index| function.is_read_only_param(index))
+    };
+    let is_streamed = |load: &Value| {
+        load.is(Opcode::Load) && load.is_plain_access() && is_shared_slice(origin(load.operand(0), home)) && steps_evenly(load.operand(0), home, 6)
+    };
+    home.header.instructions().into_iter().filter(is_streamed).collect()
+}
+
+fn origin(pointer: Value, home: &Loop) -> Value {
+    let base = pointer.base_object();
+    home.carried(base).map_or(base, |(start, _)| start.base_object())
+}
+
+fn steps_evenly(value: Value, home: &Loop, depth: u32) -> bool {
+    use Opcode::*;
+    let is_fixed = |value: &Value| !home.defines(*value);
+    match value.opcode() {
+        _ if value.kind() != ValueKind::Instruction || is_fixed(&value) => true,
+        Some(Phi) => home.carried(value).is_some_and(|(_, next)| {
+            (next.is(Gep) || next.is_sum()) && next.operands().iter().all(|term| *term == value || is_fixed(term))
+        }),
+        Some(Gep | Add | Sub | Or | Mul | Shl | ZExt | SExt) if depth > 0 => {
+            value.operands().into_iter().all(|operand| steps_evenly(operand, home, depth - 1))
+        }
+        _ => false,
+    }
+}
