@@ -31,10 +31,11 @@ let
     lib.concatMapStrings keep (lib.filter (folder: !lib.hasPrefix "/" folder) folders);
 
   # Panic messages name source files, and cargo's `trim-paths` leaves vendored ones in the store.
+  # The flags are in a file because cargo, once it sees one of them, gives every set of flags the same
+  # file names. Each architecture's dependencies would then overwrite the last one's.
   trimVendoredPaths = ''
-    for vendored in "$cargoVendorDir"/*/; do
-      export CARGO_TARGET_NVPTX64_NVIDIA_CUDA_RUSTFLAGS+=" --remap-path-prefix=$vendored="
-    done
+    printf -- '--remap-path-prefix=%s=\n' "$cargoVendorDir"/*/ > "$NIX_BUILD_TOP/trim-vendored-paths"
+    export CARGO_TARGET_NVPTX64_NVIDIA_CUDA_RUSTFLAGS+=" @$NIX_BUILD_TOP/trim-vendored-paths"
   '';
 in
 {

@@ -13,7 +13,8 @@ pub struct Cublas(sys::cublasHandle_t);
 impl Cublas {
     pub fn new(gpu: &Gpu) -> Result<Self> {
         // SAFETY: this only loads the library.
-        ensure!(unsafe { sys::is_culib_present() }, "cannot load cuBLAS; put a CUDA toolkit's libraries on LD_LIBRARY_PATH");
+        let is_present = unsafe { sys::is_culib_present() };
+        ensure!(is_present, "cannot load cuBLAS; put a CUDA toolkit's libraries on LD_LIBRARY_PATH");
         let cublas = Self(result::create_handle()?);
         // SAFETY: both handles are live.
         unsafe { result::set_stream(cublas.0, gpu.stream.as_inner().cast()) }?;

@@ -78,25 +78,25 @@ pub unsafe fn tuned_sgemm(a: *const Vec4, b: *const Vec4, c: *mut Vec4, n: usize
     };
     let (top, left) = (thread::block_idx_y() as usize * TILE.0, thread::block_idx_x() as usize * TILE.1 / 4);
     let width = n / 4;
-    let fetch = |start: usize| {
-        let of_a = |(row, k)| (top + row) * width + start / 4 + k;
-        let of_b = |(k, column)| (start + k) * width + left + column;
-        // SAFETY: `start` is below `n`, so the slabs lie within the matrices.
-        unsafe {
-            (
-                from_fn(|i| *a.add(of_a(place(i, DEPTH / 4)))),
-                from_fn(|i| *b.add(of_b(place(i, TILE.1 / 4)))),
-            )
+    let mut from_a: [_; MOVED.0] = from_fn(|i| place(i, DEPTH / 4)).map(|(row, k)| a.wrapping_add((top + row) * width + k));
+    let mut from_b: [_; MOVED.1] = from_fn(|i| place(i, TILE.1 / 4)).map(|(k, column)| b.wrapping_add(k * width + left + column));
+    let mut fetch = |moves_on: bool| {
+        if moves_on {
+            from_a = from_a.map(|at| at.wrapping_add(DEPTH / 4));
+            from_b = from_b.map(|at| at.wrapping_add(DEPTH * width));
         }
+        // SAFETY: it moves on less than `n / DEPTH` times, so the slabs lie within the matrices.
+        unsafe { (from_a.map(|at| *at), from_b.map(|at| *at)) }
     };
 
     let mut sums = [[[0f32; 4]; PIECES.1]; 4 * PIECES.0];
-    slabs.put(0, fetch(0));
+    slabs.put(0, fetch(false));
     thread::sync_threads();
     let mut next = slabs.fragments(0, 0);
-    for step in 0..n / DEPTH {
-        // The last step fetches a slab that is never used, which is quicker than a branch.
-        let (slab, fetched) = (step % 2, fetch(((step + 1) * DEPTH).min(n - DEPTH)));
+    let steps = (n / DEPTH) as u32;
+    for step in 0..steps {
+        // The last step fetches its slab again, which is quicker than a branch.
+        let (slab, fetched) = (step as usize % 2, fetch(step + 1 < steps));
         #[unroll]
         for k in 0..DEPTH {
             let (of_a, of_b) = next;

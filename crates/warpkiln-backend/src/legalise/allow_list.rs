@@ -11,11 +11,9 @@ use crate::{
 
 const HELP: &str = "Warpkiln cannot express this for libnvvm; write it another way or with `asm!`, and please report it";
 
-const INTRINSICS: [&str; 14] = [
+const INTRINSICS: [&str; 12] = [
     "memcpy",
     "memset",
-    "lifetime.start",
-    "lifetime.end",
     "trap",
     "ctpop",
     "ctlz",

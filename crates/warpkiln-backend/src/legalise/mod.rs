@@ -17,6 +17,7 @@ mod integer_arithmetic;
 mod overlapping_copies;
 mod read_only;
 mod signatures;
+mod stack_slots;
 mod tensor_registers;
 mod vectors;
 mod wide_integers;
@@ -72,7 +73,7 @@ pub fn run(
     read_only::mark_loads(module);
     endless_loops::keep_calls(module);
     tensor_registers::keep_floats(module);
-    if std::env::var("WKP").is_err() { wide_products::chain(module); }
+    wide_products::chain(module);
     // Code that one round expands or links needs a further round.
     loop {
         vectors::scalarise(module);
@@ -85,6 +86,7 @@ pub fn run(
     atomics::remove_scope_markers(module);
     signatures::simplify(module);
     helpers::inline(module);
+    stack_slots::share(module);
     module.run_passes("function(dce),globaldce");
     if options.use_constant_memory {
         lower::move_to_constant_memory(module);

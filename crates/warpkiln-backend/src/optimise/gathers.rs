@@ -13,7 +13,7 @@ use crate::{
 /// Marks a load that may be made before the checks of earlier rounds. Its own have been proved.
 pub const MAY_GO_EARLY: &str = "warpkiln.early";
 /// How often to unroll a loop, and then the loop that takes the rounds left over.
-pub fn factors() -> Vec<u32> { std::env::var("WKF").unwrap_or("8,4".into()).split(',').map(|x| x.parse().unwrap()).collect() }
+pub const FACTORS: [u32; 2] = [16, 4];
 const LARGEST_LOOP: usize = 40;
 
 /// Returns whether it found any.

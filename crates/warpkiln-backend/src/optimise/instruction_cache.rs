@@ -10,10 +10,11 @@ use std::collections::HashMap;
 
 /// In machine instructions, of which the 128 KiB that a multiprocessor caches hold this many.
 const CACHE: usize = 8192;
+/// A call passes large values through the stack, which costs a shorter function more than it saves.
+const SMALLEST_CALLED: usize = 600;
+const LEAST_SAVED: usize = 2000;
 
 pub fn spare(module: &Module) {
-    let knob = |name, default| std::env::var(name).map_or(default, |text| text.parse().unwrap());
-    let (smallest, growth) = (knob("WKS", 200), knob("WKG", 2000));
     let functions = module.definitions();
     let mut calls = Calls { graph: CallGraph::of(&functions), weights: HashMap::new() };
     for kernel in functions.into_iter().filter(|function| function.is_kernel()) {
@@ -35,7 +36,7 @@ pub fn spare(module: &Module) {
             let inlined = calls.callees(function).into_iter().filter_map(|callee| sizes.get(&callee).copied());
             let size = inlined.fold(calls.weight(function), usize::saturating_add);
             let is_free = !function.has(Place::Function, "alwaysinline");
-            if is_free && size >= smallest && size.saturating_mul(copies[&function] - 1) > growth {
+            if is_free && size >= SMALLEST_CALLED && size.saturating_mul(copies[&function] - 1) > LEAST_SAVED {
                 function.add_flags(&["noinline"]);
             }
             if !function.has(Place::Function, "noinline") {

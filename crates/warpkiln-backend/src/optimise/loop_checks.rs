@@ -4,7 +4,7 @@
 use super::{
     checks::{Comparison, Test},
     rounds::Counting,
-    short_counters::ShortCounter,
+    short_counters::{LARGEST_UNROLLED, ShortCounter},
     spans::Spans,
 };
 use crate::{
@@ -63,7 +63,8 @@ fn version(module: &Module, flow: &Flow, loops: &[Loop], outer: &Loop, may_grow:
     let inside: Vec<_> = loops.iter().filter(|home| outer.contains(home.header)).collect();
     let counting = Counting { module, builder: &builder, home: outer, outer };
     let counter = (may_grow && inside.len() == 1).then(|| ShortCounter::plan(&counting)).flatten();
-    if instructions.len() > removed.len() * INSTRUCTIONS_FOR_A_CHECK && counter.is_none() {
+    let gains_unrolling = counter.is_some() && instructions.len() <= LARGEST_UNROLLED;
+    if instructions.len() > removed.len() * INSTRUCTIONS_FOR_A_CHECK && !gains_unrolling {
         return None;
     }
 

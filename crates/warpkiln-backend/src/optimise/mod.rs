@@ -87,9 +87,9 @@ fn thin_checks(module: &Module, launches: &Launches) {
     let versioned = functions.iter().copied().filter(|&function| loop_checks::remove(module, function));
     module.run_passes_on(versioned.collect::<Vec<_>>(), TIDY);
     let gathering: Vec<_> = functions.iter().copied().filter(|&function| gathers::mark(function)).collect();
-    for factor in gathers::factors() {
+    for factor in gathers::FACTORS {
         gathering.iter().for_each(|&function| gathers::ask_for_unrolling(function, factor));
-        module.run_passes_on(gathering.iter().copied(), &format!("loop-unroll<O3;only-when-forced>,{TIDY}").replace(";only-when-forced", ""));
+        module.run_passes_on(gathering.iter().copied(), &format!("loop-unroll<O3>,{TIDY}"));
     }
     let merged = functions.iter().copied().filter(|&function| check_runs::merge(function));
     module.run_passes_on(merged.collect::<Vec<_>>(), TIDY);

@@ -8,7 +8,7 @@ use crate::{
 use std::collections::HashMap;
 
 /// ptxas would leave a longer loop as it is.
-const LARGEST_LOOP: usize = 60;
+pub const LARGEST_UNROLLED: usize = 24;
 
 pub struct ShortCounter {
     exit: Test,
@@ -25,7 +25,7 @@ impl ShortCounter {
         let (exit, instructions) = (exit_of(home)?, home.instructions());
         let is_wide = |side: Value| side.ty() == Type::int(64) || side.ty().space().is_some();
         let reads = instructions.iter().any(|instruction| instruction.is(Opcode::Load));
-        if !reads || instructions.len() > LARGEST_LOOP || !exit.condition.is(Opcode::ICmp) || !is_wide(exit.condition.operand(0)) {
+        if !reads || !exit.condition.is(Opcode::ICmp) || !is_wide(exit.condition.operand(0)) {
             return None;
         }
         let found = counting.until_failure_of(exit).filter(|found| !found.repeats.is_constant())?;

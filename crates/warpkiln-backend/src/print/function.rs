@@ -14,10 +14,9 @@ impl Printer {
         let attributes = present.chain(["nounwind"]).collect::<Vec<_>>().join(" ");
         if function.is_declaration() {
             let params = function.params().into_iter().map(|param| self.ty(param.ty()));
-            let size = takes_size_first(function).then(|| "i64".to_owned());
             return format!(
                 "declare {result} @{name}({}) {attributes}\n",
-                list(size.into_iter().chain(params))
+                list(params)
             );
         }
 
@@ -57,11 +56,6 @@ impl Printer {
             body.text
         )
     }
-}
-
-/// LLVM 22 dropped the size argument of the lifetime markers, which libnvvm still expects.
-fn takes_size_first(function: Value) -> bool {
-    function.name().starts_with("llvm.lifetime.")
 }
 
 struct Body<'a> {
@@ -234,7 +228,7 @@ impl Body<'_> {
             ),
             _ => self.typed(argument),
         };
-        let mut arguments: Vec<_> =
+        let arguments: Vec<_> =
             call.arguments().into_iter().enumerate().map(argument).collect();
         let mut attributes =
             if call.has(Place::Function, "convergent") { " convergent" } else { "" };
@@ -251,9 +245,6 @@ impl Body<'_> {
                 escape(asm.constraints.as_bytes())
             )
         } else if callee.is_function() && callee.value_type() == call.call_type() {
-            if takes_size_first(callee) {
-                arguments.insert(0, "i64 -1".into());
-            }
             format!("@{}", printer.names[&callee])
         } else {
             self.cast_pointer(callee, &printer.ty(call.call_type()))
