@@ -31,7 +31,8 @@ pub fn stencil(input: &[f32], out: Output2d<f32>) {
     for ((x, y), out) in out {
         if x > 0 && y > 0 && x < width - 1 && y < height - 1 {
             let i = y * width + x;
-            *out = 0.2 * (input[i] + input[i - 1] + input[i + 1] + input[i - width] + input[i + width]);
+            *out = 0.2
+                * (input[i] + input[i - 1] + input[i + 1] + input[i - width] + input[i + width]);
         }
     }
 }

@@ -46,7 +46,12 @@ pub struct Case {
 }
 
 impl Case {
-    pub fn measure(&self, name: &'static str, gpu: &Gpu, [rust, twins, stock]: [&Module; 3]) -> Result<KernelRow> {
+    pub fn measure(
+        &self,
+        name: &'static str,
+        gpu: &Gpu,
+        [rust, twins, stock]: [&Module; 3],
+    ) -> Result<KernelRow> {
         let run = |module: &Module, is_twin: bool| {
             self.launches.iter().try_for_each(|launch| {
                 let word = |argument: &Argument| match *argument {
@@ -56,11 +61,19 @@ impl Case {
                 };
                 let words: Vec<_> = launch.arguments.iter().filter_map(word).collect();
                 // SAFETY: each case lists what its kernels declare, in buffers as large as they use.
-                unsafe { gpu.launch(&module.get_function(launch.kernel)?, launch.grid, launch.block, &words) }
+                unsafe {
+                    gpu.launch(
+                        &module.get_function(launch.kernel)?,
+                        launch.grid,
+                        launch.block,
+                        &words,
+                    )
+                }
             })
         };
         let sides: [Work; 3] = [&|| run(rust, false), &|| run(twins, true), &|| run(stock, false)];
-        let is_in_stock = !matches!(stock.get_function(self.launches[0].kernel), Err(CudaError::NotFound));
+        let is_in_stock =
+            !matches!(stock.get_function(self.launches[0].kernel), Err(CudaError::NotFound));
         let sides = &sides[..2 + usize::from(is_in_stock)];
 
         let initial = Buffer::poisoned(self.result.bytes())?;

@@ -4,7 +4,9 @@ use crate::gpu::{Buffer, Gpu};
 use anyhow::{Result, ensure};
 use cudarc::cublas::{
     result,
-    sys::{self, cublasComputeType_t::*, cublasGemmAlgo_t::*, cublasOperation_t::*, cudaDataType_t::*},
+    sys::{
+        self, cublasComputeType_t::*, cublasGemmAlgo_t::*, cublasOperation_t::*, cudaDataType_t::*,
+    },
 };
 use std::{ffi::c_void, ptr};
 
@@ -14,7 +16,10 @@ impl Cublas {
     pub fn new(gpu: &Gpu) -> Result<Self> {
         // SAFETY: this only loads the library.
         let is_present = unsafe { sys::is_culib_present() };
-        ensure!(is_present, "cannot load cuBLAS; put a CUDA toolkit's libraries on LD_LIBRARY_PATH");
+        ensure!(
+            is_present,
+            "cannot load cuBLAS; put a CUDA toolkit's libraries on LD_LIBRARY_PATH"
+        );
         let cublas = Self(result::create_handle()?);
         // SAFETY: both handles are live.
         unsafe { result::set_stream(cublas.0, gpu.stream.as_inner().cast()) }?;
@@ -31,13 +36,39 @@ impl Cublas {
         self.product(n, matrices, (CUDA_R_16BF, 2), CUBLAS_OP_T)
     }
 
-    fn product(&self, n: usize, matrices: [&Buffer; 3], (ty, bytes): (sys::cudaDataType_t, usize), of_b: sys::cublasOperation_t) -> Result<()> {
+    fn product(
+        &self,
+        n: usize,
+        matrices: [&Buffer; 3],
+        (ty, bytes): (sys::cudaDataType_t, usize),
+        of_b: sys::cublasOperation_t,
+    ) -> Result<()> {
         assert!(matrices.iter().all(|matrix| matrix.bytes() == n * n * bytes));
         let ([a, b, c], n) = (matrices.map(|matrix| matrix.address() as *mut c_void), n as i32);
         let [one, zero] = [&1f32, &0f32].map(|factor| ptr::from_ref(factor).cast());
         // SAFETY: each matrix has `n * n` values of that type.
         Ok(unsafe {
-            result::gemm_ex(self.0, of_b, CUBLAS_OP_N, n, n, n, one, b, ty, n, a, ty, n, zero, c, ty, n, CUBLAS_COMPUTE_32F, CUBLAS_GEMM_DFALT)
+            result::gemm_ex(
+                self.0,
+                of_b,
+                CUBLAS_OP_N,
+                n,
+                n,
+                n,
+                one,
+                b,
+                ty,
+                n,
+                a,
+                ty,
+                n,
+                zero,
+                c,
+                ty,
+                n,
+                CUBLAS_COMPUTE_32F,
+                CUBLAS_GEMM_DFALT,
+            )
         }?)
     }
 }

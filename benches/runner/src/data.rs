@@ -9,7 +9,10 @@ use std::{
 };
 
 /// Each call gives other values, and each run the same.
-pub fn random<T: Clone + Default + Send>(count: usize, draw: impl Fn(&mut Rng) -> T + Sync) -> Vec<T> {
+pub fn random<T: Clone + Default + Send>(
+    count: usize,
+    draw: impl Fn(&mut Rng) -> T + Sync,
+) -> Vec<T> {
     static CALLS: AtomicU64 = AtomicU64::new(0);
     let (mut values, call) = (vec![T::default(); count], CALLS.fetch_add(1, Relaxed));
     values.par_chunks_mut(1 << 16).enumerate().for_each(|(index, chunk)| {
@@ -27,7 +30,8 @@ pub fn floats(count: usize) -> Vec<f32> {
 /// `expected` gives the right value for an index, and how far from it a result may be.
 pub fn expect_near(found: &[f32], expected: impl Fn(usize) -> (f64, f64) + Sync) -> Result<()> {
     // A NaN is near nothing.
-    let is_near = |found: f32, (right, slack): (f64, f64)| (f64::from(found) - right).abs() <= slack;
+    let is_near =
+        |found: f32, (right, slack): (f64, f64)| (f64::from(found) - right).abs() <= slack;
     match (0..found.len()).into_par_iter().find_first(|&i| !is_near(found[i], expected(i))) {
         Some(i) => bail!("result {i} is {}, not {}", found[i], expected(i).0),
         None => Ok(()),
@@ -43,7 +47,11 @@ pub fn expect_equal<T: PartialEq + Debug>(found: &[T], expected: &[T]) -> Result
 
 /// Checks all of `c = a * b` through its product with a random vector, in `f64`. `error` is what one
 /// element's may typically be.
-pub fn expect_product(n: usize, [a, b, c]: [&(dyn Fn(usize, usize) -> f32 + Sync); 3], error: f64) -> Result<()> {
+pub fn expect_product(
+    n: usize,
+    [a, b, c]: [&(dyn Fn(usize, usize) -> f32 + Sync); 3],
+    error: f64,
+) -> Result<()> {
     let times = |matrix: &(dyn Fn(usize, usize) -> f32 + Sync), vector: &[f64]| -> Vec<f64> {
         let row = |row| (0..n).map(|k| f64::from(matrix(row, k)) * vector[k]).sum();
         (0..n).into_par_iter().map(row).collect()

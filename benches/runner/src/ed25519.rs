@@ -16,7 +16,8 @@ const COUNT: usize = 1 << 18;
 const FORGED_EVERY: usize = 16;
 
 pub fn measure(gpu: &Gpu, stock: &Module) -> Result<SignatureRow> {
-    let [secrets, mut messages] = [(); 2].map(|()| random(COUNT, |random| [(); 32].map(|()| random.u8(..))));
+    let [secrets, mut messages] =
+        [(); 2].map(|()| random(COUNT, |random| [(); 32].map(|()| random.u8(..))));
     let sign = |(secret, message): (&[u8; 32], &[u8; 32])| {
         let signer = SigningKey::from_bytes(secret);
         (signer.verifying_key().to_bytes(), signer.sign(message).to_bytes())
@@ -26,11 +27,23 @@ pub fn measure(gpu: &Gpu, stock: &Module) -> Result<SignatureRow> {
     let expected: Vec<_> = (0..COUNT).map(|i| u8::from(i % FORGED_EVERY != 0)).collect();
     let bounds: Vec<_> = (0..=COUNT).map(|i| 32 * i).collect();
 
-    let buffers = [Buffer::new(&keys)?, Buffer::new(&signatures)?, Buffer::new(&messages)?, Buffer::new(&bounds)?, Buffer::poisoned(COUNT)?];
+    let buffers = [
+        Buffer::new(&keys)?,
+        Buffer::new(&signatures)?,
+        Buffer::new(&messages)?,
+        Buffer::new(&bounds)?,
+        Buffer::poisoned(COUNT)?,
+    ];
     let lengths = [COUNT, COUNT, 32 * COUNT, COUNT + 1, COUNT];
-    let arguments: Vec<_> = buffers.iter().zip(lengths).flat_map(|(buffer, length)| [buffer.address(), length as u64]).collect();
+    let arguments: Vec<_> = buffers
+        .iter()
+        .zip(lengths)
+        .flat_map(|(buffer, length)| [buffer.address(), length as u64])
+        .collect();
     // SAFETY: both kernels take these five slices.
-    let run = |module: &Module| unsafe { gpu.launch(&module.get_function("verify")?, [COUNT / 128, 1], [128, 1], &arguments) };
+    let run = |module: &Module| unsafe {
+        gpu.launch(&module.get_function("verify")?, [COUNT / 128, 1], [128, 1], &arguments)
+    };
     let module = gpu.load(NAME)?;
     let sides: [Work; 2] = [&|| run(&module), &|| run(stock)];
     for (side, maker) in sides.iter().zip(["Warpkiln", "stock rustc"]) {

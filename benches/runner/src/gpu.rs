@@ -19,10 +19,14 @@ pub struct Gpu {
 impl Gpu {
     pub fn new(folder: PathBuf) -> Result<Self> {
         let _context = warpkiln::quick_init()?;
-        let capability = [DeviceAttribute::ComputeCapabilityMajor, DeviceAttribute::ComputeCapabilityMinor];
+        let capability =
+            [DeviceAttribute::ComputeCapabilityMajor, DeviceAttribute::ComputeCapabilityMinor];
         let [major, minor] = capability.map(attribute);
         let (major, minor) = (major?, minor?);
-        ensure!((major, minor) == (9, 0), "the benchmarks are for sm_90, and GPU 0 is sm_{major}{minor}; run them on an H100 or H200");
+        ensure!(
+            (major, minor) == (9, 0),
+            "the benchmarks are for sm_90, and GPU 0 is sm_{major}{minor}; run them on an H100 or H200"
+        );
         Ok(Self { stream: Stream::new(StreamFlags::DEFAULT, None)?, folder, _context })
     }
 
@@ -33,15 +37,20 @@ impl Gpu {
 
     pub fn load(&self, name: &str) -> Result<Module> {
         let file = self.folder.join(format!("modules/{name}.cubin"));
-        let cubin = fs::read(&file).with_context(|| format!("cannot read {}; `cargo xtask bench` writes it", file.display()))?;
+        let cubin = fs::read(&file).with_context(|| {
+            format!("cannot read {}; `cargo xtask bench` writes it", file.display())
+        })?;
         Ok(Module::from_cubin(cubin, &[])?)
     }
 
     pub fn build_twins(&self) -> Result<Module> {
         let scratch = tempfile::tempdir()?;
         let (mut nvcc, cubin) = (Command::new("nvcc"), scratch.path().join("twins.cubin"));
-        nvcc.args(["-O3", "-arch=sm_90", "-cubin", "-o"]).arg(&cubin).arg(self.folder.join("twins/all.cu"));
-        let status = nvcc.status().context("cannot run nvcc; put a CUDA toolkit's `bin` on the path")?;
+        nvcc.args(["-O3", "-arch=sm_90", "-cubin", "-o"])
+            .arg(&cubin)
+            .arg(self.folder.join("twins/all.cu"));
+        let status =
+            nvcc.status().context("cannot run nvcc; put a CUDA toolkit's `bin` on the path")?;
         ensure!(status.success(), "nvcc ended with {status}");
         Ok(Module::from_cubin(fs::read(cubin)?, &[])?)
     }
@@ -50,11 +59,33 @@ impl Gpu {
     ///
     /// # Safety
     /// As for `cust::launch!`.
-    pub unsafe fn launch(&self, function: &Function, grid: [usize; 2], block: [u32; 2], arguments: &[u64]) -> Result<()> {
-        let mut arguments: Vec<_> = arguments.iter().map(|word| ptr::from_ref(word).cast_mut().cast::<c_void>()).collect();
-        let ([x, y], [i, j], stream) = (grid.map(|size| size as u32), block, self.stream.as_inner());
+    pub unsafe fn launch(
+        &self,
+        function: &Function,
+        grid: [usize; 2],
+        block: [u32; 2],
+        arguments: &[u64],
+    ) -> Result<()> {
+        let mut arguments: Vec<_> =
+            arguments.iter().map(|word| ptr::from_ref(word).cast_mut().cast::<c_void>()).collect();
+        let ([x, y], [i, j], stream) =
+            (grid.map(|size| size as u32), block, self.stream.as_inner());
         // SAFETY: the handles are live, and the caller answers for the arguments.
-        check(unsafe { sys::cuLaunchKernel(function.to_raw(), x, y, 1, i, j, 1, 0, stream, arguments.as_mut_ptr(), ptr::null_mut()) })
+        check(unsafe {
+            sys::cuLaunchKernel(
+                function.to_raw(),
+                x,
+                y,
+                1,
+                i,
+                j,
+                1,
+                0,
+                stream,
+                arguments.as_mut_ptr(),
+                ptr::null_mut(),
+            )
+        })
     }
 
     /// Each side's median in milliseconds. They take turns, so that the GPU's clock treats them alike.
@@ -70,7 +101,9 @@ impl Gpu {
         self.stream.synchronize()?;
         let median = |side: usize| {
             let own = events[rounds * sides.len() + side..].iter().step_by(sides.len());
-            let mut times = own.map(|(start, end)| end.elapsed_time_f32(start)).collect::<Result<Vec<_>, _>>()?;
+            let mut times = own
+                .map(|(start, end)| end.elapsed_time_f32(start))
+                .collect::<Result<Vec<_>, _>>()?;
             Ok(f64::from(*times.select_nth_unstable_by(rounds / 2, f32::total_cmp).1))
         };
         (0..sides.len()).map(median).collect()
@@ -82,7 +115,14 @@ impl Gpu {
         let to = Buffer::poisoned(from.bytes())?;
         let copy = || {
             // SAFETY: both buffers have that many bytes, and outlive the copy.
-            check(unsafe { sys::cuMemcpyDtoDAsync_v2(to.address(), from.address(), from.bytes(), self.stream.as_inner()) })
+            check(unsafe {
+                sys::cuMemcpyDtoDAsync_v2(
+                    to.address(),
+                    from.address(),
+                    from.bytes(),
+                    self.stream.as_inner(),
+                )
+            })
         };
         Ok(2e3 * from.bytes() as f64 / self.time(&[&copy], ROUNDS)?[0])
     }

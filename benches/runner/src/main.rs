@@ -29,10 +29,15 @@ struct Arguments {
 
 fn main() -> Result<()> {
     let Arguments { filters, out } = Arguments::parse();
-    let is_wanted = |name: &str| filters.is_empty() || filters.iter().any(|part| name.contains(part));
-    let names = twelve::ALL.map(|(name, _)| name).into_iter().chain(products::ALL.map(|(name, ..)| name));
+    let is_wanted =
+        |name: &str| filters.is_empty() || filters.iter().any(|part| name.contains(part));
+    let names =
+        twelve::ALL.map(|(name, _)| name).into_iter().chain(products::ALL.map(|(name, ..)| name));
     let names: Vec<_> = names.chain([ed25519::NAME]).collect();
-    ensure!(names.iter().any(|name| is_wanted(name)), "no benchmark has such a name; there are {names:?}");
+    ensure!(
+        names.iter().any(|name| is_wanted(name)),
+        "no benchmark has such a name; there are {names:?}"
+    );
     fs::create_dir_all(&out).with_context(|| format!("cannot create {}", out.display()))?;
 
     let gpu = Gpu::new(env::current_exe()?.with_file_name(""))?;
@@ -53,8 +58,12 @@ fn main() -> Result<()> {
     }
 
     print!("{report}");
-    for (name, text) in [("results.json", serde_json::to_string_pretty(&report)?), ("results.svg", chart::draw(&report))] {
-        fs::write(out.join(name), text).with_context(|| format!("cannot write {name} in {}", out.display()))?;
+    for (name, text) in [
+        ("results.json", serde_json::to_string_pretty(&report)?),
+        ("results.svg", chart::draw(&report)),
+    ] {
+        fs::write(out.join(name), text)
+            .with_context(|| format!("cannot write {name} in {}", out.display()))?;
     }
     Ok(())
 }

@@ -16,13 +16,18 @@ use warpkiln::{
 
 type Measure = fn(&'static str, &Gpu, usize) -> Result<ProductRow>;
 
-pub const ALL: [(&str, Measure, usize); 3] =
-    [("tuned SGEMM 4096", in_f32, 4096), ("bf16 GEMM 4096", in_bf16, 4096), ("bf16 GEMM 8192", in_bf16, 8192)];
+pub const ALL: [(&str, Measure, usize); 3] = [
+    ("tuned SGEMM 4096", in_f32, 4096),
+    ("bf16 GEMM 4096", in_bf16, 4096),
+    ("bf16 GEMM 8192", in_bf16, 8192),
+];
 
 fn in_f32(name: &'static str, gpu: &Gpu, n: usize) -> Result<ProductRow> {
-    let (a, b, module, cublas) = (floats(n * n), floats(n * n), gpu.load("tuned")?, Cublas::new(gpu)?);
+    let (a, b, module, cublas) =
+        (floats(n * n), floats(n * n), gpu.load("tuned")?, Cublas::new(gpu)?);
     let [left, right, result] = &[Buffer::new(&a)?, Buffer::new(&b)?, Buffer::poisoned(4 * n * n)?];
-    let (function, grid) = (module.get_function("tuned_sgemm")?, [n / sgemm::TILE.1, n / sgemm::TILE.0]);
+    let (function, grid) =
+        (module.get_function("tuned_sgemm")?, [n / sgemm::TILE.1, n / sgemm::TILE.0]);
     let arguments = [left.address(), right.address(), result.address(), n as u64];
     // SAFETY: the sizes and the launch are as the kernel asks.
     let rust = || unsafe { gpu.launch(&function, grid, [sgemm::THREADS as u32, 1], &arguments) };
@@ -37,25 +42,49 @@ fn in_bf16(name: &'static str, gpu: &Gpu, n: usize) -> Result<ProductRow> {
     let [a, b] = [(); 2].map(|()| random(n * n, |random| bf16::from_f32(2.0 * random.f32() - 1.0)));
     let (module, cublas) = (gpu.load("tuned")?, Cublas::new(gpu)?);
     let [left, right, result] = &[Buffer::new(&a)?, Buffer::new(&b)?, Buffer::poisoned(2 * n * n)?];
-    let map = |matrix: &Buffer, tile| TensorMap::new(DevicePointer::<u16>::from_raw(matrix.address()), [n, n], tile, Swizzle::Bytes128);
-    let maps = [map(left, bf16_gemm::LOADED)?, map(right, bf16_gemm::LOADED)?, map(result, bf16_gemm::STORED)?];
+    let map = |matrix: &Buffer, tile| {
+        TensorMap::new(
+            DevicePointer::<u16>::from_raw(matrix.address()),
+            [n, n],
+            tile,
+            Swizzle::Bytes128,
+        )
+    };
+    let maps = [
+        map(left, bf16_gemm::LOADED)?,
+        map(right, bf16_gemm::LOADED)?,
+        map(result, bf16_gemm::STORED)?,
+    ];
     let (function, stream) = (module.get_function("bf16_gemm")?, &gpu.stream);
     warpkiln::allow_dynamic_shared(&function, bf16_gemm::SHARED_BYTES)?;
     let blocks = attribute(MultiprocessorCount)? / bf16_gemm::CLUSTER * bf16_gemm::CLUSTER;
     let rust = || {
         // SAFETY: the maps and the launch are as the kernel asks.
-        Ok(unsafe { launch!(function<<<blocks, bf16_gemm::THREADS, bf16_gemm::SHARED_BYTES, stream>>>(maps[0], maps[1], maps[2], n as u32)) }?)
+        Ok(unsafe {
+            launch!(function<<<blocks, bf16_gemm::THREADS, bf16_gemm::SHARED_BYTES, stream>>>(maps[0], maps[1], maps[2], n as u32))
+        }?)
     };
     let check = || {
         let c: Vec<bf16> = result.download()?;
         let at = |matrix: &[bf16], i: usize, j: usize| matrix[i * n + j].to_f32();
         // A result is about √n / 3, and keeps eight bits.
-        expect_product(n, [&|i, j| at(&a, i, j), &|i, j| at(&b, j, i), &|i, j| at(&c, i, j)], (n as f64).sqrt() / 3.0 / 512.0)
+        expect_product(
+            n,
+            [&|i, j| at(&a, i, j), &|i, j| at(&b, j, i), &|i, j| at(&c, i, j)],
+            (n as f64).sqrt() / 3.0 / 512.0,
+        )
     };
     compare(name, gpu, n, [&rust, &|| cublas.bf16_gemm(n, [left, right, result])], result, &check)
 }
 
-fn compare(name: &'static str, gpu: &Gpu, n: usize, sides: [Work; 2], result: &Buffer, check: Work) -> Result<ProductRow> {
+fn compare(
+    name: &'static str,
+    gpu: &Gpu,
+    n: usize,
+    sides: [Work; 2],
+    result: &Buffer,
+    check: Work,
+) -> Result<ProductRow> {
     let poison = Buffer::poisoned(result.bytes())?;
     for (side, maker) in sides.iter().zip(["Warpkiln", "cuBLAS"]) {
         result.copy_from(&poison)?;

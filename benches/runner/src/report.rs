@@ -44,7 +44,13 @@ impl KernelRow {
 
 impl Report {
     pub fn new(gpu: String, copy_bytes_per_second: f64) -> Self {
-        Self { gpu, copy_bytes_per_second, kernels: Vec::new(), products: Vec::new(), ed25519: None }
+        Self {
+            gpu,
+            copy_bytes_per_second,
+            kernels: Vec::new(),
+            products: Vec::new(),
+            ed25519: None,
+        }
     }
 }
 
@@ -52,11 +58,18 @@ impl fmt::Display for Report {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         writeln!(f, "{}. Every result below was checked.\n", self.gpu)?;
         if !self.kernels.is_empty() {
-            writeln!(f, "| Kernel         | nvcc, ms | Warpkiln / nvcc | Stock rustc / nvcc |\n|---|---|---|---|")?;
+            writeln!(
+                f,
+                "| Kernel         | nvcc, ms | Warpkiln / nvcc | Stock rustc / nvcc |\n|---|---|---|---|"
+            )?;
             for row in &self.kernels {
                 let (ours, stock) = row.ratios();
                 let stock = stock.map(|ratio| format!("{ratio:.2}")).unwrap_or_default();
-                writeln!(f, "| {:14} | {:8.3} | {ours:15.3} | {stock:>18} |", row.name, row.nvcc_ms)?;
+                writeln!(
+                    f,
+                    "| {:14} | {:8.3} | {ours:15.3} | {stock:>18} |",
+                    row.name, row.nvcc_ms
+                )?;
             }
             let logarithms: f64 = self.kernels.iter().map(|row| row.ratios().0.ln()).sum();
             let mean = (logarithms / self.kernels.len() as f64).exp();
@@ -64,16 +77,33 @@ impl fmt::Display for Report {
         }
         writeln!(f, "| What | Warpkiln | Against | Ratio |\n|---|---|---|---|")?;
         let mut line = |name: &str, ours: f64, unit: &str, rival: &str, theirs: f64| {
-            writeln!(f, "| {name} | {ours:.2} {unit} | {rival}, {theirs:.2} | {:.2} |", ours / theirs)
+            writeln!(
+                f,
+                "| {name} | {ours:.2} {unit} | {rival}, {theirs:.2} | {:.2} |",
+                ours / theirs
+            )
         };
-        for (row, rate) in self.kernels.iter().filter_map(|row| Some((row, row.bytes_per_second?))) {
-            line(row.name, rate / 1e12, "TB/s", "a device copy", self.copy_bytes_per_second / 1e12)?;
+        for (row, rate) in self.kernels.iter().filter_map(|row| Some((row, row.bytes_per_second?)))
+        {
+            line(
+                row.name,
+                rate / 1e12,
+                "TB/s",
+                "a device copy",
+                self.copy_bytes_per_second / 1e12,
+            )?;
         }
         for row in &self.products {
             line(row.name, row.warpkiln_tflops, "TFLOP/s", "cuBLAS", row.cublas_tflops)?;
         }
         self.ed25519.iter().try_for_each(|row| {
-            line("ed25519", row.warpkiln_per_second / 1e6, "million/s", "stock rustc", row.stock_rustc_per_second / 1e6)
+            line(
+                "ed25519",
+                row.warpkiln_per_second / 1e6,
+                "million/s",
+                "stock rustc",
+                row.stock_rustc_per_second / 1e6,
+            )
         })
     }
 }
@@ -84,9 +114,19 @@ mod tests {
 
     #[test]
     fn the_mean_is_geometric() {
-        let row = |warpkiln_ms| KernelRow { name: "k", warpkiln_ms, nvcc_ms: 2.0, stock_rustc_ms: None, bytes_per_second: None };
-        let report = Report { kernels: vec![row(1.0), row(16.0)], ..Report::new("a GPU".into(), 1.0) };
+        let row = |warpkiln_ms| KernelRow {
+            name: "k",
+            warpkiln_ms,
+            nvcc_ms: 2.0,
+            stock_rustc_ms: None,
+            bytes_per_second: None,
+        };
+        let report =
+            Report { kernels: vec![row(1.0), row(16.0)], ..Report::new("a GPU".into(), 1.0) };
         let text = report.to_string();
-        assert!(text.lines().any(|line| line.contains("mean") && line.contains(" 2.000 ")), "{text}");
+        assert!(
+            text.lines().any(|line| line.contains("mean") && line.contains(" 2.000 ")),
+            "{text}"
+        );
     }
 }

@@ -36,7 +36,12 @@ fn launch(kernel: &'static str, blocks: usize, arguments: &[Vec<Argument>]) -> L
     Launch { kernel, grid: [blocks, 1], block: [256, 1], arguments: arguments.concat() }
 }
 
-fn case(launch: Launch, buffers: Vec<Buffer>, result: Buffer, check: impl Fn(&Buffer) -> Result<()> + 'static) -> Case {
+fn case(
+    launch: Launch,
+    buffers: Vec<Buffer>,
+    result: Buffer,
+    check: impl Fn(&Buffer) -> Result<()> + 'static,
+) -> Case {
     Case { launches: vec![launch], buffers, result, check: Box::new(check), result_crossings: None }
 }
 
@@ -48,9 +53,19 @@ fn full_grid() -> Result<usize> {
 fn saxpy() -> Result<Case> {
     let (a, x, y) = (1.5f32, floats(COUNT), floats(COUNT));
     let (input, result) = (Buffer::new(&x)?, Buffer::new(&y)?);
-    let arguments = [vec![Both(a.to_bits().into())], slice(&input, 16), slice(&result, 16), vec![Twin(COUNT / 4)]];
-    let check = move |found: &Buffer| expect_near(&found.download()?, |i| (f64::from(a * x[i] + y[i]), 1e-6));
-    Ok(Case { result_crossings: Some(2), ..case(launch("saxpy", COUNT / 1024, &arguments), vec![input], result, check) })
+    let arguments = [
+        vec![Both(a.to_bits().into())],
+        slice(&input, 16),
+        slice(&result, 16),
+        vec![Twin(COUNT / 4)],
+    ];
+    let check = move |found: &Buffer| {
+        expect_near(&found.download()?, |i| (f64::from(a * x[i] + y[i]), 1e-6))
+    };
+    Ok(Case {
+        result_crossings: Some(2),
+        ..case(launch("saxpy", COUNT / 1024, &arguments), vec![input], result, check)
+    })
 }
 
 fn reduction() -> Result<Case> {
@@ -59,14 +74,18 @@ fn reduction() -> Result<Case> {
     let arguments = [slice(&input, 16), vec![Both(result.address()), Twin(values.len() / 4)]];
     let total: f64 = values.par_iter().map(|&value| f64::from(value)).sum();
     let check = move |found: &Buffer| expect_near(&found.download()?, |_| (total, 0.1));
-    Ok(Case { result_crossings: Some(1), ..case(launch("reduction", full_grid()?, &arguments), vec![input], result, check) })
+    Ok(Case {
+        result_crossings: Some(1),
+        ..case(launch("reduction", full_grid()?, &arguments), vec![input], result, check)
+    })
 }
 
 fn scan() -> Result<Case> {
     let (mut values, blocks) = (random(COUNT, |random| random.u32(..32)), COUNT / 1024);
     let (input, result) = (Buffer::new(&values)?, Buffer::poisoned(4 * COUNT)?);
     let (totals, offsets) = (Buffer::poisoned(4 * blocks)?, Buffer::poisoned(4 * blocks)?);
-    let middle = launch("scan_offsets", 1, &[slice(&totals, 4), slice(&offsets, 4), vec![Twin(blocks)]]);
+    let middle =
+        launch("scan_offsets", 1, &[slice(&totals, 4), slice(&offsets, 4), vec![Twin(blocks)]]);
     let launches = vec![
         launch("scan_totals", blocks, &[slice(&input, 16), slice(&totals, 4)]),
         Launch { block: [1024, 1], ..middle },
@@ -74,7 +93,13 @@ fn scan() -> Result<Case> {
     ];
     (1..COUNT).for_each(|i| values[i] += values[i - 1]);
     let check = Box::new(move |found: &Buffer| expect_equal(&found.download()?, &values));
-    Ok(Case { launches, buffers: vec![input, totals, offsets], result, check, result_crossings: None })
+    Ok(Case {
+        launches,
+        buffers: vec![input, totals, offsets],
+        result,
+        check,
+        result_crossings: None,
+    })
 }
 
 fn histogram() -> Result<Case> {
@@ -87,9 +112,16 @@ fn histogram() -> Result<Case> {
 }
 
 /// For a kernel that makes one picture from another, with a thread for every element of `lanes` floats.
-fn of_picture(kernel: &'static str, values: &[f32], lanes: usize, block: [u32; 2]) -> Result<(Launch, Vec<Buffer>, Buffer)> {
+fn of_picture(
+    kernel: &'static str,
+    values: &[f32],
+    lanes: usize,
+    block: [u32; 2],
+) -> Result<(Launch, Vec<Buffer>, Buffer)> {
     let (input, result, width) = (Buffer::new(values)?, Buffer::poisoned(4 * COUNT)?, SIDE / lanes);
-    let arguments = [slice(&input, 4 * lanes), picture(&result, width, SIDE), vec![Twin(width), Twin(SIDE)]].concat();
+    let arguments =
+        [slice(&input, 4 * lanes), picture(&result, width, SIDE), vec![Twin(width), Twin(SIDE)]]
+            .concat();
     let grid = [width / block[0] as usize, SIDE / block[1] as usize];
     Ok((Launch { kernel, grid, block, arguments }, vec![input], result))
 }
@@ -106,29 +138,40 @@ fn stencil() -> Result<Case> {
     let (launch, buffers, result) = of_picture("stencil", &values, 1, [32, 8])?;
     // The edge keeps what it had.
     result.copy_from(&buffers[0])?;
-    let expected = move |i: usize| match [i % SIDE, i / SIDE].iter().all(|at| (1..SIDE - 1).contains(at)) {
-        true => (0.2 * [i, i - 1, i + 1, i - SIDE, i + SIDE].map(|i| f64::from(values[i])).iter().sum::<f64>(), 1e-6),
-        false => (f64::from(values[i]), 0.0),
-    };
+    let expected =
+        move |i: usize| match [i % SIDE, i / SIDE].iter().all(|at| (1..SIDE - 1).contains(at)) {
+            true => (
+                0.2 * [i, i - 1, i + 1, i - SIDE, i + SIDE]
+                    .map(|i| f64::from(values[i]))
+                    .iter()
+                    .sum::<f64>(),
+                1e-6,
+            ),
+            false => (f64::from(values[i]), 0.0),
+        };
     Ok(case(launch, buffers, result, move |found| expect_near(&found.download()?, &expected)))
 }
 
 fn softmax() -> Result<Case> {
     let values = random(COUNT, |random| 8.0 * random.f32());
     let (launch, buffers, result) = of_picture("softmax", &values, 1, [256, 1])?;
-    let sums: Vec<f64> = values.par_chunks(SIDE).map(|row| row.iter().map(|&x| f64::from(x).exp()).sum()).collect();
+    let sums: Vec<f64> =
+        values.par_chunks(SIDE).map(|row| row.iter().map(|&x| f64::from(x).exp()).sum()).collect();
     let expected = move |i: usize| {
         let right = f64::from(values[i]).exp() / sums[i / SIDE];
         (right, 1e-5 * right)
     };
-    Ok(case(Launch { grid: [1, SIDE], ..launch }, buffers, result, move |found| expect_near(&found.download()?, &expected)))
+    Ok(case(Launch { grid: [1, SIDE], ..launch }, buffers, result, move |found| {
+        expect_near(&found.download()?, &expected)
+    }))
 }
 
 fn sgemm(kernel: &'static str, block: [u32; 2]) -> Result<Case> {
     const N: usize = 4096;
     let (a, b) = (floats(N * N), floats(N * N));
     let (left, right, result) = (Buffer::new(&a)?, Buffer::new(&b)?, Buffer::poisoned(4 * N * N)?);
-    let arguments = [slice(&left, 4), slice(&right, 4), picture(&result, N, N), vec![Twin(N)]].concat();
+    let arguments =
+        [slice(&left, 4), slice(&right, 4), picture(&result, N, N), vec![Twin(N)]].concat();
     let check = move |found: &Buffer| {
         let c: Vec<f32> = found.download()?;
         expect_product(N, [&|i, j| a[i * N + j], &|i, j| b[i * N + j], &|i, j| c[i * N + j]], 1e-4)
@@ -142,8 +185,11 @@ fn nbody() -> Result<Case> {
     let bodies = random(N, |random| [(); 4].map(|()| random.f32()));
     let (input, result) = (Buffer::new(&bodies)?, Buffer::poisoned(16 * N)?);
     let arguments = [slice(&input, 16), slice(&result, 16), vec![Twin(N)]];
-    let expected: Vec<_> = bodies.par_chunks(8).flat_map_iter(|eight| pulls(eight, &bodies)).collect();
-    let check = move |found: &Buffer| expect_near(&found.download()?, |i| (expected[i].into(), 1e-4 * N as f64));
+    let expected: Vec<_> =
+        bodies.par_chunks(8).flat_map_iter(|eight| pulls(eight, &bodies)).collect();
+    let check = move |found: &Buffer| {
+        expect_near(&found.download()?, |i| (expected[i].into(), 1e-4 * N as f64))
+    };
     Ok(case(launch("nbody", N / 256, &arguments), vec![input], result, check))
 }
 
@@ -179,12 +225,22 @@ fn spmv() -> Result<Case> {
         own.sort_unstable();
     }
     let (values, x) = (floats(columns.len()), floats(ROWS));
-    let buffers = vec![Buffer::new(&starts)?, Buffer::new(&columns)?, Buffer::new(&values)?, Buffer::new(&x)?];
+    let buffers = vec![
+        Buffer::new(&starts)?,
+        Buffer::new(&columns)?,
+        Buffer::new(&values)?,
+        Buffer::new(&x)?,
+    ];
     let result = Buffer::poisoned(4 * ROWS)?;
-    let mut arguments: Vec<_> = buffers.iter().chain([&result]).map(|buffer| slice(buffer, 4)).collect();
+    let mut arguments: Vec<_> =
+        buffers.iter().chain([&result]).map(|buffer| slice(buffer, 4)).collect();
     arguments.push(vec![Twin(ROWS)]);
-    let expected = move |row| (entries(&starts, row).map(|k| f64::from(values[k] * x[columns[k] as usize])).sum(), 1e-5);
-    Ok(case(launch("spmv", ROWS / 256, &arguments), buffers, result, move |found| expect_near(&found.download()?, &expected)))
+    let expected = move |row| {
+        (entries(&starts, row).map(|k| f64::from(values[k] * x[columns[k] as usize])).sum(), 1e-5)
+    };
+    Ok(case(launch("spmv", ROWS / 256, &arguments), buffers, result, move |found| {
+        expect_near(&found.download()?, &expected)
+    }))
 }
 
 /// Messages of 247 bytes, which their padding brings to four blocks.
@@ -199,8 +255,10 @@ fn sha256() -> Result<Case> {
         std::array::from_fn(|i| u32::from_be_bytes(digest.as_chunks().0[i]))
     };
     let digests: Vec<[u32; 8]> = padded.par_chunks_mut(4 * WORDS).map(pad_and_hash).collect();
-    let (input, result, count) = (Buffer::new(&padded)?, Buffer::poisoned(32 * digests.len())?, digests.len());
-    let arguments = [slice(&input, 4), vec![Rust(WORDS)], slice(&result, 32), vec![Twin(WORDS), Twin(count)]];
+    let (input, result, count) =
+        (Buffer::new(&padded)?, Buffer::poisoned(32 * digests.len())?, digests.len());
+    let arguments =
+        [slice(&input, 4), vec![Rust(WORDS)], slice(&result, 32), vec![Twin(WORDS), Twin(count)]];
     let check = move |found: &Buffer| expect_equal(&found.download()?, &digests);
     Ok(case(launch("sha256", count / 256, &arguments), vec![input], result, check))
 }

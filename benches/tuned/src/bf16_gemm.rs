@@ -56,7 +56,9 @@ struct Turn(u32);
 impl Turn {
     #[inline(always)]
     fn stage(self) -> *mut Stage {
-        shared::dynamic_shared_mem::<Memory>().cast::<Stage>().wrapping_add((self.0 % STAGES) as usize)
+        shared::dynamic_shared_mem::<Memory>()
+            .cast::<Stage>()
+            .wrapping_add((self.0 % STAGES) as usize)
     }
 
     #[inline(always)]
@@ -77,7 +79,8 @@ impl Turn {
 #[inline(always)]
 fn tiles(n: u32) -> impl Iterator<Item = (u32, u32)> {
     let (down, across) = (n / (CLUSTER * TILE.0), n / TILE.1);
-    let own = (thread::block_idx_x() / CLUSTER..down * across).step_by((thread::grid_dim_x() / CLUSTER) as usize);
+    let own = (thread::block_idx_x() / CLUSTER..down * across)
+        .step_by((thread::grid_dim_x() / CLUSTER) as usize);
     own.map(move |tile| {
         let row = (tile / BAND / across * BAND + tile % BAND) * CLUSTER + cluster::block_rank();
         (row * TILE.0, tile / BAND % across * TILE.1)
@@ -88,7 +91,12 @@ fn tiles(n: u32) -> impl Iterator<Item = (u32, u32)> {
 /// The maps have the tiles above and a swizzle of 128 bytes, `n` is a multiple of 2,048, and the launch has
 /// [`SHARED_BYTES`].
 #[kernel(block = 288, cluster = 2, min_blocks = 1)]
-pub unsafe fn bf16_gemm(a: GridConstant<TensorMap>, b: GridConstant<TensorMap>, c: GridConstant<TensorMap>, n: u32) {
+pub unsafe fn bf16_gemm(
+    a: GridConstant<TensorMap>,
+    b: GridConstant<TensorMap>,
+    c: GridConstant<TensorMap>,
+    n: u32,
+) {
     let rank = thread::thread_idx_x();
     // SAFETY: the barriers are set before the first `sync`, and no block ends before the second.
     unsafe {
@@ -122,7 +130,13 @@ unsafe fn fetch(a: &TensorMap, b: &TensorMap, n: u32) {
             unsafe {
                 let own_half = (&raw mut (*turn.stage()).b).cast::<[Slab; 2]>().add(half as usize);
                 tma::load(&raw mut (*turn.stage()).a, a, [k, row as i32], full);
-                tma::load_multicast(own_half, b, [k, (column + half * LOADED[1]) as i32], full, 0b11);
+                tma::load_multicast(
+                    own_half,
+                    b,
+                    [k, (column + half * LOADED[1]) as i32],
+                    full,
+                    0b11,
+                );
             }
             turn.0 += 1;
         }
@@ -147,8 +161,11 @@ unsafe fn multiply(c: &TensorMap, n: u32, warp: u32) {
         // have ended.
         unsafe {
             for step in 0..n / DEPTH {
-                let describe = |slab: *const Slab| Descriptor::<bf16>::new(slab.cast(), 0, 1024, Swizzle::Bytes128);
-                let a = describe((&raw const (*turn.stage()).a).cast::<Slab>().add(warp as usize / 4));
+                let describe = |slab: *const Slab| {
+                    Descriptor::<bf16>::new(slab.cast(), 0, 1024, Swizzle::Bytes128)
+                };
+                let a =
+                    describe((&raw const (*turn.stage()).a).cast::<Slab>().add(warp as usize / 4));
                 let b = describe((&raw const (*turn.stage()).b).cast());
                 turn.barriers()[0].wait(turn.phase());
                 wgmma::fence(&mut [0f32; 0]);
@@ -183,7 +200,8 @@ unsafe fn store(c: &TensorMap, sum: &[f32; 128], warp: u32, (row, column): (u32,
     for part in 0..4 {
         // SAFETY: the patch is this warp's, and the store before last has finished reading it.
         unsafe {
-            let patch = (&raw mut (*memory).patches).cast::<Patch>().add(2 * warp as usize + part % 2);
+            let patch =
+                (&raw mut (*memory).patches).cast::<Patch>().add(2 * warp as usize + part % 2);
             tma::wait_for_reads::<1>();
             sync_warp(u32::MAX);
             #[unroll]

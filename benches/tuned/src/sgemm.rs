@@ -72,14 +72,15 @@ fn corner() -> (usize, usize) {
 /// `n` is a multiple of the tile's sides, there is a block for each tile, and each matrix has `n * n` values.
 #[kernel(block = 256, min_blocks = 1)]
 pub unsafe fn tuned_sgemm(a: *const Vec4, b: *const Vec4, c: *mut Vec4, n: usize) {
-    let slabs = Slabs {
-        a: shared![Vec4; 2 * DEPTH * A_ROW / 4],
-        b: shared![Vec4; 2 * DEPTH * TILE.1 / 4],
-    };
-    let (top, left) = (thread::block_idx_y() as usize * TILE.0, thread::block_idx_x() as usize * TILE.1 / 4);
+    let slabs =
+        Slabs { a: shared![Vec4; 2 * DEPTH * A_ROW / 4], b: shared![Vec4; 2 * DEPTH * TILE.1 / 4] };
+    let (top, left) =
+        (thread::block_idx_y() as usize * TILE.0, thread::block_idx_x() as usize * TILE.1 / 4);
     let width = n / 4;
-    let mut from_a: [_; MOVED.0] = from_fn(|i| place(i, DEPTH / 4)).map(|(row, k)| a.wrapping_add((top + row) * width + k));
-    let mut from_b: [_; MOVED.1] = from_fn(|i| place(i, TILE.1 / 4)).map(|(k, column)| b.wrapping_add(k * width + left + column));
+    let mut from_a: [_; MOVED.0] =
+        from_fn(|i| place(i, DEPTH / 4)).map(|(row, k)| a.wrapping_add((top + row) * width + k));
+    let mut from_b: [_; MOVED.1] = from_fn(|i| place(i, TILE.1 / 4))
+        .map(|(k, column)| b.wrapping_add(k * width + left + column));
     let mut fetch = |moves_on: bool| {
         if moves_on {
             from_a = from_a.map(|at| at.wrapping_add(DEPTH / 4));

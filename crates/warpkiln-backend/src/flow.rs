@@ -82,7 +82,8 @@ impl Flow {
 
     pub fn dominates(&self, first: Block, second: Block) -> bool {
         let is_not_later = |block: &Block| self.positions[block] <= self.positions[&first];
-        self.positions[&first] <= self.positions[&second] && self.dominators(second).find(is_not_later) == Some(first)
+        self.positions[&first] <= self.positions[&second]
+            && self.dominators(second).find(is_not_later) == Some(first)
     }
 
     /// A loop comes before those inside it.
@@ -90,7 +91,8 @@ impl Flow {
         let loop_at = |&header: &Block| {
             let mut latches = self.predecessors(header).to_vec();
             latches.retain(|&latch| self.dominates(header, latch));
-            let (mut members, mut pending) = (HashSet::from([*latches.first().and(Some(&header))?]), latches.clone());
+            let (mut members, mut pending) =
+                (HashSet::from([*latches.first().and(Some(&header))?]), latches.clone());
             while let Some(block) = pending.pop() {
                 if members.insert(block) {
                     pending.extend(self.predecessors(block));
@@ -116,7 +118,8 @@ impl Loop {
 
     /// For a value that each round hands to the next: its start, and what is handed on.
     pub fn carried(&self, value: Value) -> Option<(Value, Value)> {
-        let is_carried = self.defines(value) && value.is(Opcode::Phi) && value.block() == self.header;
+        let is_carried =
+            self.defines(value) && value.is(Opcode::Phi) && value.block() == self.header;
         let [a, b] = is_carried.then(|| value.incoming())?[..] else { return None };
         Some(if self.contains(a.1) { (b.0, a.0) } else { (a.0, b.0) })
     }

@@ -100,7 +100,8 @@ fn warp_count() -> u32 {
 #[track_caller]
 fn scan_warps<T: Copy + 'static>(value: T, warps: u32, operator: &impl Fn(T, T) -> T) -> (T, T) {
     let totals = shared::allocate::<T, { WARP_SIZE as usize }, 1, (Stride, T)>();
-    let (warp, lane, last) = (thread_rank() / WARP_SIZE, thread_rank() % WARP_SIZE, warps.max(1) - 1);
+    let (warp, lane, last) =
+        (thread_rank() / WARP_SIZE, thread_rank() % WARP_SIZE, warps.max(1) - 1);
     // This also waits for those who still read the totals of the call before.
     sync_all();
     // SAFETY: all threads are here. A block has at most 32 warps. A total has one writer, and a barrier
@@ -113,7 +114,8 @@ fn scan_warps<T: Copy + 'static>(value: T, warps: u32, operator: &impl Fn(T, T) 
         thread::sync_threads();
         let total_of = |warp: u32| totals.add(warp as usize).read();
         if warp_count() > FEW_WARPS && size().is_multiple_of(WARP_SIZE) {
-            let scanned = collective::scan_first(total_of(lane.min(last)), WARP_SIZE, last + 1, operator);
+            let scanned =
+                collective::scan_first(total_of(lane.min(last)), WARP_SIZE, last + 1, operator);
             return (in_warp, collective::from_lane(scanned, last));
         }
         let mut total = total_of(0);

@@ -246,7 +246,8 @@ impl<T> Cells<'_, T> {
     fn first(&self) -> Option<(u32, u32)> {
         let y = thread::block_idx_y() * thread::block_dim_y() + thread::thread_idx_y();
         let is_inside = (first_x() < self.output.width()) & (y < side(self.output.height));
-        (is_inside & (thread::block_idx_z() | thread::thread_idx_z() == 0)).then_some((thread::index_1d(), y))
+        (is_inside & (thread::block_idx_z() | thread::thread_idx_z() == 0))
+            .then_some((thread::index_1d(), y))
     }
 
     #[inline(always)]
@@ -287,7 +288,10 @@ pub const LONGEST_SIDE: usize = i32::MAX as usize;
 
 #[inline(always)]
 fn side(length: usize) -> u32 {
-    debug_assert!(length <= LONGEST_SIDE, "an `Output2d`'s width and height must be below 2^31; use an `Output`");
+    debug_assert!(
+        length <= LONGEST_SIDE,
+        "an `Output2d`'s width and height must be below 2^31; use an `Output`"
+    );
     // The optimiser would turn a cast and a mask back into arithmetic on 64 bits.
     let low = on_gpu!({
         let low: u32;

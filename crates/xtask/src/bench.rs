@@ -9,7 +9,8 @@ use warpkiln_toolkit::{Compiler, Environment, store};
 const TARGET: &str = "nvptx64-nvidia-cuda";
 
 pub fn write(workspace: &Workspace) -> Result<()> {
-    let (benches, folder) = (workspace.root.join("benches"), workspace.empty_folder("bench-bundle")?);
+    let (benches, folder) =
+        (workspace.root.join("benches"), workspace.empty_folder("bench-bundle")?);
     let build = |kernels: PathBuf, arch| CudaBuilder::new(kernels).arch(arch).build();
     let hopper = NvvmArch::Compute90;
     let modules = [
@@ -28,7 +29,10 @@ pub fn write(workspace: &Workspace) -> Result<()> {
     }
     run(workspace.cargo("build").args(["--release", "--package", "bench-runner"]))?;
     fs::copy(workspace.target.join("release/bench-runner"), folder.join("run"))?;
-    println!("{}: copy it to a machine with a Hopper GPU and nvcc, and start its `run`", folder.display());
+    println!(
+        "{}: copy it to a machine with a Hopper GPU and nvcc, and start its `run`",
+        folder.display()
+    );
     Ok(())
 }
 
@@ -40,14 +44,21 @@ fn with_stock_rustc(workspace: &Workspace) -> Result<PathBuf> {
     let ptx = folder.join("stock.ptx");
     let flags = format!("--sysroot={}\x1f-Ctarget-cpu=sm_90", sysroot.display());
     let mut cargo = workspace.cargo("rustc");
-    cargo.args(["--release", "--package=bench-stock", "--crate-type=staticlib", "--target", TARGET]);
+    cargo.args([
+        "--release",
+        "--package=bench-stock",
+        "--crate-type=staticlib",
+        "--target",
+        TARGET,
+    ]);
     cargo.args(["--config=profile.release.lto='fat'", "--config=profile.release.codegen-units=1"]);
     cargo.arg("--target-dir").arg(&folder).arg("--").arg(format!("--emit=asm={}", ptx.display()));
     run(cargo.env("RUSTC_BOOTSTRAP", "1").env("CARGO_ENCODED_RUSTFLAGS", flags))?;
     // That `core` has line tables, for which LLVM writes sections that ptxas refuses.
     let text = fs::read_to_string(&ptx)?.replace(", debug\n", "\n");
     let code = text.lines().map(str::trim_start).take_while(|line| !line.starts_with(".section"));
-    let code: Vec<_> = code.filter(|line| !line.starts_with(".loc\t") && !line.starts_with(".file")).collect();
+    let code: Vec<_> =
+        code.filter(|line| !line.starts_with(".loc\t") && !line.starts_with(".file")).collect();
     store::write(&ptx, code.join("\n").as_bytes())?;
     Ok(ptx)
 }

@@ -21,6 +21,8 @@ pub fn run_all(workspace: &Workspace) -> Result<()> {
     for builder in [
         hopper("crates/warpkiln-std"),
         hopper("tests/library"),
+        hopper("benches/kernels"),
+        hopper("benches/tuned"),
         hopper("tests/legacy").build_args(&["--features=legacy"]),
     ] {
         run(builder.cargo_command("clippy")?.args(DENY_WARNINGS))?;

@@ -1,6 +1,7 @@
 //! This repository's chores. Each does its own set-up.
 
 mod bench;
+mod build_times;
 mod bundle;
 mod differential;
 mod examples;
@@ -36,6 +37,8 @@ enum Task {
     },
     /// Write target/bench-bundle, whose `run` times Rust against CUDA C++ on a Hopper GPU
     Bench,
+    /// Time builds of a small kernel against nvcc's, on this machine
+    BuildTimes,
     /// Run random programs, and shrink those that fail into target/fuzz
     #[command(disable_help_flag = true)]
     Fuzz {
@@ -73,6 +76,7 @@ fn perform(task: Task, workspace: &Workspace) -> Result<()> {
             run(fuzz.arg("--out").arg(workspace.target.join("fuzz")).args(arguments))
         }
         Task::Bench => bench::write(workspace),
+        Task::BuildTimes => build_times::measure(workspace),
         Task::Planted => planted::check(workspace),
         Task::Scaling => run(&mut differential::tool(workspace, "scaling")?),
     }

@@ -1,6 +1,10 @@
 //! A case is one plain function that runs both natively and as a kernel, and must give the same words.
 
 #![no_std]
+#![cfg_attr(target_os = "cuda", feature(asm_experimental_arch))]
+
+#[cfg(not(target_os = "cuda"))]
+extern crate std;
 
 mod output;
 
@@ -17,6 +21,20 @@ pub fn bytes<const N: usize>(x: &Input) -> [u8; N] {
 /// One word that stands for many bytes.
 pub fn hash(bytes: &[u8]) -> u64 {
     bytes.iter().fold(0, |hash: u64, &byte| hash.wrapping_mul(257).wrapping_add(byte.into()))
+}
+
+/// What [`stop`] unwinds with, natively.
+pub struct Stopped;
+
+/// Ends this run of a generated program. To the optimiser it is like a panic, but the output can be compared.
+pub fn stop() -> ! {
+    #[cfg(target_os = "cuda")]
+    // SAFETY: a case has no barriers, and nothing that needs dropping.
+    unsafe {
+        core::arch::asm!("exit;", options(noreturn))
+    }
+    #[cfg(not(target_os = "cuda"))]
+    std::panic::resume_unwind(std::boxed::Box::new(Stopped))
 }
 
 #[derive(Clone, Copy)]

@@ -100,6 +100,10 @@ pub unsafe fn distributed_shared(out: Output<[u32; 3]>) {
         barrier.arrive_in_block(next);
         barrier.wait_for_cluster(0);
         let received = inbox.get(rank);
+        // The second phase ends only if all 32 signals of the block before arrive here.
+        cluster::sync();
+        barrier.signal_block(next);
+        barrier.wait(1);
         cluster::arrive();
         cluster::wait();
         put(out, [seen, count.get(0), received]);

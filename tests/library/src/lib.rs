@@ -12,6 +12,7 @@ extern crate std;
 pub mod copies;
 pub mod costs;
 pub mod launch;
+pub mod loops;
 #[cfg(any(target_feature = "compute_90a", not(target_os = "cuda")))]
 pub mod matrices;
 pub mod memory;

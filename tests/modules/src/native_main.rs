@@ -6,7 +6,8 @@ fn main() {
         let mut line = format!("{}:", case.kernel);
         for input in words.as_chunks().0 {
             let mut output = differential_case::Output::EMPTY;
-            (case.native)(input, &mut output);
+            let run = std::panic::AssertUnwindSafe(|| (case.native)(input, &mut output));
+            assert!(std::panic::catch_unwind(run).err().is_none_or(|cause| cause.is::<differential_case::Stopped>()));
             line.extend(output.written().iter().map(|word| format!("{word} ")));
             line.push(';');
         }

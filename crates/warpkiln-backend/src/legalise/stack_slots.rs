@@ -19,11 +19,17 @@ type Overlaps = HashMap<Value, HashSet<Value>>;
 pub fn share(module: &Module) {
     for function in module.definitions().into_iter().filter(|global| global.is_function()) {
         let mut variables = function.blocks()[0].instructions();
-        variables.retain(|&each| each.is(Opcode::Alloca) && each.operand(0).as_u64() == Some(1) && stays_in_memory(each));
+        variables.retain(|&each| {
+            each.is(Opcode::Alloca) && each.operand(0).as_u64() == Some(1) && stays_in_memory(each)
+        });
         let overlaps = overlaps(function, &variables.iter().copied().collect());
         // One with no marker is alive throughout.
         variables.retain(|variable| overlaps.contains_key(variable));
-        function.instructions().into_iter().filter(|&each| marker(each).is_some()).for_each(Value::erase);
+        function
+            .instructions()
+            .into_iter()
+            .filter(|&each| marker(each).is_some())
+            .for_each(Value::erase);
         merge(module, variables, &overlaps);
     }
 }
@@ -37,8 +43,12 @@ fn marker(instruction: Value) -> Option<(Value, bool)> {
 /// libnvvm may yet put any other in registers, which sharing a place would prevent.
 fn stays_in_memory(pointer: Value) -> bool {
     pointer.users().into_iter().any(|user| match user.opcode() {
-        Some(Opcode::Gep) => !user.operands()[1..].iter().all(|index| index.is_constant()) || stays_in_memory(user),
-        Some(Opcode::Call) => !user.callee().is_function() || user.callee().has(Place::Function, "noinline"),
+        Some(Opcode::Gep) => {
+            !user.operands()[1..].iter().all(|index| index.is_constant()) || stays_in_memory(user)
+        }
+        Some(Opcode::Call) => {
+            !user.callee().is_function() || user.callee().has(Place::Function, "noinline")
+        }
         Some(Opcode::Store) => user.operand(0) == pointer,
         _ => false,
     })
@@ -50,7 +60,14 @@ fn overlaps(function: Value, variables: &HashSet<Value>) -> Overlaps {
         return overlaps;
     }
     let flow = Flow::of(function);
-    let markers_in = |block: &Block| block.instructions().into_iter().filter_map(marker).filter(|(own, _)| variables.contains(own)).collect();
+    let markers_in = |block: &Block| {
+        block
+            .instructions()
+            .into_iter()
+            .filter_map(marker)
+            .filter(|(own, _)| variables.contains(own))
+            .collect()
+    };
     let markers: Vec<Vec<_>> = flow.blocks.iter().map(markers_in).collect();
     let (mut alive_after, mut has_changed) = (HashMap::<Block, HashSet<Value>>::new(), true);
     while std::mem::take(&mut has_changed) {
@@ -77,14 +94,17 @@ fn merge(module: &Module, mut variables: Vec<Value>, overlaps: &Overlaps) {
     variables.sort_by_key(|variable| Reverse(size(variable)));
     let mut slots: Vec<Vec<Value>> = Vec::new();
     for variable in variables {
-        let is_apart = |other: &Value| !overlaps[&variable].contains(other) && !overlaps[other].contains(&variable);
+        let is_apart = |other: &Value| {
+            !overlaps[&variable].contains(other) && !overlaps[other].contains(&variable)
+        };
         match slots.iter_mut().find(|sharers| sharers.iter().all(is_apart)) {
             Some(sharers) => sharers.push(variable),
             None => slots.push(vec![variable]),
         }
     }
     for sharers in slots.into_iter().filter(|sharers| sharers.len() > 1) {
-        let slot = Builder::before(sharers[0].block().instructions()[0]).alloca(Type::int(8).array(size(&sharers[0])));
+        let slot = Builder::before(sharers[0].block().instructions()[0])
+            .alloca(Type::int(8).array(size(&sharers[0])));
         slot.set_alignment(sharers.iter().map(|variable| variable.alignment()).fold(1, u32::max));
         sharers.into_iter().for_each(|variable| variable.replace_with(slot));
     }

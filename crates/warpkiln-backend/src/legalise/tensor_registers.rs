@@ -8,7 +8,10 @@ const HOLD: &str = "/* ${0} */";
 
 pub fn keep_floats(module: &Module) {
     for call in module.instructions() {
-        let Some(asm) = call.inline_asm().filter(|asm| asm.text.contains("wgmma.mma_async") || asm.text == HOLD) else {
+        let Some(asm) = call
+            .inline_asm()
+            .filter(|asm| asm.text.contains("wgmma.mma_async") || asm.text == HOLD)
+        else {
             continue;
         };
         // The sums come first, and their inputs are tied to them by number.
@@ -17,7 +20,10 @@ pub fn keep_floats(module: &Module) {
         let is_all_floats = floats == asm.constraints.matches('=').count();
         if is_all_floats {
             let constraints = asm.constraints.replace("=&r", "=&f").replace("=r", "=f");
-            call.replace_operand(call.callee(), InlineAsm { constraints, ..asm }.callee(call.call_type()));
+            call.replace_operand(
+                call.callee(),
+                InlineAsm { constraints, ..asm }.callee(call.call_type()),
+            );
         }
     }
 }

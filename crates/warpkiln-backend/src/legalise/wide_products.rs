@@ -20,8 +20,13 @@ pub fn chain(module: &Module) {
         let (mut products, mut others, mut pending) = (Vec::new(), Vec::new(), root.operands());
         while let Some(term) = pending.pop() {
             match term {
-                _ if is_wide(term, Opcode::Add) && is_only_added(term) => pending.extend(term.operands()),
-                _ if is_wide(term, Opcode::Mul) && is_only_added(term) && term.operands().into_iter().all(fits_64_bits) => {
+                _ if is_wide(term, Opcode::Add) && is_only_added(term) => {
+                    pending.extend(term.operands())
+                }
+                _ if is_wide(term, Opcode::Mul)
+                    && is_only_added(term)
+                    && term.operands().into_iter().all(fits_64_bits) =>
+                {
                     products.push(term);
                 }
                 _ => others.push(term),
@@ -56,11 +61,22 @@ fn fits_64_bits(value: Value) -> bool {
 fn sum(builder: &Builder, products: &[Value], others: &[Value]) -> Value {
     let word = Type::int(32);
     let sums = products.iter().fold(vec![word.zero(); 7], |sums, product| {
-        let halves = product.operands().into_iter().flat_map(|factor| builder.split(builder.resize(factor, 64), 32));
+        let halves = product
+            .operands()
+            .into_iter()
+            .flat_map(|factor| builder.split(builder.resize(factor, 64), 32));
         let operands: Vec<_> = sums.into_iter().chain(halves).collect();
-        builder.unpack(builder.pure_asm(MULTIPLY_ADD, CONSTRAINTS, Type::structure(&[word; 7]), &operands))
+        builder.unpack(builder.pure_asm(
+            MULTIPLY_ADD,
+            CONSTRAINTS,
+            Type::structure(&[word; 7]),
+            &operands,
+        ))
     });
-    let in_pairs = |words: &[Value]| builder.join(&[builder.join(&words[..2]), builder.join(&words[2..])]);
+    let in_pairs =
+        |words: &[Value]| builder.join(&[builder.join(&words[..2]), builder.join(&words[2..])]);
     let crossed = in_pairs(&[word.zero(), sums[4], sums[5], sums[6]]);
-    others.iter().fold(builder.add(in_pairs(&sums[..4]), crossed), |sum, &other| builder.add(sum, other))
+    others
+        .iter()
+        .fold(builder.add(in_pairs(&sums[..4]), crossed), |sum, &other| builder.add(sum, other))
 }

@@ -223,6 +223,12 @@ impl Builder {
         self.element_address(Type::int(8), pointer, &[bytes])
     }
 
+    /// [`Self::offset`], within one object.
+    pub fn inner_offset(&self, pointer: Value, bytes: Value) -> Value {
+        // SAFETY: there is one index, and the name is a C string.
+        unsafe { LLVMBuildInBoundsGEP2(self.0, Type::int(8), pointer, &bytes, 1, UNNAMED) }
+    }
+
     pub fn element_address(&self, ty: Type, pointer: Value, indices: &[Value]) -> Value {
         // SAFETY: the pointer and count come from one slice, and the name is a C string.
         unsafe {
@@ -253,21 +259,31 @@ impl Builder {
         self.call_asm(text, constraints, true, result, arguments)
     }
 
-    fn call_asm(&self, text: &str, constraints: &str, has_side_effects: bool, result: Type, arguments: &[Value]) -> Value {
+    fn call_asm(
+        &self,
+        text: &str,
+        constraints: &str,
+        has_side_effects: bool,
+        result: Type,
+        arguments: &[Value],
+    ) -> Value {
         let ty = Type::function(
             result,
             &arguments.iter().map(|argument| argument.ty()).collect::<Vec<_>>(),
         );
-        let asm = InlineAsm {
-            text: text.into(),
-            constraints: constraints.into(),
-            has_side_effects,
-        };
+        let asm =
+            InlineAsm { text: text.into(), constraints: constraints.into(), has_side_effects };
         self.call_as(ty, asm.callee(ty), arguments)
     }
 
     /// Inline PTX that only computes its result from its arguments.
-    pub fn pure_asm(&self, text: &str, constraints: &str, result: Type, arguments: &[Value]) -> Value {
+    pub fn pure_asm(
+        &self,
+        text: &str,
+        constraints: &str,
+        result: Type,
+        arguments: &[Value],
+    ) -> Value {
         let call = self.call_asm(text, constraints, false, result, arguments);
         call.make_pure();
         call

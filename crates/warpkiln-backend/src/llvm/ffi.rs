@@ -312,6 +312,7 @@ api! {
         LLVMBuildAlloca(builder: RawBuilder, ty: Type, name: Text) -> Value;
         LLVMBuildLoad2(builder: RawBuilder, ty: Type, pointer: Value, name: Text) -> Value;
         LLVMBuildGEP2(builder: RawBuilder, ty: Type, pointer: Value, indices: *const Value, count: u32, name: Text) -> Value;
+        LLVMBuildInBoundsGEP2(builder: RawBuilder, ty: Type, pointer: Value, indices: *const Value, count: u32, name: Text) -> Value;
         LLVMBuildCall2(builder: RawBuilder, ty: Type, callee: Value, arguments: *const Value, count: u32, name: Text) -> Value;
         LLVMBuildExtractValue(builder: RawBuilder, aggregate: Value, index: u32, name: Text) -> Value;
         LLVMBuildInsertValue(builder: RawBuilder, aggregate: Value, member: Value, index: u32, name: Text) -> Value;

@@ -49,7 +49,15 @@ impl Attribute {
     pub fn below(limit: u32) -> Self {
         assert!(limit > 0);
         // SAFETY: each end of a 32-bit range is one word.
-        unsafe { LLVMCreateConstantRangeAttribute(context(), attribute_kind("range"), 32, &0, &limit.into()) }
+        unsafe {
+            LLVMCreateConstantRangeAttribute(
+                context(),
+                attribute_kind("range"),
+                32,
+                &0,
+                &limit.into(),
+            )
+        }
     }
 
     /// `memory(none)`.

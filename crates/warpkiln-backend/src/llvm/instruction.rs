@@ -1,5 +1,6 @@
 use super::{
-    Builder, FloatPredicate, IntPredicate, Opcode, Ordering, RmwOp, Type, Value, ValueKind, context, ffi::*,
+    Builder, FloatPredicate, IntPredicate, Opcode, Ordering, RmwOp, Type, Value, ValueKind,
+    context, ffi::*,
 };
 use std::{ffi::c_void, iter::successors, ptr::NonNull};
 
@@ -14,7 +15,8 @@ impl Block {
     }
 
     pub fn phis(self) -> Vec<Value> {
-        let all = successors(LLVMGetFirstInstruction(self), |&previous| LLVMGetNextInstruction(previous));
+        let all =
+            successors(LLVMGetFirstInstruction(self), |&previous| LLVMGetNextInstruction(previous));
         all.take_while(|instruction| instruction.is(Opcode::Phi)).collect()
     }
 
@@ -88,7 +90,8 @@ impl Value {
 
     /// An `add`, or an `or` of values with no bit in common.
     pub fn is_sum(self) -> bool {
-        self.kind() == ValueKind::Instruction && (self.is(Opcode::Add) || self.is(Opcode::Or) && LLVMGetIsDisjoint(self) != 0)
+        self.kind() == ValueKind::Instruction
+            && (self.is(Opcode::Add) || self.is(Opcode::Or) && LLVMGetIsDisjoint(self) != 0)
     }
 
     /// A `zext` of a value that is known not to be negative.

@@ -2,7 +2,10 @@
 //! the branches that go round again.
 
 use super::formatting::markers;
-use crate::{flow::Flow, llvm::{Module, Unrolling, Value}};
+use crate::{
+    flow::Flow,
+    llvm::{Module, Unrolling, Value},
+};
 
 /// Takes the number of copies, or 0 to leave that to the optimiser.
 const MARKER: &str = "__warpkiln_unroll";
@@ -23,5 +26,8 @@ pub fn mark_loops(module: &Module) {
 }
 
 pub fn forbid_unrolling(function: Value) {
-    Flow::of(function).loops().iter().for_each(|each| Unrolling::Never.attach_to(&each.back_edges()));
+    Flow::of(function)
+        .loops()
+        .iter()
+        .for_each(|each| Unrolling::Never.attach_to(&each.back_edges()));
 }

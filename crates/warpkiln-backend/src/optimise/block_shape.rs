@@ -14,7 +14,9 @@ pub fn apply(module: &Module, launches: &Launches) {
                 let Some(launch) = launches.get(&read.parent_function().name()) else { continue };
                 match (register, launch.block[axis], launch.max_threads) {
                     ("ntid", size @ 1.., _) => read.replace_with(read.ty().constant(size)),
-                    ("tid", limit @ 1.., _) | ("tid", _, limit @ 1..) => read.add(Place::Result, Attribute::below(limit as u32)),
+                    ("tid", limit @ 1.., _) | ("tid", _, limit @ 1..) => {
+                        read.add(Place::Result, Attribute::below(limit as u32))
+                    }
                     _ => {}
                 }
             }
@@ -27,7 +29,10 @@ pub fn most(call: Value, launches: &Launches) -> Option<u64> {
     let name = call.intrinsic()?;
     let (register, axis) = name.strip_prefix("nvvm.read.ptx.sreg.")?.split_once('.')?;
     let launch = launches.get(&call.parent_function().name());
-    let stated = launch.zip("xyz".find(axis)).into_iter().flat_map(|(launch, axis)| [launch.block[axis], launch.max_threads]);
+    let stated = launch
+        .zip("xyz".find(axis))
+        .into_iter()
+        .flat_map(|(launch, axis)| [launch.block[axis], launch.max_threads]);
     let threads = stated.filter(|&size| size > 0).min().unwrap_or(1024);
     let blocks = if axis == "x" { i32::MAX as u64 } else { u16::MAX.into() };
     match register {

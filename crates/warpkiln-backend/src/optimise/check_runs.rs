@@ -24,7 +24,9 @@ const LONGEST_GAP: usize = 100;
 pub fn merge(function: Value) -> bool {
     let (flow, mut merged) = (Flow::of(function), HashSet::new());
     for &block in &flow.blocks {
-        let Some(first) = Test::check_at_end_of(block).filter(|_| !merged.contains(&block)) else { continue };
+        let Some(first) = Test::check_at_end_of(block).filter(|_| !merged.contains(&block)) else {
+            continue;
+        };
         let run = gather(&flow, first);
         if run.len() > 1 {
             merged.extend(run.iter().map(|check| check.branch.block()));
@@ -37,12 +39,18 @@ pub fn merge(function: Value) -> bool {
 /// The checks from `first` on that can be made at its place. What they need is moved there.
 fn gather(flow: &Flow, first: Test) -> Vec<Test> {
     let (mut run, mut passed, mut has_written) = (vec![first], HashSet::new(), false);
-    while let Some(block) = run.last().map(|check| check.onward).filter(|&block| flow.predecessors(block).len() == 1) {
+    while let Some(block) =
+        run.last().map(|check| check.onward).filter(|&block| flow.predecessors(block).len() == 1)
+    {
         let instructions = block.instructions();
         let Some(check) = Test::check_at_end_of(block) else { break };
         has_written |= instructions.iter().any(|&instruction| is_plain_write(instruction));
-        let can_be_overtaken = |instruction: &Value| is_plain_write(*instruction) || has_no_effect(*instruction);
-        if instructions.len() > LONGEST_GAP || !instructions.iter().all(can_be_overtaken) || has_written && !ignores_memory(check) {
+        let can_be_overtaken =
+            |instruction: &Value| is_plain_write(*instruction) || has_no_effect(*instruction);
+        if instructions.len() > LONGEST_GAP
+            || !instructions.iter().all(can_be_overtaken)
+            || has_written && !ignores_memory(check)
+        {
             break;
         }
         passed.insert(block);
@@ -65,26 +73,42 @@ fn has_no_effect(instruction: Value) -> bool {
     match instruction.opcode() {
         Some(Opcode::Load) => instruction.is_plain_access(),
         Some(Opcode::Call) => {
-            let is_hint = |name: String| name == "assume" || name.starts_with("experimental.noalias");
+            let is_hint =
+                |name: String| name == "assume" || name.starts_with("experimental.noalias");
             let is_pure_asm = instruction.inline_asm().is_some_and(|asm| !asm.has_side_effects);
-            is_pure_asm || instruction.intrinsic().is_some_and(is_hint) || is_arithmetic(instruction)
+            is_pure_asm
+                || instruction.intrinsic().is_some_and(is_hint)
+                || is_arithmetic(instruction)
         }
-        Some(Opcode::Store | Opcode::Fence | Opcode::AtomicRmw | Opcode::CmpXchg | Opcode::Phi) => false,
+        Some(Opcode::Store | Opcode::Fence | Opcode::AtomicRmw | Opcode::CmpXchg | Opcode::Phi) => {
+            false
+        }
         _ => true,
     }
 }
 
 /// Whether it is sure to fail the launch, with a message that comes from numbers and constants alone.
 fn ignores_memory(check: Test) -> bool {
-    let is_fixed = |argument: Value| argument.ty().space().is_none() || argument.base_object().kind() == ValueKind::Variable && argument.base_object().is_immutable();
+    let is_fixed = |argument: Value| {
+        argument.ty().space().is_none()
+            || argument.base_object().kind() == ValueKind::Variable
+                && argument.base_object().is_immutable()
+    };
     let is_bare_panic = |call: Value| {
         let callee = call.callee();
-        let is_cores = || callee.has(Place::Function, "noreturn") && symbol::readable(callee).starts_with("core::");
-        callee.is_function() && (callee.name() == "llvm.trap" || is_cores()) && call.arguments().into_iter().all(is_fixed)
+        let is_cores = || {
+            callee.has(Place::Function, "noreturn")
+                && symbol::readable(callee).starts_with("core::")
+        };
+        callee.is_function()
+            && (callee.name() == "llvm.trap" || is_cores())
+            && call.arguments().into_iter().all(is_fixed)
     };
     check.way_out().flat_map(Block::instructions).all(|instruction| match instruction.opcode() {
         Some(Opcode::Phi | Opcode::Br | Opcode::Unreachable) => true,
-        _ => is_arithmetic(instruction) || instruction.is(Opcode::Call) && is_bare_panic(instruction),
+        _ => {
+            is_arithmetic(instruction) || instruction.is(Opcode::Call) && is_bare_panic(instruction)
+        }
     })
 }
 
@@ -92,7 +116,10 @@ fn ignores_memory(check: Test) -> bool {
 fn is_arithmetic(instruction: Value) -> bool {
     use Opcode::*;
     match instruction.opcode() {
-        Some(Add | Sub | Mul | Shl | LShr | AShr | And | Or | Xor | Trunc | ZExt | SExt | ICmp | Select | Freeze | Gep | ExtractValue) => true,
+        Some(
+            Add | Sub | Mul | Shl | LShr | AShr | And | Or | Xor | Trunc | ZExt | SExt | ICmp
+            | Select | Freeze | Gep | ExtractValue,
+        ) => true,
         Some(Call) => instruction.intrinsic().is_some() && instruction.callee().is_speculatable(),
         _ => false,
     }
@@ -115,10 +142,14 @@ fn inputs(check: Test) -> Vec<Value> {
 
 /// Lists, operands first, the instructions in `passed` that make `value`. Fails if one cannot move.
 fn collect(value: Value, passed: &HashSet<Block>, needed: &mut Vec<Value>) -> bool {
-    if value.kind() != ValueKind::Instruction || !passed.contains(&value.block()) || needed.contains(&value) {
+    if value.kind() != ValueKind::Instruction
+        || !passed.contains(&value.block())
+        || needed.contains(&value)
+    {
         return true;
     }
-    let can_move = (is_arithmetic(value) || value.has_metadata(MAY_GO_EARLY)) && value.operands().into_iter().all(|operand| collect(operand, passed, needed));
+    let can_move = (is_arithmetic(value) || value.has_metadata(MAY_GO_EARLY))
+        && value.operands().into_iter().all(|operand| collect(operand, passed, needed));
     needed.push(value);
     can_move
 }
@@ -149,7 +180,8 @@ fn rewrite(run: &[Test]) {
 fn all_pass(builder: &Builder, run: &[Test]) -> (Value, bool) {
     // The base, the length, and the offset from that base.
     let as_index = |check: &Test| {
-        let whole = check.comparisons().into_iter().find(|part| part.instruction == check.condition)?;
+        let whole =
+            check.comparisons().into_iter().find(|part| part.instruction == check.condition)?;
         let (index, length) = match whole.predicate {
             Ult => (whole.left, whole.right),
             other if other.swapped() == Ult => (whole.right, whole.left),
@@ -161,15 +193,30 @@ fn all_pass(builder: &Builder, run: &[Test]) -> (Value, bool) {
     let indices: Vec<_> = run.iter().map(as_index).collect();
     let (mut terms, mut ranges, mut is_exact) = (Vec::new(), HashSet::new(), true);
     for (check, own) in run.iter().zip(&indices) {
-        let kin = || indices.iter().flatten().filter(|(key, _)| own.is_some_and(|(own, _)| own == *key)).map(|&(_, offset)| offset);
+        let kin = || {
+            indices
+                .iter()
+                .flatten()
+                .filter(|(key, _)| own.is_some_and(|(own, _)| own == *key))
+                .map(|&(_, offset)| offset)
+        };
         match (own, kin().min(), kin().max()) {
-            (&Some(((base, length), _)), Some(lowest), Some(highest)) if kin().count() >= FEWEST_FOR_A_RANGE => {
+            (&Some(((base, length), _)), Some(lowest), Some(highest))
+                if kin().count() >= FEWEST_FOR_A_RANGE =>
+            {
                 if ranges.insert((base, length)) {
-                    let (first, extent) = (builder.add(base, base.ty().constant(lowest as u64)), highest.abs_diff(lowest));
+                    let (first, extent) = (
+                        builder.add(base, base.ty().constant(lowest as u64)),
+                        highest.abs_diff(lowest),
+                    );
                     // Indices with a gap between them could wrap around, and all pass.
                     is_exact &= kin().collect::<HashSet<_>>().len() as u64 > extent;
                     let extent = base.ty().constant(extent);
-                    let room = builder.select(builder.icmp(Ult, extent, length), builder.sub(length, extent), base.ty().zero());
+                    let room = builder.select(
+                        builder.icmp(Ult, extent, length),
+                        builder.sub(length, extent),
+                        base.ty().zero(),
+                    );
                     terms.push(builder.icmp(Ult, first, room));
                 }
             }

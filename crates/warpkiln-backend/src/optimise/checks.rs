@@ -30,7 +30,13 @@ impl Test {
         let [yes, no] = branch.successors()[..] else { return None };
         let passes_if = is_off_course(no);
         let (onward, otherwise) = if passes_if { (yes, no) } else { (no, yes) };
-        (passes_if != is_off_course(yes)).then(|| Self { branch, condition: branch.operand(0), passes_if, onward, otherwise })
+        (passes_if != is_off_course(yes)).then(|| Self {
+            branch,
+            condition: branch.operand(0),
+            passes_if,
+            onward,
+            otherwise,
+        })
     }
 
     pub fn check_at_end_of(block: Block) -> Option<Self> {
@@ -49,12 +55,18 @@ impl Test {
         for _ in 0..32 {
             let Some(part) = pending.pop() else { break };
             match (part.opcode(), outcome, &part.operands()[..]) {
-                (Some(Opcode::And), true, &[a, b]) | (Some(Opcode::Or), false, &[a, b]) => pending.extend([a, b]),
-                (Some(Opcode::Select), true, &[a, b, rest]) | (Some(Opcode::Select), false, &[a, rest, b]) if rest == absorbing => {
+                (Some(Opcode::And), true, &[a, b]) | (Some(Opcode::Or), false, &[a, b]) => {
+                    pending.extend([a, b])
+                }
+                (Some(Opcode::Select), true, &[a, b, rest])
+                | (Some(Opcode::Select), false, &[a, rest, b])
+                    if rest == absorbing =>
+                {
                     pending.extend([a, b]);
                 }
                 (Some(Opcode::ICmp), _, &[left, right]) if left.ty().is_word() => {
-                    let predicate = if outcome { part.int_predicate() } else { part.int_predicate().negated() };
+                    let predicate =
+                        if outcome { part.int_predicate() } else { part.int_predicate().negated() };
                     found.push(Comparison { instruction: part, outcome, left, predicate, right });
                 }
                 _ => {}
@@ -67,7 +79,12 @@ impl Test {
 impl Comparison {
     /// The same, with a right side for which `is_fixed` holds, if it has one.
     pub fn against(self, is_fixed: impl Fn(Value) -> bool) -> Option<Self> {
-        let swapped = Self { left: self.right, predicate: self.predicate.swapped(), right: self.left, ..self };
+        let swapped = Self {
+            left: self.right,
+            predicate: self.predicate.swapped(),
+            right: self.left,
+            ..self
+        };
         [self, swapped].into_iter().find(|comparison| is_fixed(comparison.right))
     }
 }

@@ -33,7 +33,8 @@ pub fn mark(function: Value) -> bool {
 
 pub fn ask_for_unrolling(function: Value, factor: u32) {
     for home in Flow::of(function).loops() {
-        let is_marked = home.header.instructions().iter().any(|load| load.has_metadata(MAY_GO_EARLY));
+        let is_marked =
+            home.header.instructions().iter().any(|load| load.has_metadata(MAY_GO_EARLY));
         let exit = Test::at_end_of(home.latches[0], |next| !home.contains(next));
         if is_marked && exit.is_some_and(|exit| counts_singly(&home, exit)) {
             Unrolling::By(factor).attach_to(&home.back_edges());
@@ -44,7 +45,9 @@ pub fn ask_for_unrolling(function: Value, factor: u32) {
 /// A loop that has been unrolled counts in larger steps.
 fn counts_singly(home: &Loop, exit: Test) -> bool {
     let step = |side| home.counter(split_offset(side).0).and_then(|(_, step)| step.as_i64());
-    exit.comparisons().iter().any(|part| part.instruction == exit.condition && step(part.left).is_some_and(|step| step.abs() == 1))
+    exit.comparisons().iter().any(|part| {
+        part.instruction == exit.condition && step(part.left).is_some_and(|step| step.abs() == 1)
+    })
 }
 
 /// Those that come before any check in their round, and step through a kernel's shared slice.
@@ -55,7 +58,10 @@ fn streamed_loads(home: &Loop) -> Vec<Value> {
         function.is_kernel() && position.is_some_and(|index| function.is_read_only_param(index))
     };
     let is_streamed = |load: &Value| {
-        load.is(Opcode::Load) && load.is_plain_access() && is_shared_slice(origin(load.operand(0), home)) && steps_evenly(load.operand(0), home, 6)
+        load.is(Opcode::Load)
+            && load.is_plain_access()
+            && is_shared_slice(origin(load.operand(0), home))
+            && steps_evenly(load.operand(0), home, 6)
     };
     home.header.instructions().into_iter().filter(is_streamed).collect()
 }
@@ -71,7 +77,8 @@ fn steps_evenly(value: Value, home: &Loop, depth: u32) -> bool {
     match value.opcode() {
         _ if value.kind() != ValueKind::Instruction || is_fixed(&value) => true,
         Some(Phi) => home.carried(value).is_some_and(|(_, next)| {
-            (next.is(Gep) || next.is_sum()) && next.operands().iter().all(|term| *term == value || is_fixed(term))
+            (next.is(Gep) || next.is_sum())
+                && next.operands().iter().all(|term| *term == value || is_fixed(term))
         }),
         Some(Gep | Add | Sub | Or | Mul | Shl | ZExt | SExt) if depth > 0 => {
             value.operands().into_iter().all(|operand| steps_evenly(operand, home, depth - 1))

@@ -21,22 +21,30 @@ pub fn spare(module: &Module) {
         let order = calls.callees_first(kernel);
         let mut copies = HashMap::from([(kernel, 1usize)]);
         for &caller in order.iter().rev() {
-            let of_caller = if caller.has(Place::Function, "noinline") { 1 } else { copies[&caller] };
+            let of_caller =
+                if caller.has(Place::Function, "noinline") { 1 } else { copies[&caller] };
             for callee in calls.callees(caller) {
                 let count = copies.entry(callee).or_default();
                 *count = count.saturating_add(of_caller);
             }
         }
-        let whole = order.iter().map(|&function| calls.weight(function).saturating_mul(copies[&function]));
+        let whole =
+            order.iter().map(|&function| calls.weight(function).saturating_mul(copies[&function]));
         if whole.fold(0, usize::saturating_add) <= CACHE {
             continue;
         }
         let mut sizes = HashMap::new();
         for function in order {
-            let inlined = calls.callees(function).into_iter().filter_map(|callee| sizes.get(&callee).copied());
+            let inlined = calls
+                .callees(function)
+                .into_iter()
+                .filter_map(|callee| sizes.get(&callee).copied());
             let size = inlined.fold(calls.weight(function), usize::saturating_add);
             let is_free = !function.has(Place::Function, "alwaysinline");
-            if is_free && size >= SMALLEST_CALLED && size.saturating_mul(copies[&function] - 1) > LEAST_SAVED {
+            if is_free
+                && size >= SMALLEST_CALLED
+                && size.saturating_mul(copies[&function] - 1) > LEAST_SAVED
+            {
                 function.add_flags(&["noinline"]);
             }
             if !function.has(Place::Function, "noinline") {
@@ -55,7 +63,11 @@ impl Calls {
     /// One for each call, less those that only lead to a panic.
     fn callees(&self, function: Value) -> Vec<Value> {
         let callees = self.graph.calls_in(function).iter().map(|call| call.callee());
-        callees.filter(|callee| callee.is_function() && !callee.is_declaration() && !lower::is_panic(*callee)).collect()
+        callees
+            .filter(|callee| {
+                callee.is_function() && !callee.is_declaration() && !lower::is_panic(*callee)
+            })
+            .collect()
     }
 
     fn callees_first(&self, kernel: Value) -> Vec<Value> {
@@ -72,7 +84,10 @@ impl Calls {
     }
 
     fn weight(&mut self, function: Value) -> usize {
-        *self.weights.entry(function).or_insert_with(|| function.instructions().into_iter().map(weight).sum())
+        *self
+            .weights
+            .entry(function)
+            .or_insert_with(|| function.instructions().into_iter().map(weight).sum())
     }
 }
 
@@ -84,8 +99,14 @@ fn weight(instruction: Value) -> usize {
         _ => 1,
     };
     match instruction.opcode() {
-        Some(Phi | Gep | Alloca | Trunc | ZExt | BitCast | ExtractValue | InsertValue | Freeze) => 0,
-        Some(Call) if instruction.intrinsic().is_some() && instruction.ty().kind() == TypeKind::Void => 0,
+        Some(Phi | Gep | Alloca | Trunc | ZExt | BitCast | ExtractValue | InsertValue | Freeze) => {
+            0
+        }
+        Some(Call)
+            if instruction.intrinsic().is_some() && instruction.ty().kind() == TypeKind::Void =>
+        {
+            0
+        }
         Some(Mul) => 2 * words - 1,
         Some(Load | Call) => 1,
         _ => words,

@@ -24,8 +24,10 @@ const LARGEST_SMALL_KERNEL: usize = 2000;
 
 /// Returns whether it changed anything.
 pub fn remove(module: &Module, function: Value) -> bool {
-    let is_small_kernel = function.is_kernel() && function.instructions().len() <= LARGEST_SMALL_KERNEL;
-    let has_check = |home: &Loop| home.blocks.iter().any(|&block| Test::check_at_end_of(block).is_some());
+    let is_small_kernel =
+        function.is_kernel() && function.instructions().len() <= LARGEST_SMALL_KERNEL;
+    let has_check =
+        |home: &Loop| home.blocks.iter().any(|&block| Test::check_at_end_of(block).is_some());
     if !Flow::of(function).loops().iter().any(|home| is_small_kernel || has_check(home)) {
         return false;
     }
@@ -36,7 +38,9 @@ pub fn remove(module: &Module, function: Value) -> bool {
         let flow = Flow::of(function);
         let loops = flow.loops();
         let mut untried = loops.iter().filter(|home| finished.insert(home.header));
-        let versioned = untried.find_map(|outer| Some((outer, version(module, &flow, &loops, outer, is_small_kernel)?)));
+        let versioned = untried.find_map(|outer| {
+            Some((outer, version(module, &flow, &loops, outer, is_small_kernel)?))
+        });
         let Some((outer, copy)) = versioned else { return true };
         // The loops inside the copy are still to be tried.
         finished.extend(outer.blocks.iter().chain([&copy]));
@@ -44,9 +48,20 @@ pub fn remove(module: &Module, function: Value) -> bool {
 }
 
 /// Returns the copy's header.
-fn version(module: &Module, flow: &Flow, loops: &[Loop], outer: &Loop, may_grow: bool) -> Option<Block> {
+fn version(
+    module: &Module,
+    flow: &Flow,
+    loops: &[Loop],
+    outer: &Loop,
+    may_grow: bool,
+) -> Option<Block> {
     let instructions = outer.instructions();
-    let [entrance] = flow.predecessors(outer.header).iter().filter(|&&block| !outer.contains(block)).collect::<Vec<_>>()[..] else {
+    let [entrance] = flow
+        .predecessors(outer.header)
+        .iter()
+        .filter(|&&block| !outer.contains(block))
+        .collect::<Vec<_>>()[..]
+    else {
         return None;
     };
     let jump = Some(entrance.terminator()).filter(|jump| jump.successors().len() == 1)?;
@@ -58,8 +73,11 @@ fn version(module: &Module, flow: &Flow, loops: &[Loop], outer: &Loop, may_grow:
 
     let builder = Builder::before(jump);
     let regular = outer.blocks.iter().filter(|&&block| runs_in_every_round(flow, outer, block));
-    let comparisons = regular.filter_map(|&block| Test::check_at_end_of(block)).flat_map(|check| check.comparisons());
-    let (removed, mut verdicts) = Spans::new(module, flow, loops, outer, &builder).verdicts(comparisons.collect());
+    let comparisons = regular
+        .filter_map(|&block| Test::check_at_end_of(block))
+        .flat_map(|check| check.comparisons());
+    let (removed, mut verdicts) =
+        Spans::new(module, flow, loops, outer, &builder).verdicts(comparisons.collect());
     let inside: Vec<_> = loops.iter().filter(|home| outer.contains(home.header)).collect();
     let counting = Counting { module, builder: &builder, home: outer, outer };
     let counter = (may_grow && inside.len() == 1).then(|| ShortCounter::plan(&counting)).flatten();
@@ -74,7 +92,11 @@ fn version(module: &Module, flow: &Flow, loops: &[Loop], outer: &Loop, may_grow:
         let outcome = Type::int(1).constant(outcome);
         match values.get(&instruction) {
             Some(copied) => copied.replace_uses_with(outcome),
-            None => instruction.users().iter().filter_map(|user| values.get(user)).for_each(|user| user.replace_operand(instruction, outcome)),
+            None => instruction
+                .users()
+                .iter()
+                .filter_map(|user| values.get(user))
+                .for_each(|user| user.replace_operand(instruction, outcome)),
         }
     }
     if let Some(counter) = counter {
@@ -83,7 +105,11 @@ fn version(module: &Module, flow: &Flow, loops: &[Loop], outer: &Loop, may_grow:
     }
     inside.iter().for_each(|fallback| Unrolling::Never.attach_to(&fallback.back_edges()));
     let verdict = verdicts.into_iter().reduce(|a, b| builder.and(a, b))?;
-    builder.branch(if must_agree { in_whole_block(&builder, verdict) } else { verdict }, header, outer.header);
+    builder.branch(
+        if must_agree { in_whole_block(&builder, verdict) } else { verdict },
+        header,
+        outer.header,
+    );
     jump.erase();
     Some(header)
 }
@@ -91,15 +117,21 @@ fn version(module: &Module, flow: &Flow, loops: &[Loop], outer: &Loop, may_grow:
 fn meets_other_threads(instruction: Value) -> bool {
     let is_convergent = |site: Value| site.has(Place::Function, "convergent");
     instruction.is(Opcode::Call)
-        && (is_convergent(instruction) || instruction.callee().is_function() && is_convergent(instruction.callee()))
+        && (is_convergent(instruction)
+            || instruction.callee().is_function() && is_convergent(instruction.callee()))
 }
 
 /// Whether a thread that enters goes straight to `sync_threads`, at which all of its block must then arrive.
 fn starts_with_whole_block(home: &Loop) -> bool {
-    let onward = |block: &Block| Some(Test::check_at_end_of(*block)?.onward).filter(|&next| next != home.header && home.contains(next));
-    let mut straight = successors(Some(home.header), onward).take(home.blocks.len()).flat_map(Block::instructions);
+    let onward = |block: &Block| {
+        Some(Test::check_at_end_of(*block)?.onward)
+            .filter(|&next| next != home.header && home.contains(next))
+    };
+    let mut straight =
+        successors(Some(home.header), onward).take(home.blocks.len()).flat_map(Block::instructions);
     straight.find(|&instruction| meets_other_threads(instruction)).is_some_and(|first| {
-        first.intrinsic().is_some_and(|name| name == "nvvm.barrier.cta.sync.aligned.all") && first.operand(0).is_zero()
+        first.intrinsic().is_some_and(|name| name == "nvvm.barrier.cta.sync.aligned.all")
+            && first.operand(0).is_zero()
     })
 }
 
@@ -115,11 +147,18 @@ fn runs_in_every_round(flow: &Flow, outer: &Loop, block: Block) -> bool {
     let is_passed = |block: Block| outer.latches.iter().all(|&latch| flow.dominates(block, latch));
     let is_steady = |fork: Block| {
         let branch = fork.terminator();
-        branch.successors().len() == 1 || Test::check_at_end_of(fork).is_some() || !outer.defines(branch.operand(0))
+        branch.successors().len() == 1
+            || Test::check_at_end_of(fork).is_some()
+            || !outer.defines(branch.operand(0))
     };
-    let mut steps = flow.dominators(block).zip(flow.dominators(block).skip(1)).take_while(|&(block, _)| !is_passed(block));
+    let mut steps = flow
+        .dominators(block)
+        .zip(flow.dominators(block).skip(1))
+        .take_while(|&(block, _)| !is_passed(block));
     // The way out of an inner loop is always taken in the end.
-    let goes_round = |fork: Block| fork.terminator().successors().into_iter().any(|next| flow.dominates(next, fork));
+    let goes_round = |fork: Block| {
+        fork.terminator().successors().into_iter().any(|next| flow.dominates(next, fork))
+    };
     steps.all(|(block, fork)| is_steady(fork) || goes_round(fork) || is_join(flow, block))
 }
 
@@ -130,21 +169,31 @@ fn is_join(flow: &Flow, block: Block) -> bool {
 /// Returns each instruction's copy, and the new header. The copy has the same ways in and out.
 fn copy(original: &Loop) -> (HashMap<Value, Value>, Block) {
     let function = original.header.function();
-    let blocks: HashMap<_, _> = original.blocks.iter().map(|&block| (block, function.append_block())).collect();
+    let blocks: HashMap<_, _> =
+        original.blocks.iter().map(|&block| (block, function.append_block())).collect();
     let block_for = |block: Block| *blocks.get(&block).unwrap_or(&block);
     let mut values = HashMap::new();
     for instruction in original.instructions() {
         let builder = Builder::at_end(block_for(instruction.block()));
-        let copied = if instruction.is(Opcode::Phi) { builder.phi(instruction.ty()) } else { builder.duplicate(instruction) };
+        let copied = if instruction.is(Opcode::Phi) {
+            builder.phi(instruction.ty())
+        } else {
+            builder.duplicate(instruction)
+        };
         values.insert(instruction, copied);
     }
     let value_for = |value: Value| *values.get(&value).unwrap_or(&value);
     for instruction in original.instructions() {
         let copied = values[&instruction];
         if instruction.is(Opcode::Phi) {
-            instruction.incoming().into_iter().for_each(|(value, from)| copied.add_incoming(value_for(value), block_for(from)));
+            instruction
+                .incoming()
+                .into_iter()
+                .for_each(|(value, from)| copied.add_incoming(value_for(value), block_for(from)));
         } else {
-            (0..).zip(instruction.operands()).for_each(|(index, operand)| copied.set_operand(index, value_for(operand)));
+            (0..)
+                .zip(instruction.operands())
+                .for_each(|(index, operand)| copied.set_operand(index, value_for(operand)));
         }
     }
     for &block in &original.blocks {

@@ -46,9 +46,9 @@ const FORMATTING: [&str; 4] = ["core::fmt::", "::flt2dec::", "::bignum::", "core
 
 /// LLVM skips jump threading for a GPU. Without it a loop makes an iterator's `Option` and then tests it, and
 /// no loop pass can count its rounds. It copies no block with a convergent call, so barriers stay single.
-const DISSOLVE_ITERATORS: &str =
-    "cgscc(inline,function(sroa,early-cse,instcombine<no-verify-fixpoint>,jump-threading,simplifycfg))";
-const TIDY: &str = "simplifycfg,early-cse,instcombine<no-verify-fixpoint>,loop-mssa(licm),simplifycfg,adce";
+const DISSOLVE_ITERATORS: &str = "cgscc(inline,function(sroa,early-cse,instcombine<no-verify-fixpoint>,jump-threading,simplifycfg))";
+const TIDY: &str =
+    "simplifycfg,early-cse,instcombine<no-verify-fixpoint>,loop-mssa(licm),simplifycfg,adce";
 
 pub fn run(module: &mut Module, launches: &Launches) {
     // A GPU's cost model inlines and unrolls formatting into tens of thousands of instructions,
@@ -62,7 +62,8 @@ pub fn run(module: &mut Module, launches: &Launches) {
     module.run_passes("default<O3>");
     block_shape::apply(module, launches);
     module.run_passes_for_no_target("function(jump-threading)");
-    module.run_passes("function(correlated-propagation,instcombine<no-verify-fixpoint>,simplifycfg)");
+    module
+        .run_passes("function(correlated-propagation,instcombine<no-verify-fixpoint>,simplifycfg)");
     thin_checks(module, launches);
     for function in formatting_functions(module) {
         function.remove(Place::Function, "alwaysinline");
@@ -74,25 +75,49 @@ pub fn run(module: &mut Module, launches: &Launches) {
 
 fn thin_checks(module: &Module, launches: &Launches) {
     let is_hot = |function: &Value| {
-        function.is_function() && !function.has(Place::Function, "optsize") && !lower::is_only_for_panics(*function)
+        function.is_function()
+            && !function.has(Place::Function, "optsize")
+            && !lower::is_only_for_panics(*function)
     };
     let mut functions = module.definitions();
     functions.retain(is_hot);
-    let unrolled = functions.iter().copied().filter(|&function| local_arrays::unroll_their_loops(module, function));
-    module.run_passes_on(unrolled.collect::<Vec<_>>(), &format!("loop-unroll<O3>,instcombine<no-verify-fixpoint>,sroa,{TIDY}"));
+    let unrolled = functions
+        .iter()
+        .copied()
+        .filter(|&function| local_arrays::unroll_their_loops(module, function));
+    module.run_passes_on(
+        unrolled.collect::<Vec<_>>(),
+        &format!("loop-unroll<O3>,instcombine<no-verify-fixpoint>,sroa,{TIDY}"),
+    );
     let copying = functions.iter().copied().filter(|&function| small_copies::expand(function));
-    module.run_passes_on(copying.collect::<Vec<_>>(), "sroa,early-cse<memssa>,instcombine<no-verify-fixpoint>");
-    let settled = functions.iter().copied().filter(|&function| intervals::simplify_comparisons(function, launches));
+    module.run_passes_on(
+        copying.collect::<Vec<_>>(),
+        "sroa,early-cse<memssa>,instcombine<no-verify-fixpoint>",
+    );
+    let settled = functions
+        .iter()
+        .copied()
+        .filter(|&function| intervals::simplify_comparisons(function, launches));
     module.run_passes_on(settled.collect::<Vec<_>>(), TIDY);
-    let versioned = functions.iter().copied().filter(|&function| loop_checks::remove(module, function));
-    module.run_passes_on(versioned.collect::<Vec<_>>(), TIDY);
-    let gathering: Vec<_> = functions.iter().copied().filter(|&function| gathers::mark(function)).collect();
+    let versioned: Vec<_> = functions
+        .iter()
+        .copied()
+        .filter(|&function| loop_checks::remove(module, function))
+        .collect();
+    module.run_passes_on(versioned.iter().copied(), TIDY);
+    let gathering: Vec<_> =
+        functions.iter().copied().filter(|&function| gathers::mark(function)).collect();
     for factor in gathers::FACTORS {
         gathering.iter().for_each(|&function| gathers::ask_for_unrolling(function, factor));
         module.run_passes_on(gathering.iter().copied(), &format!("loop-unroll<O3>,{TIDY}"));
     }
     let merged = functions.iter().copied().filter(|&function| check_runs::merge(function));
     module.run_passes_on(merged.collect::<Vec<_>>(), TIDY);
+    // Pointers that step take fewer registers than the products that libnvvm leaves. A gather's do not step.
+    let stepping = versioned
+        .into_iter()
+        .filter(|function| function.is_kernel() && !gathering.contains(function));
+    module.run_passes_on(stepping, "loop(loop-reduce),early-cse");
 }
 
 fn formatting_functions(module: &Module) -> Vec<Value> {

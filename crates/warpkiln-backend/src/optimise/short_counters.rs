@@ -29,9 +29,15 @@ impl ShortCounter {
             return None;
         }
         let found = counting.until_failure_of(exit).filter(|found| !found.repeats.is_constant())?;
-        let is_small = builder.icmp(Ult, found.repeats, found.repeats.ty().constant(i32::MAX as u32));
+        let is_small =
+            builder.icmp(Ult, found.repeats, found.repeats.ty().constant(i32::MAX as u32));
         let rounds = builder.add(builder.resize(found.repeats, 32), Type::int(32).constant(1u32));
-        Some(Self { exit, entrance: builder.block(), rounds, fits: builder.freeze(builder.and(found.is_right, is_small)) })
+        Some(Self {
+            exit,
+            entrance: builder.block(),
+            rounds,
+            fits: builder.freeze(builder.and(found.is_right, is_small)),
+        })
     }
 
     /// Puts it into a copy of the loop, given each instruction's copy.
@@ -42,12 +48,16 @@ impl ShortCounter {
         let next = builder.add(round, ty.constant(1u32));
         round.add_incoming(ty.zero(), self.entrance);
         round.add_incoming(next, branch.block());
-        branch.set_operand(0, builder.icmp(if self.exit.passes_if { Slt } else { Sge }, next, self.rounds));
+        branch.set_operand(
+            0,
+            builder.icmp(if self.exit.passes_if { Slt } else { Sge }, next, self.rounds),
+        );
     }
 }
 
 /// The test at the end of each round, unless the loop has been told how to unroll.
 pub fn exit_of(home: &Loop) -> Option<Test> {
     let [latch] = home.latches[..] else { return None };
-    Test::at_end_of(latch, |next| !home.contains(next)).filter(|exit| exit.branch.unrolling().is_none())
+    Test::at_end_of(latch, |next| !home.contains(next))
+        .filter(|exit| exit.branch.unrolling().is_none())
 }

@@ -15,16 +15,19 @@ fn expand_one(call: Value) -> Option<()> {
     let [to, from, length, volatile] = call.arguments()[..] else { return None };
     let length = length.as_u64().filter(|&length| length <= MOST_BYTES && volatile.is_zero())?;
     let [to_alignment, from_alignment] = [0, 1].map(|index| u64::from(call.param_alignment(index)));
-    let word = Some(largest_power_in(to_alignment | from_alignment | length | 8)).filter(|&bytes| bytes >= 4)?;
+    let word = Some(largest_power_in(to_alignment | from_alignment | length | 8))
+        .filter(|&bytes| bytes >= 4)?;
 
     let (builder, ty) = (Builder::before(call), Type::int(8 * word as u32));
-    let at = |pointer, offset: u64| builder.offset(pointer, Type::int(64).constant(offset));
+    let at = |pointer, offset: u64| builder.inner_offset(pointer, Type::int(64).constant(offset));
     let offsets = (0..length).step_by(word as usize);
     // All the loads come first, so that libnvvm can merge them.
     let loads: Vec<_> = offsets.clone().map(|offset| builder.load(ty, at(from, offset))).collect();
     for (offset, load) in offsets.zip(loads) {
         load.set_alignment(largest_power_in(from_alignment | offset) as u32);
-        builder.store(load, at(to, offset)).set_alignment(largest_power_in(to_alignment | offset) as u32);
+        builder
+            .store(load, at(to, offset))
+            .set_alignment(largest_power_in(to_alignment | offset) as u32);
     }
     call.erase();
     Some(())

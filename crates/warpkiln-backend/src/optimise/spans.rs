@@ -32,23 +32,37 @@ pub struct Spans<'a> {
 
 impl<'a> Spans<'a> {
     /// `builder` is at the end of the block before `outer`. Loops have one latch each.
-    pub fn new(module: &'a Module, flow: &'a Flow, loops: &'a [Loop], outer: &'a Loop, builder: &'a Builder) -> Self {
+    pub fn new(
+        module: &'a Module,
+        flow: &'a Flow,
+        loops: &'a [Loop],
+        outer: &'a Loop,
+        builder: &'a Builder,
+    ) -> Self {
         Self { module, flow, loops, outer, builder, known: HashMap::new() }
     }
 
     /// Those of the comparisons that can be tested before the loop, and tests that all pass only if those
     /// hold in every round. Indices at constant distances share one test.
     pub fn verdicts(&mut self, comparisons: Vec<Comparison>) -> (Vec<Comparison>, Vec<Value>) {
-        let mut rest: Vec<_> = comparisons.into_iter().filter_map(|each| each.against(|side| !self.outer.defines(side))).collect();
+        let mut rest: Vec<_> = comparisons
+            .into_iter()
+            .filter_map(|each| each.against(|side| !self.outer.defines(side)))
+            .collect();
         let key = |each: &Comparison| (split_offset(each.left).0, each.predicate, each.right);
         let (mut covered, mut verdicts) = (Vec::new(), Vec::new());
         while let Some(own @ (base, predicate, right)) = rest.first().map(key) {
             let kin: Vec<_> = rest.extract_if(.., |each| key(each) == own).collect();
             let offsets = kin.iter().map(|each| split_offset(each.left).1);
-            let (lowest, highest) = offsets.fold((i64::MAX, i64::MIN), |(low, high), at| (low.min(at), high.max(at)));
-            let [first, extent] = [lowest as u64, highest.abs_diff(lowest)].map(|number| base.ty().constant(number));
+            let (lowest, highest) =
+                offsets.fold((i64::MAX, i64::MIN), |(low, high), at| (low.min(at), high.max(at)));
+            let [first, extent] =
+                [lowest as u64, highest.abs_diff(lowest)].map(|number| base.ty().constant(number));
             let offsets = Span { first, extent, is_right: Type::int(1).all_ones() };
-            if let Some(verdict) = self.of(base).and_then(|span| self.always(self.sum(span, offsets), predicate, right)) {
+            if let Some(verdict) = self
+                .of(base)
+                .and_then(|span| self.always(self.sum(span, offsets), predicate, right))
+            {
                 covered.extend(kin);
                 verdicts.push(verdict);
             }
@@ -62,10 +76,18 @@ impl<'a> Spans<'a> {
             Eq | Other => return None,
             Ne => builder.icmp(Ugt, builder.sub(right, span.first), span.extent),
             _ => {
-                let lowest = if predicate.is_greater() { builder.add(span.first, span.extent) } else { span.first };
-                let [lowest, limit] = [lowest, right].map(|side| ascending(builder, side, predicate));
+                let lowest = if predicate.is_greater() {
+                    builder.add(span.first, span.extent)
+                } else {
+                    span.first
+                };
+                let [lowest, limit] =
+                    [lowest, right].map(|side| ascending(builder, side, predicate));
                 let below = if predicate.is_strict() { Ult } else { Ule };
-                builder.and(builder.icmp(below, lowest, limit), builder.icmp(below, span.extent, builder.sub(limit, lowest)))
+                builder.and(
+                    builder.icmp(below, lowest, limit),
+                    builder.icmp(below, span.extent, builder.sub(limit, lowest)),
+                )
             }
         };
         Some(builder.freeze(builder.and(span.is_right, holds)))
@@ -75,7 +97,11 @@ impl<'a> Spans<'a> {
         if !value.ty().is_word() {
             return None;
         } else if !self.outer.defines(value) {
-            return Some(Span { first: value, extent: value.ty().zero(), is_right: Type::int(1).all_ones() });
+            return Some(Span {
+                first: value,
+                extent: value.ty().zero(),
+                is_right: Type::int(1).all_ones(),
+            });
         } else if let Some(&known) = self.known.get(&value) {
             return known;
         }
@@ -115,7 +141,8 @@ impl<'a> Spans<'a> {
                 self.ordered(span, Ule, |end| builder.lshr(end, amount))
             }
             opcode @ (Opcode::ZExt | Opcode::SExt) => {
-                let (span, order) = (self.of(operands[0])?, if opcode == Opcode::SExt { Sle } else { Ule });
+                let (span, order) =
+                    (self.of(operands[0])?, if opcode == Opcode::SExt { Sle } else { Ule });
                 self.ordered(span, order, |end| builder.cast(opcode, end, value.ty()))
             }
             Opcode::Trunc => {
@@ -142,16 +169,20 @@ impl<'a> Spans<'a> {
         let passed = self.flow.dominators(latch).take_while(|&block| home.contains(block));
         // A bounds check is a way out too, but one that is never meant to be taken.
         let exits = passed.filter(|&block| Test::check_at_end_of(block).is_none());
-        let mut tests = exits.filter_map(|block| Test::at_end_of(block, |next| !home.contains(next)));
-        let counting = Counting { module: self.module, builder: self.builder, home, outer: self.outer };
-        let Rounds { repeats, is_right } = tests.find_map(|test| counting.until_failure_of(test))?;
+        let mut tests =
+            exits.filter_map(|block| Test::at_end_of(block, |next| !home.contains(next)));
+        let counting =
+            Counting { module: self.module, builder: self.builder, home, outer: self.outer };
+        let Rounds { repeats, is_right } =
+            tests.find_map(|test| counting.until_failure_of(test))?;
         Some(Span { first: repeats.ty().zero(), extent: repeats, is_right })
     }
 
     fn sum(&self, a: Span, b: Span) -> Span {
         let builder = self.builder;
         let extent = builder.add(a.extent, b.extent);
-        let is_right = builder.and(builder.and(a.is_right, b.is_right), builder.icmp(Uge, extent, a.extent));
+        let is_right =
+            builder.and(builder.and(a.is_right, b.is_right), builder.icmp(Uge, extent, a.extent));
         Span { first: builder.add(a.first, b.first), extent, is_right }
     }
 
@@ -183,6 +214,10 @@ impl<'a> Spans<'a> {
     fn resized(&self, span: Span, bits: u32) -> Span {
         let (builder, extent) = (self.builder, self.builder.resize(span.extent, bits));
         let fits = builder.icmp(Eq, builder.resize(extent, span.extent.ty().bits()), span.extent);
-        Span { first: builder.resize(span.first, bits), extent, is_right: builder.and(span.is_right, fits) }
+        Span {
+            first: builder.resize(span.first, bits),
+            extent,
+            is_right: builder.and(span.is_right, fits),
+        }
     }
 }

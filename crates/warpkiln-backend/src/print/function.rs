@@ -14,10 +14,7 @@ impl Printer {
         let attributes = present.chain(["nounwind"]).collect::<Vec<_>>().join(" ");
         if function.is_declaration() {
             let params = function.params().into_iter().map(|param| self.ty(param.ty()));
-            return format!(
-                "declare {result} @{name}({}) {attributes}\n",
-                list(params)
-            );
+            return format!("declare {result} @{name}({}) {attributes}\n", list(params));
         }
 
         let scope = lines.as_mut().map(|lines| lines.enter(function, name)).unwrap_or_default();
@@ -228,8 +225,7 @@ impl Body<'_> {
             ),
             _ => self.typed(argument),
         };
-        let arguments: Vec<_> =
-            call.arguments().into_iter().enumerate().map(argument).collect();
+        let arguments: Vec<_> = call.arguments().into_iter().enumerate().map(argument).collect();
         let mut attributes =
             if call.has(Place::Function, "convergent") { " convergent" } else { "" };
 

@@ -23,6 +23,8 @@ pub unsafe fn copies(map: GridConstant<TensorMap>, global: *mut u32) {
         //@ has: cp\.async\.bulk\.tensor\.5d\.\S+multicast::cluster
         tma::load_slice(tile, global, 4, barrier);
         //@ has: cp\.async\.bulk\.shared::cluster\.global
+        barrier.signal_block(1);
+        //@ has: mbarrier\.arrive\.shared::cluster
         barrier.arrive_in_block(1);
         barrier.wait_for_cluster(0);
         //@ has: mbarrier\.arrive\.release\.cluster[\s\S]*try_wait\.parity\.acquire\.cluster

@@ -90,7 +90,12 @@ pub(crate) unsafe fn scan<T: Copy>(value: T, lanes: u32, operator: &impl Fn(T, T
 /// As for [`scan`].
 #[inline(always)]
 #[cfg_attr(not(target_os = "cuda"), track_caller)]
-pub(crate) unsafe fn scan_first<T: Copy>(mut value: T, lanes: u32, count: u32, operator: &impl Fn(T, T) -> T) -> T {
+pub(crate) unsafe fn scan_first<T: Copy>(
+    mut value: T,
+    lanes: u32,
+    count: u32,
+    operator: &impl Fn(T, T) -> T,
+) -> T {
     for step in 0..WARP_SIZE.ilog2() {
         unroll(0);
         // SAFETY: the source is an earlier lane or else this one, and so takes part.

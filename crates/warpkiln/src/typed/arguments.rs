@@ -2,7 +2,10 @@
 
 use super::{Buffer, Device, Result, Rows, View, ViewMut, error::require, graph::Held};
 use crate::TensorMap;
-use cuda_std::{DeviceData, GridConstant, Output, Output2d, OutputChunks, data::Atomics, output::LONGEST_SIDE, tma};
+use cuda_std::{
+    DeviceData, GridConstant, Output, Output2d, OutputChunks, data::Atomics, output::LONGEST_SIDE,
+    tma,
+};
 use std::{ffi::c_void, mem::transmute_copy, ptr};
 
 /// What the arguments are checked against.

@@ -4,6 +4,7 @@ mod copies;
 pub mod costs;
 mod launch;
 pub mod legacy;
+mod loops;
 mod matrices;
 mod memory;
 mod outputs;
@@ -15,8 +16,14 @@ use crate::tests::{Kind, launches};
 use test_harness::Variant;
 
 pub fn tests(variant: Variant) -> Vec<(String, Kind)> {
-    let mut tests =
-        launches(&[outputs::TESTS, threads::TESTS, memory::TESTS, launch::TESTS, speech::TESTS]);
+    let mut tests = launches(&[
+        outputs::TESTS,
+        threads::TESTS,
+        memory::TESTS,
+        launch::TESTS,
+        loops::TESTS,
+        speech::TESTS,
+    ]);
     tests.extend(rows::tests());
     if variant == Variant::Hopper {
         tests.extend(launches(&[copies::TESTS, matrices::TESTS]));
@@ -24,6 +31,9 @@ pub fn tests(variant: Variant) -> Vec<(String, Kind)> {
     }
     // Last, since each needs a new process.
     tests.extend(speech::faults(variant));
+    if matches!(variant, Variant::Default | Variant::Modern) {
+        tests.extend(loops::faults());
+    }
     tests
 }
 

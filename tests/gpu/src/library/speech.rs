@@ -96,7 +96,7 @@ pub fn faults(variant: Variant) -> Vec<(String, Kind)> {
 type Launched = Result<Result<(), CudaError>>;
 
 /// The record of a launch that panics. The driver must have printed the same, once.
-fn panic_of(launch: impl FnOnce() -> Launched) -> Result<KernelPanic> {
+pub fn panic_of(launch: impl FnOnce() -> Launched) -> Result<KernelPanic> {
     let (outcome, printed) = captured(libc::STDERR_FILENO, launch)?;
     expect(outcome, Err(CudaError::AssertError))?;
     let record = warpkiln::take_panic().context("there is no record")?;

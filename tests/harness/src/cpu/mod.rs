@@ -28,16 +28,18 @@ impl Cpu {
 
     /// Runs a kernel that `cases!` made, with a block of one thread for each input.
     pub fn run(&self, kernel: &str, inputs: &[Input]) -> Result<Vec<Output>> {
-        type Kernel = unsafe extern "C" fn(*const Input, usize, *mut Output);
-        // SAFETY: that is the signature which `cases!` gives its kernels.
-        let kernel = unsafe { std::mem::transmute::<usize, Kernel>(self.jit.address_of(kernel)?) };
+        type Thread = unsafe extern "C" fn(usize, *const Input, usize, *mut Output);
+        let (kernel, thread) =
+            (self.jit.address_of(kernel)?, self.jit.address_of(retarget::THREAD)?);
+        // SAFETY: that is its signature. The last three are what `cases!` gives its kernels.
+        let thread = unsafe { std::mem::transmute::<usize, Thread>(thread) };
         let mut outputs = vec![Output::EMPTY; inputs.len()];
         let launch = || {
             for block in 0..inputs.len() {
                 runtime::start_thread(block as u32, STACK_BYTES);
                 // SAFETY: there is an output for each input. A miscompiled kernel may do anything,
                 // which is why the runner gives each module a process.
-                unsafe { kernel(inputs.as_ptr(), inputs.len(), outputs.as_mut_ptr()) }
+                unsafe { thread(kernel, inputs.as_ptr(), inputs.len(), outputs.as_mut_ptr()) }
             }
         };
         std::thread::scope(|scope| {

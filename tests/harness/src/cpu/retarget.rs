@@ -3,6 +3,24 @@
 use super::ptx::{self, Program};
 use std::collections::HashMap;
 
+/// Calls a kernel, and is where `exit` comes back to.
+pub const THREAD: &str = "harness.thread";
+const THREAD_IR: &str = r#"
+@harness.return = internal global [64 x i64] zeroinitializer, align 16
+declare i32 @_setjmp(ptr) returns_twice
+declare void @_longjmp(ptr, i32) noreturn
+define void @harness.thread(ptr %kernel, ptr %inputs, i64 %count, ptr %outputs) {
+  %pass = call i32 @_setjmp(ptr @harness.return)
+  %is_first = icmp eq i32 %pass, 0
+  br i1 %is_first, label %start, label %end
+start:
+  call void %kernel(ptr %inputs, i64 %count, ptr %outputs)
+  br label %end
+end:
+  ret void
+}
+"#;
+
 /// Returns the IR and the names of the functions that it declares.
 pub fn for_host(nvvm_ir: &str) -> (String, Vec<String>) {
     // The annotations would give the kernels a GPU's calling convention. A `byval` with no type is
@@ -17,7 +35,7 @@ pub fn for_host(nvvm_ir: &str) -> (String, Vec<String>) {
         text += wrappers.replace_assembly(line).as_deref().unwrap_or(line);
         text.push('\n');
     }
-    (text + &wrappers.definitions, declared)
+    (text + &wrappers.definitions + THREAD_IR, declared)
 }
 
 /// Functions that stand for inline PTX, by handing it to the interpreter.
@@ -35,6 +53,9 @@ impl Wrappers {
         let [_, text, _, constraints, rest] = rest.splitn(5, '"').collect::<Vec<_>>()[..] else {
             return None;
         };
+        if text == "exit;" {
+            return Some("  call void @_longjmp(ptr @harness.return, i32 1)".into());
+        }
         let arguments = &rest[1..rest.rfind(')')?];
         let params: Vec<_> = split_list(arguments).into_iter().map(type_of).collect();
         let next = self.names.len();
