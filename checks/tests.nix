@@ -1,8 +1,15 @@
-# The unit and compile tests. The `ptxas` check does the work of those named for an architecture.
-{ cargoArguments, craneLib }:
+# The unit and compile tests. The `ptxas` check already builds each example for each architecture.
+{
+  cargoArguments,
+  craneLib,
+  examples,
+}:
+let
+  skips = toString (map (name: "--skip ${name}/sm_") examples.names);
+in
 craneLib.cargoTest (
   cargoArguments
   // {
-    cargoTestExtraArgs = "${cargoArguments.testedPackages} --no-fail-fast -- --skip /sm_";
+    cargoTestExtraArgs = "${cargoArguments.testedPackages} --no-fail-fast -- ${skips}";
   }
 )

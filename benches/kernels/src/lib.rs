@@ -2,7 +2,7 @@
 
 #![forbid(unsafe_code)]
 
-mod collective;
-mod dense;
-mod sha256;
-mod streaming;
+pub mod collective;
+pub mod dense;
+pub mod sha256;
+pub mod streaming;

@@ -1,39 +1,57 @@
-//! Joins the archive's bitcode into one module.
+//! Joins what the kernels can reach of the archive's bitcode into one module.
 
 use crate::{
     Error,
     llvm::{Linkage, Module},
+    symbol,
 };
 use object::read::archive::ArchiveFile;
+use std::collections::{HashMap, HashSet};
 
 /// The members of rustc's archive.
 #[derive(Default)]
 pub struct Archive<'a> {
-    crates: Vec<&'a [u8]>,
-    alloc: Vec<&'a [u8]>,
-    core: Vec<&'a [u8]>,
-    builtins: Vec<&'a [u8]>,
+    /// rustc puts each crate before those that it uses.
+    crates: Vec<Member<'a>>,
+    alloc: Vec<Member<'a>>,
+    core: Vec<Member<'a>>,
+    builtins: Vec<Member<'a>>,
+}
+
+struct Member<'a> {
+    bitcode: &'a [u8],
+    /// What it defines, by the archive's index. Reading the bitcode itself takes far longer.
+    symbols: HashSet<&'a str>,
 }
 
 impl<'a> Archive<'a> {
     pub fn parse(bytes: &'a [u8]) -> Result<Self, Error> {
-        let damaged =
-            |error: object::Error| Error::Link(format!("rustc's archive is damaged: {error}"));
-        let mut archive = Self::default();
-        for member in ArchiveFile::parse(bytes).map_err(damaged)?.members() {
-            let member = member.map_err(damaged)?;
-            let (name, data) =
-                (String::from_utf8_lossy(member.name()), member.data(bytes).map_err(damaged)?);
+        Self::read(bytes)
+            .map_err(|error| Error::Link(format!("rustc's archive is damaged: {error}")))
+    }
+
+    fn read(bytes: &'a [u8]) -> object::Result<Self> {
+        let (file, mut archive) = (ArchiveFile::parse(bytes)?, Self::default());
+        let mut index = HashMap::<_, HashSet<_>>::new();
+        for symbol in file.symbols()?.into_iter().flatten() {
+            let symbol = symbol?;
+            let start = file.member(symbol.offset())?.file_range().0;
+            index.entry(start).or_default().extend(str::from_utf8(symbol.name()));
+        }
+        for entry in file.members() {
+            let entry = entry?;
+            let symbols = index.remove(&entry.file_range().0).unwrap_or_default();
+            let member = Member { bitcode: entry.data(bytes)?, symbols };
             // A build script may bundle host objects. What is used from them shows up as undefined.
-            if !data.starts_with(b"BC\xc0\xde") {
+            if !member.bitcode.starts_with(b"BC\xc0\xde") {
                 continue;
             }
             // Cargo puts a hash after a crate's name, so only the device sysroot's are bare.
-            match name.split('.').next() {
-                Some("alloc") => archive.alloc.push(data),
-                Some("core") => archive.core.push(data),
-                Some("compiler_builtins") => archive.builtins.push(data),
-                _ => archive.crates.push(data),
+            match String::from_utf8_lossy(entry.name()).split('.').next() {
+                Some("alloc") => archive.alloc.push(member),
+                Some("core") => archive.core.push(member),
+                Some("compiler_builtins") => archive.builtins.push(member),
+                _ => archive.crates.push(member),
             }
         }
         Ok(archive)
@@ -41,35 +59,61 @@ impl<'a> Archive<'a> {
 
     /// Everything but compiler_builtins, whose maths must not get in ahead of libdevice's.
     pub fn link(&self) -> Result<Module, Error> {
-        let first = self.crates.first().ok_or(Error::NoKernels)?;
-        let mut module = Module::empty_like(&read(first)?);
-        for bitcode in &self.crates {
-            module.link(read(bitcode)?).map_err(Error::Link)?;
+        let module = self.link_keeping(is_reached_from_outside)?;
+        // Only a crate that calls into an earlier one, by a mangled name, leaves something missing.
+        match self.crates.iter().any(|member| member.is_needed_by(&module)) {
+            true => self.link_keeping(|_| true),
+            false => Ok(module),
         }
-        // In dependency order, so each is linked after everything that can call it.
-        for bitcode in self.alloc.iter().chain(&self.core) {
-            link_needed(&mut module, bitcode)?;
+    }
+
+    fn link_keeping(&self, is_kept: fn(&str) -> bool) -> Result<Module, Error> {
+        let first = self.crates.first().ok_or(Error::NoKernels)?;
+        let mut module = Module::empty_like(&first.read()?);
+        for member in &self.crates {
+            member.link_into(&mut module, is_kept)?;
+        }
+        for member in self.alloc.iter().chain(&self.core) {
+            member.link_into(&mut module, |_| false)?;
         }
         Ok(module)
     }
 
     /// Defines those of the module's declarations that compiler_builtins has.
     pub fn link_builtins(&self, module: &mut Module) -> Result<(), Error> {
-        self.builtins.iter().try_for_each(|bitcode| link_needed(module, bitcode))
+        self.builtins.iter().try_for_each(|member| member.link_into(module, |_| false))
     }
 }
 
-fn read(bitcode: &[u8]) -> Result<Module, Error> {
-    Module::read_lazily(bitcode).map_err(Error::Link)
+/// By the host, the back end, or the sysroot, which calls the panic handler and the allocator.
+fn is_reached_from_outside(name: &str) -> bool {
+    symbol::demangled(name).is_none_or(|path| path.starts_with("__rustc::"))
 }
 
-/// The linker reads a `linkonce` body only if something refers to it.
-fn link_needed(module: &mut Module, bitcode: &[u8]) -> Result<(), Error> {
-    let library = read(bitcode)?;
-    for global in library.definitions() {
-        if !global.is_local() && global.linkage() != Linkage::Appending {
-            global.set_linkage(Linkage::LinkOnce);
+impl Member<'_> {
+    fn read(&self) -> Result<Module, Error> {
+        Module::read_lazily(self.bitcode).map_err(Error::Link)
+    }
+
+    fn is_needed_by(&self, module: &Module) -> bool {
+        let mut globals = module.functions().into_iter().chain(module.variables());
+        globals.any(|global| global.is_declaration() && self.symbols.contains(&*global.name()))
+    }
+
+    /// The linker reads a `linkonce` body only if something refers to it.
+    fn link_into(&self, module: &mut Module, is_kept: fn(&str) -> bool) -> Result<(), Error> {
+        if !self.symbols.iter().any(|name| is_kept(name)) && !self.is_needed_by(module) {
+            return Ok(());
         }
+        let library = self.read()?;
+        for global in library.definitions() {
+            if !global.is_local()
+                && global.linkage() != Linkage::Appending
+                && !is_kept(&global.name())
+            {
+                global.set_linkage(Linkage::LinkOnce);
+            }
+        }
+        module.link(library).map_err(Error::Link)
     }
-    module.link(library).map_err(Error::Link)
 }

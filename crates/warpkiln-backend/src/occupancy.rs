@@ -14,15 +14,10 @@ const MOST_LINES: usize = 2000;
 const FULL_OCCUPANCY: u32 = 32;
 
 /// `panics` names the functions that only a panicking thread calls.
-pub fn keep(
-    job: &Job,
-    ptx: String,
-    panics: &[String],
-    launches: &Launches,
-) -> Result<String, Error> {
-    match capped(job, &ptx, panics, launches) {
+pub fn keep(job: &Job, ptx: &str, panics: &[String], launches: &Launches) -> Result<String, Error> {
+    match capped(job, ptx, panics, launches) {
         // The module is right without caps, whatever ptxas makes of the trial versions.
-        Err(Error::InvalidPtx { .. }) => Ok(ptx),
+        Err(Error::InvalidPtx { .. }) => Ok(ptx.into()),
         other => other,
     }
 }

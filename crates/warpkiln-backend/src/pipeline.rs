@@ -7,7 +7,7 @@ use crate::{
     llvm, lower, nvvm, occupancy, optimise, print, ptxas, repair,
     validate::{self, Findings},
 };
-use std::{fs, path::PathBuf};
+use std::{fs, panic::resume_unwind, path::PathBuf, thread};
 use warpkiln_toolkit::{IoContext, settings};
 
 /// Returns the warnings.
@@ -52,12 +52,21 @@ pub fn run(job: &Job) -> Result<Vec<String>, Error> {
     keep(job.nvvm_ir(), nvvm_ir.as_bytes())?;
 
     job.enter(Stage::Libnvvm)?;
-    let ptx = repair::ptx(&nvvm::compile(job, &nvvm_ir, Some(libdevice.bitcode()))?);
+    let uses_libdevice = module
+        .functions()
+        .iter()
+        .any(|function| libdevice.signature_of(&function.name()).is_some());
+    let ptx =
+        repair::ptx(&nvvm::compile(job, &nvvm_ir, uses_libdevice.then(|| libdevice.bitcode()))?);
     keep(job.ptx(), ptx.as_bytes())?;
 
     job.enter(Stage::Check)?;
-    ptxas::check_result(job, &ptx)?;
-    let ptx = occupancy::keep(job, ptx, &print::panic_functions(&module, &job.options), &launches)?;
+    let panics = print::panic_functions(&module, &job.options);
+    let ptx = thread::scope(|scope| {
+        let check = scope.spawn(|| ptxas::check_result(job, &ptx));
+        let capped = occupancy::keep(job, &ptx, &panics, &launches);
+        check.join().unwrap_or_else(|panic| resume_unwind(panic)).and(capped)
+    })?;
     keep(job.ptx(), (ptx + &launch::layout_comments(&launches)).as_bytes())?;
     Ok(warnings)
 }

@@ -7,6 +7,7 @@ use std::{
     io::Read,
     path::{Path, PathBuf},
     process::Command,
+    thread,
 };
 
 /// A Rust compiler whose LLVM the back end can use.
@@ -28,10 +29,15 @@ impl Compiler {
         };
         let named = locate("RUSTC", "rustc").unwrap_or("rustc".into());
         let bad = |reason| Error::BadCompiler { rustc: named.clone(), reason };
-        let version = rustc_version::version_meta_for(&stdout_of(&named, "-vV").map_err(bad)?);
+        // Together, since starting rustc is much of a build that has nothing to do.
+        let (version, sysroot) = thread::scope(|scope| {
+            let sysroot = scope.spawn(|| stdout_of(&named, "--print=sysroot"));
+            (stdout_of(&named, "-vV"), sysroot.join().expect("it does not panic"))
+        });
+        let version = rustc_version::version_meta_for(&version.map_err(bad)?);
         let version = version.map_err(|cause| bad(cause.to_string()))?;
         check_supported(&version)?;
-        let sysroot = PathBuf::from(stdout_of(&named, "--print=sysroot").map_err(bad)?.trim_end());
+        let sysroot = PathBuf::from(sysroot.map_err(bad)?.trim_end());
 
         // rustup's proxies choose a toolchain by working folder, and device builds run in another.
         let past_proxy = |path: PathBuf, name| {

@@ -41,8 +41,11 @@ pub fn run(
         return Err(Error::NoKernels);
     }
     maths::bind(module, libdevice, options.override_libm);
+    let is_helper = |name: &str| name.starts_with(symbol::HELPER);
+    keep_only_exports(module, is_helper);
+    formatting::drop_unused_stand_ins(module);
     archive.link_builtins(module)?;
-    keep_only_exports(module, |name| name.starts_with(symbol::HELPER));
+    keep_only_exports(module, is_helper);
 
     let mut diagnostics = statics::place(module);
     for function in module.functions() {

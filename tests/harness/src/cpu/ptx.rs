@@ -1,8 +1,11 @@
 //! Interprets the inline PTX that the legaliser and the cases write. Anything else panics if it is run.
 
 use super::runtime;
-use std::collections::HashMap;
 
+/// Operands and named registers together.
+const MOST_REGISTERS: usize = 32;
+
+/// It is parsed once, since big-number arithmetic runs it millions of times.
 pub struct Program {
     statements: Vec<Statement>,
     /// For each operand, the one whose register it is in.
@@ -11,25 +14,46 @@ pub struct Program {
 
 struct Statement {
     /// `atom.relaxed.sys.add.u32`, split at the dots.
-    name: Vec<String>,
-    operands: Vec<String>,
+    name: Vec<&'static str>,
+    bits: u32,
+    operands: Vec<Operand>,
+}
+
+#[derive(Clone, Copy)]
+enum Operand {
+    Number(u64),
+    Register(usize),
 }
 
 impl Program {
     pub fn parse(text: &str, constraints: &str) -> Self {
-        let text = text.replace(['{', '}', '[', ']'], "").replace(',', " ");
-        let statement = |text: &str| {
-            let mut words = text.split_whitespace();
-            let name =
-                words.next().filter(|&name| name != ".reg")?.split('.').map(Into::into).collect();
-            Some(Statement { name, operands: words.map(Into::into).collect() })
-        };
         let operands =
             constraints.split(',').filter(|item| !item.is_empty() && !item.starts_with('~'));
-        Self {
-            statements: text.split(';').filter_map(statement).collect(),
-            registers: operands.zip(0..).map(|(item, own)| item.parse().unwrap_or(own)).collect(),
-        }
+        let registers: Vec<_> =
+            operands.zip(0..).map(|(item, own)| item.parse().unwrap_or(own)).collect();
+        let mut names: Vec<_> = (0..registers.len()).map(|index| format!("${index}")).collect();
+        let mut operand = |word: &str| {
+            let number = word
+                .strip_prefix("0x")
+                .map_or_else(|| word.parse(), |digits| u64::from_str_radix(digits, 16));
+            match number.ok().or((word == "%gridid").then_some(1)) {
+                Some(number) => Operand::Number(number),
+                None => Operand::Register(
+                    names.iter().position(|name| name == word).unwrap_or_else(|| {
+                        names.push(word.into());
+                        names.len() - 1
+                    }),
+                ),
+            }
+        };
+        let statement = |text: &'static str| {
+            let mut words = text.split_whitespace();
+            let name: Vec<_> = words.next().filter(|&name| name != ".reg")?.split('.').collect();
+            let bits = name.last()?.get(1..)?.parse().unwrap_or(64);
+            Some(Statement { name, bits, operands: words.map(&mut operand).collect() })
+        };
+        let text = text.replace(['{', '}', '[', ']'], "").replace(',', " ").leak();
+        Self { statements: text.split(';').filter_map(statement).collect(), registers }
     }
 }
 
@@ -39,34 +63,31 @@ pub unsafe extern "C" fn run(program: &Program, words: *mut u64) {
     // SAFETY: as the caller promises.
     let words = unsafe { std::slice::from_raw_parts_mut(words, program.registers.len()) };
     let mut machine = Machine::default();
-    for (word, register) in words.iter().zip(&program.registers) {
-        machine.registers.insert(format!("${register}"), *word);
+    for (word, &register) in words.iter().zip(&program.registers) {
+        machine.registers[register] = *word;
     }
     program.statements.iter().for_each(|statement| machine.step(statement));
-    for (index, word) in words.iter_mut().enumerate() {
-        *word = machine.registers.get(&format!("${index}")).copied().unwrap_or(0);
-    }
+    words.copy_from_slice(&machine.registers[..words.len()]);
 }
 
 #[derive(Default)]
 struct Machine {
-    registers: HashMap<String, u64>,
+    registers: [u64; MOST_REGISTERS],
     carry: bool,
 }
 
 impl Machine {
-    fn step(&mut self, Statement { name, operands }: &Statement) {
-        let name: Vec<_> = name.iter().map(String::as_str).collect();
+    fn step(&mut self, &Statement { ref name, bits, ref operands }: &Statement) {
         let ty = name[name.len() - 1];
-        let bits = ty[1..].parse().unwrap_or(64);
-        let value = |index: usize| self.value(&operands[index]);
+        let value = |index: usize| match operands[index] {
+            Operand::Number(number) => number,
+            Operand::Register(register) => self.registers[register],
+        };
         let sized = |index| u128::from(value(index) & u64::MAX >> (64 - bits));
         let result = match name[..] {
             ["fence" | "membar", ..] => return,
-            ["mov", _] if operands[1] == "%gridid" => 1,
             ["mov", _] => value(1),
             ["selp", _] => value(if value(3) != 0 { 1 } else { 2 }),
-            ["cvt", "u32", "u64"] => (value(1) as u32).into(),
             ["prmt", "b32"] => {
                 let bytes = (value(2) << 32 | sized(1) as u64).to_le_bytes();
                 let chosen = [0, 4, 8, 12].map(|shift| bytes[(value(3) >> shift & 15) as usize]);
@@ -113,15 +134,8 @@ impl Machine {
             }
             _ => panic!("the CPU harness does not know `{}`", name.join(".")),
         };
-        self.registers.insert(operands[0].clone(), result);
-    }
-
-    fn value(&self, operand: &str) -> u64 {
-        let number = match operand.strip_prefix("0x") {
-            Some(digits) => u64::from_str_radix(digits, 16),
-            None => operand.parse(),
-        };
-        number.unwrap_or_else(|_| self.registers[operand])
+        let Operand::Register(target) = operands[0] else { panic!("a result goes to a register") };
+        self.registers[target] = result;
     }
 }
 

@@ -11,7 +11,7 @@ mod template;
 pub use region::{PANIC_STARTS, markers};
 
 use crate::{
-    llvm::{Builder, Module, Opcode, Place, Type, Value, ValueKind},
+    llvm::{Builder, Linkage, Module, Opcode, Place, Type, Value, ValueKind},
     symbol::{self, HELPER},
 };
 use region::{PRINT_ENDS, PRINT_STARTS, Region};
@@ -178,6 +178,23 @@ fn stand_in(module: &Module, function: Value) -> Option<Value> {
             .map(|(ty, style)| (style, ty))?,
     };
     module.function(&format!("{HELPER}{style}_{ty}"))
+}
+
+/// They are most of a small module, and would go through every round of inlining.
+pub fn drop_unused_stand_ins(module: &mut Module) {
+    let wanted: HashSet<_> =
+        module.functions().into_iter().filter_map(|function| stand_in(module, function)).collect();
+    let is_stand_in = |name: String| {
+        ["Display_", "Debug_"].iter().any(|style| name.starts_with(&format!("{HELPER}{style}")))
+    };
+    for unused in module
+        .functions()
+        .into_iter()
+        .filter(|function| is_stand_in(function.name()) && !wanted.contains(function))
+    {
+        unused.set_linkage(Linkage::Internal);
+    }
+    module.run_passes("globaldce");
 }
 
 /// Ends the panic's message here.
