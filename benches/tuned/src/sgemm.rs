@@ -77,27 +77,27 @@ pub unsafe fn tuned_sgemm(a: *const Vec4, b: *const Vec4, c: *mut Vec4, n: usize
     let (top, left) =
         (thread::block_idx_y() as usize * TILE.0, thread::block_idx_x() as usize * TILE.1 / 4);
     let width = n / 4;
-    let mut from_a: [_; MOVED.0] =
-        from_fn(|i| place(i, DEPTH / 4)).map(|(row, k)| a.wrapping_add((top + row) * width + k));
-    let mut from_b: [_; MOVED.1] = from_fn(|i| place(i, TILE.1 / 4))
-        .map(|(k, column)| b.wrapping_add(k * width + left + column));
+    let (mut from_a, mut from_b) = (a.wrapping_add(top * width), b.wrapping_add(left));
     let mut fetch = |moves_on: bool| {
         if moves_on {
-            from_a = from_a.map(|at| at.wrapping_add(DEPTH / 4));
-            from_b = from_b.map(|at| at.wrapping_add(DEPTH * width));
+            (from_a, from_b) = (from_a.wrapping_add(DEPTH / 4), from_b.wrapping_add(DEPTH * width));
         }
         // SAFETY: it moves on less than `n / DEPTH` times, so the slabs lie within the matrices.
-        unsafe { (from_a.map(|at| *at), from_b.map(|at| *at)) }
+        let read = |from: *const Vec4, (row, column)| unsafe { *from.add(row * width + column) };
+        (
+            from_fn(|i| read(from_a, place(i, DEPTH / 4))),
+            from_fn(|i| read(from_b, place(i, TILE.1 / 4))),
+        )
     };
 
     let mut sums = [[[0f32; 4]; PIECES.1]; 4 * PIECES.0];
     slabs.put(0, fetch(false));
+    let mut fetched = fetch(true);
     thread::sync_threads();
     let mut next = slabs.fragments(0, 0);
     let steps = (n / DEPTH) as u32;
     for step in 0..steps {
-        // The last step fetches its slab again, which is quicker than a branch.
-        let (slab, fetched) = (step as usize % 2, fetch(step + 1 < steps));
+        let slab = step as usize % 2;
         #[unroll]
         for k in 0..DEPTH {
             let (of_a, of_b) = next;
@@ -105,13 +105,19 @@ pub unsafe fn tuned_sgemm(a: *const Vec4, b: *const Vec4, c: *mut Vec4, n: usize
                 next = slabs.fragments(slab, k + 1);
             } else {
                 slabs.put(slab ^ 1, fetched);
+                // Before the barrier, or ptxas would put it off until it is needed. The last steps fetch
+                // their slab again, which is quicker than a branch.
+                fetched = fetch(step + 2 < steps);
                 thread::sync_threads();
                 next = slabs.fragments(slab ^ 1, 0);
             }
             #[unroll]
-            for (i, row) in sums.iter_mut().enumerate() {
+            for i in 0..4 * PIECES.0 {
                 #[unroll]
-                for (j, sum) in row.as_flattened_mut().iter_mut().enumerate() {
+                for turn in 0..4 * PIECES.1 {
+                    // Back and forth, so that each product shares a register with the one before.
+                    let j = if i % 2 == 0 { turn } else { 4 * PIECES.1 - 1 - turn };
+                    let sum = &mut sums[i][j / 4][j % 4];
                     *sum = GpuFloat::mul_add(of_a[i / 4][i % 4], of_b[j / 4][j % 4], *sum);
                 }
             }

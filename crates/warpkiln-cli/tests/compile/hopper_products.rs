@@ -21,6 +21,8 @@ pub unsafe fn products(sums: &mut [([f32; 128], [F16x2; 2]); 2], which: usize) {
 //@ has: wgmma\.mma_async\.sync\.aligned\.m64n256k16\.f32\.bf16\.bf16 \{( %\w+,){127} %\w+ \}, %rd\d+, %rd\d+, p, 1, 1, 0, 1;
 //@ has: m64n8k16\.f16\.f16\.f16 \{ %\w+, %\w+ \}, \{
 //@ has: wgmma\.commit_group[\s\S]*wgmma\.wait_group\.sync\.aligned 0;
+// A copy from an integer register would make ptxas wait for each product.
+//@ IR has: wgmma\.mma_async.*"=&f,=&f,
 // A call to the driver would make ptxas run them one at a time.
 //@ has: __warpkiln_panic_record
 //@ lacks: __assertfail|__local_depot
