@@ -15,6 +15,8 @@ in
 (baseShell { name = "runpath"; }).overrideAttrs (shell: {
   nativeBuildInputs = shell.nativeBuildInputs ++ [ patchelf ];
   buildPhase = ''
+    # As `nix develop` does. The linker wrapper would drop a RUNPATH outside the store.
+    unset NIX_ENFORCE_PURITY
     runHook shellHook
     echo 'fn main() {}' | rustc -o from-shell -
     for program in from-shell ${toString programs}; do
