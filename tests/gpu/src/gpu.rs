@@ -70,7 +70,9 @@ impl Gpu {
     /// Runs a kernel that `cases!` made. One that drew no warning must do with the default stack.
     pub fn run_case(&self, kernel: &str, inputs: &[Input]) -> Result<Vec<Output>> {
         let was_warned = self.warnings.contains(&format!("kernel `{kernel}`"));
-        let stack = if was_warned { RAISED_STACK_BYTES } else { DEFAULT_STACK_BYTES };
+        // A sanitizer's own calls use the kernel's stack too.
+        let needs_more = was_warned || crate::tools::is_in_sanitizer();
+        let stack = if needs_more { RAISED_STACK_BYTES } else { DEFAULT_STACK_BYTES };
         CurrentContext::set_resource_limit(ResourceLimit::StackSize, stack)?;
         let (on_gpu, outputs) = (upload(inputs)?, upload(&vec![Output::EMPTY; inputs.len()])?);
         let blocks = inputs.len().div_ceil(64) as u32;

@@ -50,6 +50,10 @@ pub const REFUSALS: &[(&str, Check)] = &[
             )?;
         }
         fails_saying(
+            module.kernel::<ShapeKernel>()?.launch(1, (device.zeroed(0)?.rows(1 << 31),)),
+            &["has a side of more than"],
+        )?;
+        fails_saying(
             device.zeroed::<u8>(2)?.copy_from(&[1]),
             &["cannot copy 1 values into room for 2"],
         )?;
