@@ -35,6 +35,11 @@ fn replacement(line: &str) -> Option<String> {
         ("neg" | "abs", [result, value]) if ty == "s16" => format!(
             ".reg .s32 %wide; cvt.s32.s16 %wide, {value}; {operation}.s32 %wide, %wide; cvt.u16.u32 {result}, %wide;"
         ),
+        // ptxas folds a negation into what uses it, and then drops it from a three-way `max` or `min`, and
+        // from the bound of a loop that it unrolls.
+        ("neg", [result, value]) if matches!(ty, "s32" | "s64") => {
+            format!("not.b{} {result}, {value}; add.{ty} {result}, {result}, 1;", &ty[1..])
+        }
         // ptxas takes the result not to be negative, which for the smallest integer it is.
         ("abs", [result, value]) if matches!(ty, "s32" | "s64") => {
             let (bits, top) = (&ty[1..], if ty == "s32" { 31 } else { 63 });

@@ -24,8 +24,7 @@ const LARGEST_SMALL_KERNEL: usize = 2000;
 
 /// Returns whether it changed anything.
 pub fn remove(module: &Module, function: Value) -> bool {
-    let is_small_kernel =
-        function.is_kernel() && function.instructions().len() <= LARGEST_SMALL_KERNEL;
+    let is_small_kernel = is_small_kernel(function);
     let has_check =
         |home: &Loop| home.blocks.iter().any(|&block| Test::check_at_end_of(block).is_some());
     if !Flow::of(function).loops().iter().any(|home| is_small_kernel || has_check(home)) {
@@ -45,6 +44,10 @@ pub fn remove(module: &Module, function: Value) -> bool {
         // The loops inside the copy are still to be tried.
         finished.extend(outer.blocks.iter().chain([&copy]));
     }
+}
+
+pub fn is_small_kernel(function: Value) -> bool {
+    function.is_kernel() && function.instructions().len() <= LARGEST_SMALL_KERNEL
 }
 
 /// Returns the copy's header.

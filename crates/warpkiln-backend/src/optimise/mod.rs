@@ -114,9 +114,9 @@ fn thin_checks(module: &Module, launches: &Launches) {
     let merged = functions.iter().copied().filter(|&function| check_runs::merge(function));
     module.run_passes_on(merged.collect::<Vec<_>>(), TIDY);
     // Pointers that step take fewer registers than the products that libnvvm leaves. A gather's do not step.
-    let stepping = versioned
-        .into_iter()
-        .filter(|function| function.is_kernel() && !gathering.contains(function));
+    let stepping = versioned.into_iter().filter(|function| {
+        loop_checks::is_small_kernel(*function) && !gathering.contains(function)
+    });
     module.run_passes_on(stepping, "loop(loop-reduce),early-cse");
 }
 
