@@ -9,7 +9,7 @@ use std::{collections::HashMap, fs};
 use warpkiln_toolkit::{IoContext, NvvmArch, Resources};
 
 /// ptxas takes too long over more, and such kernels have too many registers for a few to matter.
-const MOST_LINES: usize = 2000;
+const MOST_LINES: usize = 1000;
 /// With no more registers than this, every GPU runs all the threads that it can hold.
 const FULL_OCCUPANCY: u32 = 32;
 
