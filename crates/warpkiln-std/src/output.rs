@@ -247,7 +247,7 @@ impl<T> Cells<'_, T> {
         let y = thread::block_idx_y() * thread::block_dim_y() + thread::thread_idx_y();
         let is_inside = (first_x() < self.output.width()) & (y < side(self.output.height));
         (is_inside & (thread::block_idx_z() | thread::thread_idx_z() == 0))
-            .then_some((thread::index_1d(), y))
+            .then_some((low_first_x(), y))
     }
 
     #[inline(always)]
@@ -260,7 +260,7 @@ impl<T> Cells<'_, T> {
         let (x, y) = self.last;
         let (right, below) = (x as usize + step_x(), y + down);
         let stays_in_row = right < self.output.width();
-        let position = if stays_in_row { (right as u32, y) } else { (thread::index_1d(), below) };
+        let position = if stays_in_row { (right as u32, y) } else { (low_first_x(), below) };
         (stays_in_row | (below < side(self.output.height))).then_some(position)
     }
 }
@@ -316,6 +316,12 @@ unsafe fn element<T>(start: *mut T, index: usize) -> *mut T {
 #[inline(always)]
 fn first_x() -> usize {
     wide(thread::block_idx_x(), thread::block_dim_x()) + thread::thread_idx_x() as usize
+}
+
+/// Its low half, worked out apart so that the optimiser keeps it in 32 bits.
+#[inline(always)]
+fn low_first_x() -> u32 {
+    thread::block_idx_x().wrapping_mul(thread::block_dim_x()).wrapping_add(thread::thread_idx_x())
 }
 
 #[inline(always)]
