@@ -26,21 +26,7 @@ fn snapshot(project: &Project) {
     fs::create_dir(&copy).unwrap();
     let tree = format!("--work-tree={}", repository().display());
     run("git", &copy, &["init", "--quiet"]);
-    run(
-        "git",
-        &copy,
-        &[
-            &tree,
-            "add",
-            "--",
-            ":/crates",
-            ":/examples",
-            ":/nix",
-            ":/tests",
-            ":/Cargo.toml",
-            ":/Cargo.lock",
-        ],
-    );
+    run("git", &copy, &[&tree, "add", "--all"]);
     run(
         "git",
         &copy,
