@@ -18,6 +18,8 @@ pub type NamedCheck = (&'static str, fn(&Gpu) -> Result<()>);
 const DEFAULT_STACK_BYTES: usize = 1024;
 const RAISED_STACK_BYTES: usize = 32 << 10;
 const HEAP_BYTES: usize = 256 << 20;
+/// Ample for a context's own needs, its module and a test's buffers.
+const OTHER_BYTES: usize = 1 << 30;
 
 pub struct Gpu {
     pub variant: Variant,
@@ -93,6 +95,15 @@ fn capability() -> Result<(i32, i32)> {
         device.get_attribute(DeviceAttribute::ComputeCapabilityMajor)?,
         device.get_attribute(DeviceAttribute::ComputeCapabilityMinor)?,
     ))
+}
+
+/// How many modules fit on the GPU at once. A context keeps a stack for every thread that the GPU can hold.
+pub fn room_for_modules() -> Result<usize> {
+    let device = Device::get_device(0)?;
+    let threads = device.get_attribute(DeviceAttribute::MultiprocessorCount)?
+        * device.get_attribute(DeviceAttribute::MaxThreadsPerMultiprocessor)?;
+    let each = usize::try_from(threads)? * RAISED_STACK_BYTES + HEAP_BYTES + OTHER_BYTES;
+    Ok(device.total_memory()? / each)
 }
 
 pub fn describe() -> Result<String> {

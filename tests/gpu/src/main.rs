@@ -128,7 +128,8 @@ fn main() -> Result<ExitCode> {
         }
         println!("{}", gpu::describe()?);
     }
-    let tally = supervise::run_all(&jobs, arguments.sanitizer.as_deref());
+    let room = if arguments.cpu { usize::MAX } else { gpu::room_for_modules()? };
+    let tally = supervise::run_all(&jobs, room, arguments.sanitizer.as_deref());
     println!("{tally}");
     Ok(if tally.failed == 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }

@@ -10,7 +10,7 @@ use std::{
     thread,
 };
 
-/// Each process holds a context, with its stacks and heap, on the one GPU.
+/// More would only queue for the one GPU.
 const MOST_AT_ONCE: usize = 4;
 
 pub enum Job {
@@ -32,7 +32,8 @@ impl fmt::Display for Tally {
     }
 }
 
-pub fn run_all(jobs: &[Job], sanitizer: Option<&str>) -> Tally {
+/// Memory has `room` for that many jobs at once.
+pub fn run_all(jobs: &[Job], room: usize, sanitizer: Option<&str>) -> Tally {
     let (queue, tally) = (Mutex::new(jobs.iter()), Mutex::new(Tally::default()));
     let next = || queue.lock().unwrap().next();
     let work = || {
@@ -48,7 +49,8 @@ pub fn run_all(jobs: &[Job], sanitizer: Option<&str>) -> Tally {
             }
         }
     };
-    let workers = thread::available_parallelism().map_or(1, usize::from).min(MOST_AT_ONCE);
+    let workers =
+        thread::available_parallelism().map_or(1, usize::from).min(room).clamp(1, MOST_AT_ONCE);
     thread::scope(|scope| (0..workers).for_each(|_| drop(scope.spawn(work))));
     tally.into_inner().unwrap()
 }
