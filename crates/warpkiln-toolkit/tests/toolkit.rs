@@ -231,7 +231,7 @@ fn rustup_fetches_rust_src_into_a_home_of_its_own() {
     .unwrap();
     fake_rustc(&machine, "1.95.0", "22.1.2");
     let library = "$RUSTUP_HOME/toolchains/1.95.0-host/lib/rustlib/src/rust/library";
-    machine.script("bin/rustup", &format!("echo \"$RUSTUP_HOME\" >> calls; mkdir -p \"{library}\"; cp -rL --no-preserve=mode '{}/core' \"{library}\"", source.display()));
+    machine.script("bin/rustup", &format!("echo \"$RUSTUP_HOME\" >> calls; mkdir -p \"{library}\"; cp -RL '{}/core' \"{library}\" && chmod -R u+w \"{library}\"", source.display()));
 
     let env = machine.env().with("RUSTC", machine.path("rustc"));
     let compiler = Compiler::find(&env).unwrap();
