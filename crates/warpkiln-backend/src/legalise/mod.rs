@@ -86,6 +86,9 @@ pub fn run(
     atomics::remove_scope_markers(module);
     signatures::simplify(module);
     helpers::inline(module);
+    if matches!(Dialect::of(arch), Dialect::OpaquePointers) {
+        stack_slots::keep_frames_apart(module);
+    }
     stack_slots::share(module);
     module.run_passes("function(dce),globaldce");
     if options.use_constant_memory {

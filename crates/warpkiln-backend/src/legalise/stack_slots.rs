@@ -16,6 +16,19 @@ use std::{
 /// For each variable, those that may be alive where its life starts.
 type Overlaps = HashMap<Value, HashSet<Value>>;
 
+/// libnvvm's inliner gives a callee's variables markers of its own. From compute_100, a variable of the caller
+/// that is merged with one takes on its short life, and then loses its place to another that is still alive.
+pub fn keep_frames_apart(module: &Module) {
+    for function in module.definitions().into_iter().filter(|global| global.is_function()) {
+        let has_variables =
+            function.blocks()[0].instructions().iter().any(|each| each.is(Opcode::Alloca));
+        if has_variables && !function.is_kernel() && !function.has(Place::Function, "alwaysinline")
+        {
+            function.add_flags(&["noinline"]);
+        }
+    }
+}
+
 pub fn share(module: &Module) {
     for function in module.definitions().into_iter().filter(|global| global.is_function()) {
         let mut variables = function.blocks()[0].instructions();
