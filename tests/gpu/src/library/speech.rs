@@ -140,7 +140,11 @@ fn as_on_the_host(gpu: &Gpu, kernel: &str, function: Panicking) -> Result<()> {
     })?;
     ensure!(said.file.ends_with("src/speech.rs"), "{said}");
     expect((said.block, said.thread), ([1, 2, 3], [1, 2, 3]))?;
-    expect(Some((said.message, said.line, said.column)), receiver.try_recv()?)
+    // The module's Rust may not be this program's, and 1.96 no longer quotes a string that is sliced badly.
+    let either_rust = |message: String| message.replace(") of `café`", " of string)");
+    let on_host =
+        receiver.try_recv()?.map(|(message, line, column)| (either_rust(message), line, column));
+    expect(Some((either_rust(said.message), said.line, said.column)), on_host)
 }
 
 fn every_thread(gpu: &Gpu) -> Result<()> {
@@ -158,6 +162,9 @@ fn every_thread(gpu: &Gpu) -> Result<()> {
 }
 
 fn plain_cust(gpu: &Gpu) -> Result<()> {
+    if gpu.ptx.is_empty() {
+        return Err(crate::tests::Skip("the module came as machine code alone").into());
+    }
     let (module, stream, values) =
         (Module::from_ptx(&gpu.ptx, &[])?, &gpu.stream, upload(&VALUES)?);
     let (outcome, printed) = captured(libc::STDERR_FILENO, || {
