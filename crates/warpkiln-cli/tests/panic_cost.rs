@@ -6,12 +6,22 @@ use common::{Project, repository, succeeds, toolkit};
 use std::fs;
 use warpkiln_toolkit::{NvvmArch, Resources};
 
+/// A cap changes ptxas's order of instructions, which has cost a kernel 3% of its speed.
 #[test]
-fn messages_cost_no_spills_and_no_occupancy() {
+fn a_release_build_needs_no_register_cap() {
+    assert!(!ptx_that_costs_nothing("panic_cost", &[]).contains(".maxnreg"));
+}
+
+#[test]
+fn a_cap_keeps_the_occupancy_of_a_dev_build() {
+    assert!(ptx_that_costs_nothing("panic_cost_dev", &["--dev"]).contains(".maxnreg 32"));
+}
+
+fn ptx_that_costs_nothing(name: &str, flags: &[&str]) -> String {
     let source = fs::read_to_string(repository().join("tests/library/src/costs.rs")).unwrap();
-    let project = Project::kernels("panic_cost", "", &source);
-    let [speaking, silent] = [&[][..], &["--trap-only"]].map(|flags| {
-        succeeds(project.build().args(flags));
+    let project = Project::kernels(name, "", &source);
+    let [silent, speaking] = [&["--trap-only"][..], &[]].map(|panics| {
+        succeeds(project.build().args(flags).args(panics));
         toolkit().resources(&project.path("out.ptx"), NvvmArch::Compute90).unwrap()
     });
     assert_eq!([speaking.len(), silent.len()], [source.matches("#[kernel").count(); 2]);
@@ -22,4 +32,5 @@ fn messages_cost_no_spills_and_no_occupancy() {
             "{name}: {speaking:?}, and with bare traps {silent:?}"
         );
     }
+    fs::read_to_string(project.path("out.ptx")).unwrap()
 }

@@ -85,6 +85,31 @@ pub fn panic_while_panicking(four: usize) {
     assert!(four < 4, "outer {}", Faulty(four));
 }
 
+/// Formatting it panics, with a message that formats what it holds.
+struct Nested<T>(T, usize);
+
+impl<T: fmt::Display> fmt::Display for Nested<T> {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        #[inline(never)]
+        fn checked(inner: &impl fmt::Display, four: usize) -> usize {
+            assert!(four < 4, "inner {inner}");
+            four
+        }
+        checked(&self.0, self.1).fmt(f)
+    }
+}
+
+#[kernel]
+pub fn panic_nested_twice(four: usize) {
+    assert!(four < 4, "outer {}", Nested(Nested(four, four), four));
+}
+
+#[kernel]
+pub fn panic_nested_too_deeply(four: usize) {
+    let thrice = Nested(Nested(Nested(four, four), four), four);
+    assert!(four < 4, "outer {}", Nested(Nested(thrice, four), four));
+}
+
 /// Each misuses the library in its own way.
 #[kernel]
 pub unsafe fn misuse(which: usize) {

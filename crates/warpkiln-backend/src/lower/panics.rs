@@ -31,11 +31,16 @@ pub fn make_silent(module: &Module) {
 /// Making a message may itself check an index, and so lead back to the function that is making it.
 /// Those checks never fail, but the recursion would keep the driver from sizing the stack.
 pub fn break_cycles(module: &Module) {
+    let output = |name| module.function(&format!("{}{name}", symbol::OUTPUT));
     let mut starts = panic_functions(module);
-    starts.extend(module.function(&format!("{}claim", symbol::OUTPUT)));
+    starts.extend(output("claim"));
     starts.sort_by_cached_key(|&function| symbol::readable(function));
     for start in starts {
         let (mut reached, mut pending) = (HashSet::new(), vec![start]);
+        if Some(start) == output("claim") {
+            // Whoever calls it goes on to call these.
+            pending.extend(["append", "finish"].into_iter().filter_map(output));
+        }
         while let Some(function) = pending.pop() {
             if function.is_function() && reached.insert(function) {
                 let calls =

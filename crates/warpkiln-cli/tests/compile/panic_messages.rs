@@ -13,5 +13,4 @@ pub fn checked(values: &[u32], i: usize, out: &mut u32) {
 //@ 1 of: call\.uni\s+__assertfail
 //@ has: \.visible \.global .* __warpkiln_panic_record
 //@ lacks: callprototype|__local_depot|malloc
-// Nothing is cut short, but for a panic within the formatting.
-//@ 1 of: call\.uni\s+warpkiln_helper_output_cut_short
+//@ lacks: cut_short

@@ -18,14 +18,18 @@ use core::{
 };
 
 const CUT: &str = " [...]";
+/// A value whose formatting panics with that same value would otherwise never end.
+const MOST_NESTED: u32 = 4;
 
 /// In the host's memory, so that it outlives the context. Null unless the host has set it.
 #[unsafe(export_name = "__warpkiln_panic_record")]
 static mut HOST_RECORD: *mut Record = ptr::null_mut();
 
-/// Who has claimed the three statics below, or 0.
+/// Who has claimed the four statics below, or 0.
 static OWNER: AtomicU64 = AtomicU64::new(0);
 static mut PLACE: *const Location = ptr::null();
+/// How many panics have started since the first. They add nothing to its message.
+static mut NESTED: u32 = 0;
 static mut LENGTH: usize = 0;
 /// Its last byte stays NUL.
 static mut MESSAGE: [u8; TEXT_BYTES] = [0; TEXT_BYTES];
@@ -69,8 +73,15 @@ fn claim(place: *const Location) {
     match OWNER.compare_exchange(0, this_thread, Relaxed, Relaxed) {
         // SAFETY: this thread is now the owner.
         Ok(_) => unsafe { PLACE = place.cast() },
-        // Formatting the message has panicked in its turn.
-        Err(owner) if owner == this_thread => cut_short(),
+        // Formatting the message has panicked in its turn. That panic runs on, to `finish`: a call from here
+        // to a function that never returns would make ptxas give the kernel itself more registers.
+        // SAFETY: this thread is the owner.
+        Err(owner) if owner == this_thread => unsafe {
+            NESTED += 1;
+            if NESTED > MOST_NESTED {
+                trap()
+            }
+        },
         // A trap here would end the launch before the owner has spoken.
         Err(_) if cfg!(target_feature = "compute_70") => loop {
             thread::nanosleep(100_000);
@@ -88,7 +99,7 @@ fn append(text: &str) {
         unroll(1);
         // SAFETY: only the owner gets here, and the index is checked.
         unsafe {
-            if LENGTH < TEXT_BYTES - 1 {
+            if LENGTH < TEXT_BYTES - 1 && NESTED == 0 {
                 (&raw mut MESSAGE).cast::<u8>().add(LENGTH).write(if byte == 0 {
                     b' '
                 } else {
@@ -113,6 +124,10 @@ fn finish() -> ! {
     // SAFETY: only the owner gets here, and it has set `PLACE`. A record that is not null is the
     // host's, whole and mapped. Each string ends in a NUL.
     unsafe {
+        if NESTED > 0 {
+            NESTED = 0;
+            append(CUT);
+        }
         if LENGTH == TEXT_BYTES - 1 {
             LENGTH -= CUT.len();
             append(CUT);

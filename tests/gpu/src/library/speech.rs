@@ -57,10 +57,12 @@ pub fn faults(variant: Variant) -> Vec<(String, Kind)> {
             "breakpoint".into(),
             Box::new(|gpu| expect(run!(gpu, "misuse", 1, 1, (8usize)).is_err(), true)),
         ));
+        tests.push(("panic_nested_too_deeply".into(), Box::new(nested_too_deeply)));
         let cut_short = [
             ("panic_at_length", format!("{:-<1017} [...]", "long")),
             ("panic_through_pointer", "before  [...]".into()),
             ("panic_while_panicking", "outer  [...]".into()),
+            ("panic_nested_twice", "outer  [...]".into()),
         ];
         for (kernel, expected) in cut_short {
             let check = move |gpu: &Gpu| {
@@ -91,6 +93,11 @@ pub fn faults(variant: Variant) -> Vec<(String, Kind)> {
         }
     }
     tests.into_iter().map(|(name, check)| (name, Kind::Fault(check))).collect()
+}
+
+fn nested_too_deeply(gpu: &Gpu) -> Result<()> {
+    expect(run!(gpu, "panic_nested_too_deeply", 1, 1, (4usize)), Err(CudaError::LaunchFailed))?;
+    expect(warpkiln::take_panic().is_none(), true)
 }
 
 type Launched = Result<Result<(), CudaError>>;
