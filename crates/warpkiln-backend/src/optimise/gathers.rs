@@ -19,7 +19,12 @@ const LARGEST_LOOP: usize = 40;
 /// Returns whether it found any.
 pub fn mark(function: Value) -> bool {
     let is_gather = |home: &&Loop| {
-        let is_straight = |block| home.latches == [block] || Test::check_at_end_of(block).is_some();
+        // A check on the counter might be what keeps the next round's load in bounds.
+        let is_on_data = |check: Test| comes_from_loads(check.condition, home, 8);
+        let is_straight = |block| match Test::check_at_end_of(block) {
+            Some(check) => is_on_data(check),
+            None => home.latches == [block],
+        };
         home.blocks.len() > 1
             && home.blocks.iter().copied().all(is_straight)
             && home.instructions().len() <= LARGEST_LOOP
@@ -64,6 +69,15 @@ fn streamed_loads(home: &Loop) -> Vec<Value> {
             && steps_evenly(load.operand(0), home, 6)
     };
     home.header.instructions().into_iter().filter(is_streamed).collect()
+}
+
+/// Whether it changes from round to round only through what the round loads.
+fn comes_from_loads(value: Value, home: &Loop, depth: u32) -> bool {
+    let from_loads = |operand| comes_from_loads(operand, home, depth - 1);
+    value.kind() != ValueKind::Instruction
+        || !home.defines(value)
+        || value.is(Opcode::Load)
+        || depth > 0 && !value.is(Opcode::Phi) && value.operands().into_iter().all(from_loads)
 }
 
 fn origin(pointer: Value, home: &Loop) -> Value {
