@@ -50,6 +50,11 @@ fn a_new_project_is_the_template_and_works_as_it_comes() {
             && said.contains("the CPU says [1, 4, 9, 16]"),
         "{said}"
     );
+    let (source, private) = (
+        folder.join("kernels/src/lib.rs"),
+        "mod private { #[cuda_std::kernel] pub fn not_dead_code() {} }",
+    );
+    fs::write(&source, fs::read_to_string(&source).unwrap() + private).unwrap();
     cargo(&["clippy", "--workspace", "--all-targets", "--", "--deny", "warnings"]);
     let mut for_gpu = warpkiln();
     succeeds(

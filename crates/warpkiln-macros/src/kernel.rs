@@ -19,6 +19,8 @@ pub fn expand(arguments: TokenStream, item: TokenStream) -> Result<TokenStream> 
         .retain(|attribute| !is_named(attribute, "no_mangle") && !is_named(attribute, "inline"));
     unroll::mark_loops(&mut function.block)?;
     function.sig.abi = None;
+    // A host can launch it by name, even from a private module.
+    function.attrs.push(syn::parse_quote!(#[allow(dead_code)]));
 
     let Signature { ident: name, generics, .. } = &function.sig;
     let (marker, types) = (marker_name(name), parameter_types(&function.sig)?);
