@@ -76,6 +76,19 @@ fn replacement(line: &str) -> Option<String> {
             let up = down.checked_sub(start?)?;
             format!("shl.b{bits} {result}, {value}, {up}; shr.{ty} {result}, {result}, {down};")
         }
+        // ptxas packs inserted fields into half registers, and can then write one to the wrong register.
+        // The upper word of a pair is a whole register, and stays.
+        ("bfi", [result, field, base, start, length]) if [*start, *length] != ["32", "32"] => {
+            let [bits, start, length] =
+                [&ty[1..], start, length].map(|number| number.parse::<u32>().ok());
+            let ones = |count: u32| 1u128.unbounded_shl(count).wrapping_sub(1);
+            let (all, start) = (ones(bits?), start?);
+            let mask = ones(length?).unbounded_shl(start) & all;
+            format!(
+                ".reg .{ty} %field, %rest; shl.{ty} %field, {field}, {start}; and.{ty} %field, %field, {mask:#x}; and.{ty} %rest, {base}, {:#x}; or.{ty} {result}, %field, %rest;",
+                all ^ mask
+            )
+        }
         _ => return None,
     })
 }
@@ -94,4 +107,16 @@ fn register_bits(register: &str) -> Option<u32> {
 fn no_line_marker_splits_a_call() {
     let split = ".loc 1 0 0\ncall.uni \n.loc 1 0 0\nf, \n.loc 1 0 0\n();\n.loc 1 2 3\nret;\n";
     assert_eq!(ptx(split), ".loc 1 0 0\ncall.uni \nf, \n();\n.loc 1 2 3\nret;\n");
+}
+
+#[test]
+fn an_inserted_field_becomes_masks() {
+    let masks = |line| {
+        let statements = replacement(line).unwrap();
+        let words = statements.split([' ', ';']).filter(|word| word.starts_with("0x"));
+        words.collect::<Vec<_>>().join(" ")
+    };
+    assert_eq!(masks("bfi.b64 %rd3, %rd2, %rd1, 16, 16;"), "0xffff0000 0xffffffff0000ffff");
+    assert_eq!(masks("bfi.b32 %r3, %r2, %r1, 24, 16;"), "0xff000000 0xffffff");
+    assert_eq!(replacement("bfi.b64 %rd3, %rd2, %rd1, 32, 32;"), None);
 }
