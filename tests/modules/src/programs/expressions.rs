@@ -162,7 +162,7 @@ impl Generator {
                 )
             }
             (_, Type::Float(_)) => format!(
-                "tame_{ty}({ty}::from_{order}_bytes(*b[@ as usize % {places}..].first_chunk().unwrap()))"
+                "quiet_{ty}({ty}::from_{order}_bytes(*b[@ as usize % {places}..].first_chunk().unwrap()))"
             ),
             _ => format!(
                 "{ty}::from_{order}_bytes(*b[@ as usize % {places}..].first_chunk().unwrap())"

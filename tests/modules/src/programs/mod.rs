@@ -11,12 +11,10 @@ use tree::{Node, Type};
 const ARRAY_LENGTHS: [usize; 5] = [1, 3, 4, 7, 12];
 const BUFFER_BYTES: usize = 24;
 
-/// Rust leaves open which NaN arithmetic gives, so its sign and payload must never show.
-const PRELUDE: &str = "use cuda_std::GpuFloat;
-use differential_case::{Input, Output};
-fn tame_f32(value: f32) -> f32 { if value.is_nan() { f32::NAN } else { value } }
-fn tame_f64(value: f64) -> f64 { if value.is_nan() { f64::NAN } else { value } }
-";
+const PRELUDE: &str = concat!(
+    "use cuda_std::GpuFloat;\nuse differential_case::{Input, Output};\n",
+    include_str!("nans.rs")
+);
 
 #[derive(Clone)]
 pub struct Program(Node);
@@ -108,6 +106,20 @@ impl Generator {
 #[cfg(test)]
 mod tests {
     use super::Program;
+
+    include!("nans.rs");
+
+    #[test]
+    fn no_nan_shows_its_bits() {
+        // Each sign, every payload bit, and a signalling NaN.
+        let singles = [0x7fc0_0000, 0xffc0_0000, !0, 0x7f80_0001].map(f32::from_bits);
+        let doubles = [0x7ff8 << 48, 0xfff8 << 48, !0, 0x7ff0 << 48 | 1].map(f64::from_bits);
+        for (single, double) in singles.into_iter().zip(doubles) {
+            assert_eq!((tame_f32(single), tame_f64(double)), (1.5, 1.5));
+            assert_eq!(quiet_f32(single).to_bits(), f32::NAN.to_bits());
+            assert_eq!(quiet_f64(double).to_bits(), f64::NAN.to_bits());
+        }
+    }
 
     #[test]
     fn a_seed_names_one_program() {

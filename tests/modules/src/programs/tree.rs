@@ -33,7 +33,7 @@ impl Type {
         let low = format!("x[{word}].rotate_right({rotation})");
         match self {
             Self::Bool => format!("{low} & 1 == 1"),
-            Self::Float(_) => format!("tame_{self}({self}::from_bits({low} as _))"),
+            Self::Float(_) => format!("quiet_{self}({self}::from_bits({low} as _))"),
             _ if self.bits() == 128 => {
                 format!("(x[{}] as {self}) << 64 | {low} as {self}", (word + 1) % 4)
             }
