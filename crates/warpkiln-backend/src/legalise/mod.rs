@@ -16,6 +16,7 @@ mod hints;
 mod integer_arithmetic;
 mod overlapping_copies;
 mod read_only;
+mod returned_arguments;
 mod signatures;
 mod stack_slots;
 mod tensor_registers;
@@ -86,6 +87,7 @@ pub fn run(
     atomics::remove_scope_markers(module);
     signatures::simplify(module);
     helpers::inline(module);
+    returned_arguments::hide(module);
     if matches!(Dialect::of(arch), Dialect::OpaquePointers) {
         stack_slots::keep_frames_apart(module);
     }
