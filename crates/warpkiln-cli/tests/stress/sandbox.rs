@@ -5,6 +5,7 @@ use std::{
     env, fs,
     path::{Path, PathBuf},
     process::Command,
+    thread,
 };
 
 const IS_INSIDE: &str = "WARPKILN_TEST_IS_IN_SANDBOX";
@@ -25,7 +26,8 @@ impl Needs {
             _ if env::var_os(IS_INSIDE).is_some() => None,
             Self::Nothing => None,
             Self::Mounts => {
-                let mounts = "mount -t tmpfs none . && mount --bind -o ro . .";
+                let mounts =
+                    "mkdir a && mount -t tmpfs none a && mount --bind -o ro a a && umount a";
                 probe(IN_NAMESPACE, mounts).map_err(|why| format!("no mount namespace: {why}"))?;
                 Some(IN_NAMESPACE)
             }
@@ -101,7 +103,7 @@ impl Mount {
 impl Drop for Mount {
     /// Or the project's folder could not be removed.
     fn drop(&mut self) {
-        let _ = Command::new("umount").arg(&self.0).status();
+        undo(Command::new("umount").arg(&self.0));
     }
 }
 
@@ -118,6 +120,15 @@ impl Unwritable {
 
 impl Drop for Unwritable {
     fn drop(&mut self) {
-        let _ = Command::new("chmod").args(["-R", "u+w"]).arg(&self.0).status();
+        undo(Command::new("chmod").args(["-R", "u+w"]).arg(&self.0));
+    }
+}
+
+/// Tests go on after a guard is dropped, so a failure counts; but a second panic would abort.
+fn undo(command: &mut Command) {
+    if thread::panicking() {
+        let _ = command.status();
+    } else {
+        succeeds(command);
     }
 }
