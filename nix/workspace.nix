@@ -39,11 +39,13 @@ in
 rec {
   crates = {
     builder = [
+      ../crates/warpkiln-abi
       ../crates/warpkiln-toolkit
       ../crates/warpkiln-backend
       ../crates/warpkiln-build
     ];
     device = [
+      ../crates/warpkiln-abi
       ../crates/warpkiln-std
       ../crates/warpkiln-macros
     ];

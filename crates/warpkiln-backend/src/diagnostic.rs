@@ -6,6 +6,7 @@ use crate::{
     symbol,
 };
 use std::{collections::HashSet, fs};
+use warpkiln_abi::symbols;
 
 /// Gathers diagnostics about one state of a module.
 pub struct Report {
@@ -56,11 +57,11 @@ impl Report {
 
 /// Whether somebody wrote it, rather than the optimiser or `#[kernel]`.
 pub fn is_in_source(frame: &Frame) -> bool {
-    frame.line != 0 && !frame.function.starts_with("__warpkiln")
+    frame.line != 0 && !frame.function.starts_with(symbols::PREFIX)
 }
 
 /// An instruction that the optimiser made or merged has no line, so a later one's stands in.
-fn nearest_frames(site: Value) -> Vec<Frame> {
+pub fn nearest_frames(site: Value) -> Vec<Frame> {
     let following = site.parent_function().instructions().into_iter();
     let following = following.skip_while(|&other| other != site).filter_map(Value::location);
     following

@@ -9,6 +9,10 @@ pub enum Error {
     #[error("the crate has no kernel")]
     NoKernels,
 
+    /// The device library's version of the ABI.
+    #[error("{}", warpkiln_abi::mismatch("the kernel crate's cuda_std", *.0, "the back end").as_str())]
+    AbiVersion(u64),
+
     /// Each entry is a diagnostic in rustc's style.
     #[error("the GPU cannot run this code\n\n{}", .0.join("\n"))]
     Unsupported(Vec<String>),

@@ -3,15 +3,16 @@
 use crate::llvm::{Block, Opcode, Value, ValueKind};
 use std::{
     collections::{HashMap, HashSet},
+    hash::Hash,
     iter::successors,
 };
 
 /// It leaves out the blocks that nothing reaches.
-pub struct Flow {
+pub struct Flow<Node = Block> {
     /// Each comes after all that lead to it, but for the branches that go round a loop again.
-    pub blocks: Vec<Block>,
-    positions: HashMap<Block, usize>,
-    predecessors: HashMap<Block, Vec<Block>>,
+    pub blocks: Vec<Node>,
+    positions: HashMap<Node, usize>,
+    predecessors: HashMap<Node, Vec<Node>>,
     /// By position, the last other block that every path to this one passes.
     dominators: Vec<usize>,
 }
@@ -25,11 +26,12 @@ pub struct Loop {
     members: HashSet<Block>,
 }
 
-impl Flow {
-    pub fn of(function: Value) -> Self {
+impl<Node: Copy + Eq + Hash> Flow<Node> {
+    /// Of any graph in which no edge leads to `start`.
+    pub fn over(start: Node, successors: impl Fn(Node) -> Vec<Node>) -> Self {
         let (mut blocks, mut predecessors) = (Vec::new(), HashMap::<_, Vec<_>>::new());
-        let visit = |block: Block| (block, block.terminator().successors());
-        let mut path = vec![visit(function.blocks()[0])];
+        let visit = |block| (block, successors(block));
+        let mut path = vec![visit(start)];
         while let Some((block, unvisited)) = path.last_mut() {
             let Some(next) = unvisited.pop() else {
                 blocks.extend(path.pop().map(|(block, _)| block));
@@ -70,14 +72,24 @@ impl Flow {
     }
 
     /// One for each edge.
-    pub fn predecessors(&self, block: Block) -> &[Block] {
+    pub fn predecessors(&self, block: Node) -> &[Node] {
         self.predecessors.get(&block).map_or(&[], Vec::as_slice)
     }
 
     /// `block`, and back to the entry the others that every path to it passes.
-    pub fn dominators(&self, block: Block) -> impl Iterator<Item = Block> {
+    pub fn dominators(&self, block: Node) -> impl Iterator<Item = Node> {
         let next = |&position: &usize| (position > 0).then(|| self.dominators[position]);
         successors(Some(self.positions[&block]), next).map(|position| self.blocks[position])
+    }
+
+    pub fn contains(&self, block: Node) -> bool {
+        self.positions.contains_key(&block)
+    }
+}
+
+impl Flow {
+    pub fn of(function: Value) -> Self {
+        Self::over(function.blocks()[0], |block| block.terminator().successors())
     }
 
     pub fn dominates(&self, first: Block, second: Block) -> bool {

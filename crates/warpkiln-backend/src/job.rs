@@ -21,7 +21,7 @@ pub struct Options {
     pub fast_div: bool,
     /// Fuse a multiply and an add, rounding once.
     pub fma_contraction: bool,
-    /// Replace the `libm` crate's functions with libdevice's.
+    /// Replace the `libm` crate's functions with libdevice's, where only the last digits differ.
     pub override_libm: bool,
     /// Report a panic's message and place before trapping.
     pub panic_messages: bool,
@@ -29,8 +29,10 @@ pub struct Options {
     pub use_constant_memory: bool,
     /// Record each instruction's file and line.
     pub line_info: bool,
-    /// The stack limit that the host program sets, in bytes. It changes only the warnings.
+    /// Each thread's stack in bytes, in place of the back end's estimate.
     pub stack_size: Option<u64>,
+    /// The heap in bytes, in place of a size that suits the GPU.
+    pub heap_size: Option<u64>,
 }
 
 impl Default for Options {
@@ -41,12 +43,13 @@ impl Default for Options {
             ftz: false,
             fast_sqrt: false,
             fast_div: false,
-            fma_contraction: true,
-            override_libm: true,
+            fma_contraction: false,
+            override_libm: false,
             panic_messages: true,
             use_constant_memory: false,
             line_info: false,
             stack_size: None,
+            heap_size: None,
         }
     }
 }
@@ -60,6 +63,10 @@ pub struct Job {
     pub libdevice: PathBuf,
     pub ptxas: PathBuf,
     pub options: Options,
+    /// The folder that source files are named from.
+    pub workspace: PathBuf,
+    /// The folders of the user's own packages, whose lines are the ones to report.
+    pub own_packages: Vec<PathBuf>,
 }
 
 impl Job {

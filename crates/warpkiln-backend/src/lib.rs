@@ -3,7 +3,9 @@
 //! Describe the work as a [`Job`] and call [`Job::run`], which does it in a child process.
 //! `pipeline.rs` lists the stages.
 
+mod analysis;
 mod call_graph;
+mod contents;
 mod diagnostic;
 mod error;
 mod expansion;
@@ -21,17 +23,17 @@ mod occupancy;
 mod optimise;
 mod pipeline;
 mod print;
+mod ptx;
 mod ptxas;
 mod reach;
-mod repair;
 mod symbol;
 mod usage;
 mod validate;
 mod worker;
 
+pub use contents::{Contents, Item};
 pub use error::Error;
 pub use job::{Job, Options, Stage, TIME_LIMIT_SETTING};
-pub use launch::kernel_layouts;
 pub use usage::Usage;
 
 /// Changes whenever the back end's source does.

@@ -4,32 +4,39 @@
 //! in it. So it is asked what each small kernel would take with bare traps, and if that is a step lower,
 //! the kernel is capped there, provided that it spills no more.
 
-use crate::{Error, Job, launch::Launches, ptxas, symbol};
+use crate::{
+    Error, Job,
+    launch::Launches,
+    ptx::{Function, Instruction, Ptx},
+    ptxas, symbol,
+};
 use std::{collections::HashMap, fs};
 use warpkiln_toolkit::{IoContext, NvvmArch, Resources};
 
 /// ptxas takes too long over more, and such kernels have too many registers for a few to matter.
-const MOST_LINES: usize = 1000;
+const MOST_STATEMENTS: usize = 1000;
 /// With no more registers than this, every GPU runs all the threads that it can hold.
 const FULL_OCCUPANCY: u32 = 32;
 
 /// `panics` names the functions that only a panicking thread calls.
-pub fn keep(job: &Job, ptx: &str, panics: &[String], launches: &Launches) -> Result<String, Error> {
+pub fn keep(job: &Job, ptx: &Ptx, panics: &[String], launches: &Launches) -> Result<String, Error> {
     match capped(job, ptx, panics, launches) {
         // The module is right without caps, whatever ptxas makes of the trial versions.
-        Err(Error::InvalidPtx { .. }) => Ok(ptx.into()),
+        Err(Error::InvalidPtx { .. }) => Ok(ptx.to_string()),
         other => other,
     }
 }
 
-fn capped(job: &Job, ptx: &str, panics: &[String], launches: &Launches) -> Result<String, Error> {
+fn capped(job: &Job, ptx: &Ptx, panics: &[String], launches: &Launches) -> Result<String, Error> {
     let is_free = |name: &str| {
         launches
             .get(&format!("{}{name}", symbol::KERNEL_ENTRY))
-            .is_some_and(|launch| launch.max_registers + launch.min_blocks == 0)
+            .is_some_and(|launch| launch.bounds.max_registers + launch.bounds.min_blocks == 0)
     };
-    let mut kernels = small_kernels_that_panic(ptx, panics);
-    kernels.retain(|name| is_free(name));
+    let small =
+        ptx.functions.iter().filter(|function| is_small_kernel_that_panics(function, panics));
+    let mut kernels: Vec<_> =
+        small.map(|kernel| kernel.name).filter(|name| is_free(name)).collect();
     // Older PTX mostly runs on later GPUs, which hold more threads.
     let own = job.options.arch;
     let likely = if own.capability() < 90 { NvvmArch::Compute90 } else { own };
@@ -44,7 +51,7 @@ fn capped(job: &Job, ptx: &str, panics: &[String], launches: &Launches) -> Resul
         let trial = measure(job, &with_caps(ptx, &kernels, cap), &kernels, arch)?;
         kernels.retain(|name| trial[*name].spill_bytes <= silent[*name].spill_bytes);
     }
-    Ok(with_caps(ptx, &kernels, cap))
+    Ok(with_caps(ptx, &kernels, cap).to_string())
 }
 
 /// The most registers that allow as many warps as `registers` does. A quarter of a multiprocessor has 512
@@ -54,59 +61,44 @@ fn step_above(registers: u32) -> u32 {
     512 / warps / 8 * 8
 }
 
-/// The function that the text after a `call` instruction's name calls.
-fn callee(operands: &str) -> &str {
-    let operands = operands.trim_start();
-    let after_result = operands.strip_prefix('(').and_then(|rest| Some(rest.split_once(',')?.1));
-    after_result.unwrap_or(operands).split([',', ';']).next().unwrap_or_default().trim()
-}
-
-fn calls_a_panic(operands: &str, panics: &[String]) -> bool {
-    panics.iter().any(|name| name == callee(operands))
-}
-
-const CALL: &str = "call.uni";
-const ENTRY: &str = ".entry ";
-
 /// One that calls anything else is not small.
-fn small_kernels_that_panic<'a>(ptx: &'a str, panics: &[String]) -> Vec<&'a str> {
-    let name_if_wanted = |text: &'a str| {
-        let body = text.split("\n}").next()?;
-        let calls = || body.split(CALL).skip(1);
-
-        (body.lines().count() <= MOST_LINES
-            && calls().next().is_some()
-            && calls().all(|call| calls_a_panic(call, panics)))
-        .then(|| body.split('(').next())?
-    };
-    ptx.split(ENTRY).skip(1).filter_map(name_if_wanted).collect()
+fn is_small_kernel_that_panics(function: &Function, panics: &[String]) -> bool {
+    let instructions = || function.body.iter().filter_map(|statement| statement.instruction());
+    let callees = || instructions().filter_map(|instruction| instruction.callee());
+    function.is_kernel
+        && function.body.len() <= MOST_STATEMENTS
+        && callees().next().is_some()
+        && callees().all(|(callee, _)| panics.iter().any(|name| name == callee))
 }
 
-fn with_traps(ptx: &str, panics: &[String]) -> String {
-    let mut pieces = ptx.split(CALL);
-    let start = pieces.next().unwrap_or_default().to_owned();
-    pieces.fold(start, |done, call| match call.split_once(';') {
-        // One with a result comes after a trap, and ptxas crashes if that result is read but never set.
-        Some((_, rest)) if calls_a_panic(call, panics) && !call.trim_start().starts_with('(') => {
-            done + "trap;" + rest
+fn with_traps<'a>(ptx: &Ptx<'a>, panics: &[String]) -> Ptx<'a> {
+    // One with a result comes after a trap, and ptxas crashes if that result is read but never set.
+    let is_panic = |call: Instruction| matches!(call.callee(), Some((callee, false)) if panics.iter().any(|name| name == callee));
+    let mut silent = ptx.clone();
+    for statement in silent
+        .functions
+        .iter_mut()
+        .filter(|function| function.is_kernel)
+        .flat_map(|kernel| &mut kernel.body)
+    {
+        if statement.instruction().is_some_and(is_panic) {
+            statement.text = "trap;".into();
         }
-        _ => done + CALL + call,
-    })
+    }
+    silent
 }
 
-fn with_caps(ptx: &str, kernels: &[&str], cap: impl Fn(&str) -> u32) -> String {
-    let with_cap = |text: &str| match text.split_once('(').zip(text.split_once("\n{")) {
-        Some(((name, _), (head, body))) if kernels.contains(&name) => {
-            format!("{head}\n.maxnreg {}\n{{{body}", cap(name))
-        }
-        _ => text.into(),
-    };
-    ptx.split(ENTRY).map(with_cap).collect::<Vec<_>>().join(ENTRY)
+fn with_caps<'a>(ptx: &Ptx<'a>, kernels: &[&str], cap: impl Fn(&str) -> u32) -> Ptx<'a> {
+    let mut capped = ptx.clone();
+    for kernel in capped.functions.iter_mut().filter(|function| kernels.contains(&function.name)) {
+        *kernel.head.to_mut() += &format!(".maxnreg {}\n", cap(kernel.name));
+    }
+    capped
 }
 
 fn measure(
     job: &Job,
-    ptx: &str,
+    ptx: &Ptx,
     kernels: &[&str],
     arch: NvvmArch,
 ) -> Result<HashMap<String, Resources>, Error> {
@@ -114,7 +106,7 @@ fn measure(
         return Ok(HashMap::new());
     }
     let file = job.folder.join("occupancy.ptx");
-    fs::write(&file, ptx).cannot("write", &file)?;
+    fs::write(&file, ptx.to_string()).cannot("write", &file)?;
     let found = Resources::parse(&ptxas::report(job, &file, kernels, arch)?);
     fs::remove_file(&file).cannot("remove", &file)?;
     Ok(found.into_iter().collect())

@@ -1,17 +1,18 @@
 //! The stages, in order. This runs in the worker process.
 
 use crate::{
-    Error, Job, Stage, inlining, launch, legalise,
+    Contents, Error, Job, Stage, legalise,
     libdevice::Libdevice,
     link::Archive,
-    llvm, lower, nvvm, occupancy, optimise, print, ptxas, repair,
+    llvm,
+    lower::{self, Lowered},
+    nvvm, occupancy, optimise, print, ptx, ptxas,
     validate::{self, Findings},
 };
 use std::{fs, panic::resume_unwind, path::PathBuf, thread};
 use warpkiln_toolkit::{IoContext, settings};
 
-/// Returns the warnings.
-pub fn run(job: &Job) -> Result<Vec<String>, Error> {
+pub fn run(job: &Job) -> Result<Contents, Error> {
     llvm::load(&job.libllvm, optimise::LLVM_OPTIONS).map_err(|reason| Error::Load {
         path: job.libllvm.clone(),
         reason,
@@ -27,13 +28,13 @@ pub fn run(job: &Job) -> Result<Vec<String>, Error> {
     keep(job.bitcode(), &module.to_bitcode())?;
 
     job.enter(Stage::Lower)?;
-    let (launches, mut diagnostics) = lower::run(&mut module, &archive, &libdevice, &job.options)?;
+    let Lowered { launches, contents, mut diagnostics } =
+        lower::run(&mut module, &archive, &libdevice, &job.options)?;
     keep(job.bitcode(), &module.to_bitcode())?;
 
     job.enter(Stage::Optimise)?;
     optimise::run(&mut module, &launches);
-    lower::after_optimising(&module);
-    inlining::limit(&module);
+    lower::after_optimising(&mut module, job);
     keep(job.bitcode(), &module.to_bitcode())?;
 
     job.enter(Stage::Validate)?;
@@ -44,6 +45,7 @@ pub fn run(job: &Job) -> Result<Vec<String>, Error> {
     }
 
     job.enter(Stage::Legalise)?;
+    optimise::fuse_where_asked(&module, &launches, &libdevice);
     legalise::run(&mut module, &archive, &libdevice, &job.options)?;
     keep(job.bitcode(), &module.to_bitcode())?;
 
@@ -57,16 +59,17 @@ pub fn run(job: &Job) -> Result<Vec<String>, Error> {
         .iter()
         .any(|function| libdevice.signature_of(&function.name()).is_some());
     let ptx =
-        repair::ptx(&nvvm::compile(job, &nvvm_ir, uses_libdevice.then(|| libdevice.bitcode()))?);
+        ptx::repair(&nvvm::compile(job, &nvvm_ir, uses_libdevice.then(|| libdevice.bitcode()))?);
     keep(job.ptx(), ptx.as_bytes())?;
 
     job.enter(Stage::Check)?;
     let panics = print::panic_functions(&module, &job.options);
+    let ptx = ptx::Ptx::parse(&ptx);
     let ptx = thread::scope(|scope| {
         let check = scope.spawn(|| ptxas::check_result(job, &ptx));
         let capped = occupancy::keep(job, &ptx, &panics, &launches);
         check.join().unwrap_or_else(|panic| resume_unwind(panic)).and(capped)
     })?;
-    keep(job.ptx(), (ptx + &launch::layout_comments(&launches)).as_bytes())?;
-    Ok(warnings)
+    keep(job.ptx(), ptx.as_bytes())?;
+    Ok(Contents { warnings, ..contents })
 }

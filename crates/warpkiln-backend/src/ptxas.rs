@@ -1,6 +1,6 @@
 //! ptxas as a checker and a measurer of PTX. Given a virtual architecture it only parses, which is quick.
 
-use crate::{Error, Job};
+use crate::{Error, Job, ptx::Ptx};
 use std::{path::Path, process::Command};
 use warpkiln_toolkit::{IoContext, NvvmArch};
 
@@ -43,17 +43,17 @@ pub fn report(job: &Job, ptx: &Path, kernels: &[&str], arch: NvvmArch) -> Result
 }
 
 /// The last check of all: libnvvm can succeed and give PTX that no driver would load.
-pub fn check_result(job: &Job, ptx: &str) -> Result<(), Error> {
-    let lines: Vec<_> = ptx.lines().collect();
+pub fn check_result(job: &Job, ptx: &Ptx) -> Result<(), Error> {
     let quote = |Fault { line, message }| {
-        format!("{message}, in `{}`", lines.get(line - 1).unwrap_or(&"").trim())
+        format!(
+            "{message}, in `{}`",
+            ptx.to_string().lines().nth(line - 1).unwrap_or_default().trim()
+        )
     };
     let mut faults: Vec<_> =
         faults_in(job, &job.ptx(), job.options.arch)?.into_iter().map(quote).collect();
-    let externals = lines.iter().filter_map(|line| line.strip_prefix(".extern .func"));
-    let names =
-        externals.filter_map(|line| line.trim_end_matches(['(', ';']).split_whitespace().last());
-    let undefined = names.filter(|name| !crate::symbol::DRIVER_FUNCTIONS.contains(name));
+    let undefined =
+        ptx.externals.iter().filter(|name| !crate::symbol::DRIVER_FUNCTIONS.contains(name));
     faults.extend(undefined.map(|name| format!("`{name}` is called but not defined")));
     if faults.is_empty() {
         return Ok(());

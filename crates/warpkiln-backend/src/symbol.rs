@@ -1,24 +1,12 @@
-//! Symbol names: those that `cuda_std`'s macros make, and those that people read.
+//! The back end's own symbol names, and those that people read. `warpkiln_abi::symbols` has the shared ones.
 
 use crate::llvm::Value;
+use warpkiln_abi::symbols::KERNEL_BODY;
 
-/// The user's function.
-pub const KERNEL_BODY: &str = "__warpkiln_body_";
-/// Takes a pointer to each parameter's value, and calls the body.
-pub const KERNEL_CALLER: &str = "__warpkiln_call_";
-/// A table of the parameters' layouts.
-pub const KERNEL_PARAMS: &str = "__warpkiln_params_";
-/// What `#[kernel]`'s arguments say.
-pub const KERNEL_BOUNDS: &str = "__warpkiln_bounds_";
 /// The entry. It gets the kernel's own name only when printed, as that may be `sinf` or `memcpy`.
 pub const KERNEL_ENTRY: &str = "__warpkiln_entry_";
-
-/// Functions of `cuda_std` that the back end adds calls to.
-pub const HELPER: &str = "__warpkiln_helper_";
-/// Those of them that take formatted text, and must stay out of line.
-pub const OUTPUT: &str = "__warpkiln_helper_output_";
-/// Where the host may put the address of its own record of a panic.
-pub const PANIC_RECORD: &str = "__warpkiln_panic_record";
+/// Wraps a pointer to memory that nothing writes while the kernel runs, until `legalise` removes it.
+pub const READ_ONLY_MARKER: &str = "__warpkiln_read_only";
 /// The shared memory whose size a launch chooses.
 pub const DYNAMIC_SHARED: &str = "__warpkiln_dynamic_shared_memory";
 

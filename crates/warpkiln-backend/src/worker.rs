@@ -3,7 +3,7 @@
 //! The child is the running program itself, since nothing else of ours need be installed. A
 //! constructor takes it over before `main`, so none of the program's own code runs a second time.
 
-use crate::{Error, Job, Stage, TIME_LIMIT_SETTING, Usage, pipeline};
+use crate::{Contents, Error, Job, Stage, TIME_LIMIT_SETTING, Usage, pipeline};
 use serde::{Serialize, de::DeserializeOwned};
 use std::{
     env, fs,
@@ -37,8 +37,8 @@ static CONSTRUCTOR: extern "C" fn() = become_worker_if_asked;
 const PROGRESS_INTERVAL: Duration = Duration::from_secs(10);
 
 impl Job {
-    /// Compiles [`Self::archive`] to [`Self::ptx`] in a child process, and returns the warnings.
-    pub fn run(&self) -> Result<Vec<String>, Error> {
+    /// Compiles [`Self::archive`] to [`Self::ptx`] in a child process.
+    pub fn run(&self) -> Result<Contents, Error> {
         ensure_linked_into_program()?;
         let limit = time_limit()?;
         let outcome = self.folder.join(OUTCOME_FILE);

@@ -5,10 +5,14 @@ use crate::{
     crate_graph::CrateGraph,
     device_cargo::{self, DeviceCargo},
     failure::{self, Failure},
+    sysroot::TARGET,
+    unit_graph,
+    watch::Inputs,
 };
-use cargo_metadata::{Artifact, CompilerMessage, CrateType, Message, diagnostic::DiagnosticLevel};
+use cargo_metadata::{
+    Artifact, BuildScript, CompilerMessage, CrateType, Message, diagnostic::DiagnosticLevel,
+};
 use std::{
-    collections::BTreeSet,
     env, fs,
     io::{self, BufRead, BufReader, ErrorKind, IsTerminal, Read, Write},
     path::{Path, PathBuf},
@@ -20,27 +24,26 @@ use warpkiln_toolkit::{IoContext, store};
 /// What the paths in cargo's list of sources are relative to, whatever the user has configured.
 const DEP_INFO_BASE: &str = "/";
 
-/// What an archive was made from.
-pub struct Sources {
-    pub files: Vec<PathBuf>,
-    /// Those that `env!` and `option_env!` read.
-    pub variables: BTreeSet<String>,
+/// A macro or a build script may have had the same crate built for the host.
+pub fn is_for_gpu(artifact: &Artifact) -> bool {
+    artifact.filenames.iter().any(|file| file.iter().any(|part| part == TARGET))
 }
 
 impl DeviceCargo {
-    /// Puts the archive at `destination`.
+    /// Puts the archive at `destination`, and adds to `inputs` what it is made from. Returns its crates.
     pub fn build_archive(
         &self,
         release: bool,
         arguments: &[String],
         destination: &Path,
-    ) -> Result<Sources> {
+        inputs: &mut Inputs,
+    ) -> Result<Vec<Artifact>> {
         cargo_arguments::refuse_reserved(arguments)?;
         // cargo's own lock ends too soon: another build could replace the archive before it is taken.
         let lock = device_cargo::lock_in(&self.target_folder);
         let _lock = store::lock(&lock, "a device build").cannot("lock", lock)?;
 
-        let artifacts = self
+        let (mut artifacts, scripts) = self
             .evict_namesakes(release, arguments)
             .and_then(|()| self.run(self.build_command(release, arguments)))
             .map_err(|failure| failure::explain(failure, self, release, arguments))?;
@@ -61,15 +64,30 @@ impl DeviceCargo {
         let dep_info = archive.with_extension("d");
         let rule = fs::read_to_string(&dep_info).cannot("read", &dep_info)?;
         // cargo does not notice when a full disk cuts this file short.
-        let mut sources = prerequisites(&rule)
+        let sources = prerequisites(&rule)
             .ok_or(io::Error::from(ErrorKind::StorageFull))
             .cannot("write", dep_info)?;
-        sources.extend([self.workspace.join("Cargo.toml"), self.lockfile.clone()]);
+        inputs.files.extend(sources);
+        inputs.files.extend([self.workspace.join("Cargo.toml"), self.lockfile.clone()]);
+        inputs.working_folders.extend(self.manifest.parent().map(Path::to_owned));
+        inputs.add_variables_of(&artifacts, &archive.as_std_path().with_file_name("deps"));
         let local =
-            artifacts.iter().filter(|artifact| artifact.package_id.repr.starts_with("path+"));
-        sources.extend(local.map(|artifact| artifact.manifest_path.clone().into()));
-        let variables = variables_read(&archive.as_std_path().with_file_name("deps"), &artifacts);
-        Ok(Sources { files: sources, variables })
+            artifacts.iter().filter(|artifact| unit_graph::is_local(&artifact.package_id.repr));
+        for manifest in local
+            .flat_map(|artifact| unit_graph::manifests_above(artifact.manifest_path.as_std_path()))
+        {
+            // It may inherit from a workspace of its own.
+            inputs.files.insert(manifest);
+        }
+        for script in &scripts {
+            let package =
+                artifacts.iter().find(|artifact| artifact.package_id == script.package_id);
+            if let Some(folder) = package.and_then(|artifact| artifact.manifest_path.parent()) {
+                inputs.add_build_script(script, folder.as_std_path());
+            }
+        }
+        artifacts.retain(is_for_gpu);
+        Ok(artifacts)
     }
 
     fn build_command(&self, release: bool, arguments: &[String]) -> Command {
@@ -113,7 +131,7 @@ impl DeviceCargo {
     }
 
     /// Shows cargo's own output and rustc's warnings as they come, and keeps errors for the caller.
-    fn run(&self, mut cargo: Command) -> Result<Vec<Artifact>, Failure> {
+    fn run(&self, mut cargo: Command) -> Result<(Vec<Artifact>, Vec<BuildScript>), Failure> {
         let colour_is_chosen = ["CARGO_TERM_COLOR", "NO_COLOR"].map(env::var_os) != [None, None];
         if io::stderr().is_terminal() && !colour_is_chosen {
             cargo.env("CARGO_TERM_COLOR", "always");
@@ -123,48 +141,24 @@ impl DeviceCargo {
         let stderr = child.stderr.take().expect("stderr is piped");
         let log = thread::spawn(|| show_and_keep(stderr));
 
-        let (mut artifacts, mut errors) = (Vec::new(), Vec::new());
+        let (mut artifacts, mut scripts, mut errors) = (Vec::new(), Vec::new(), Vec::new());
         let stdout = BufReader::new(child.stdout.take().expect("stdout is piped"));
         for message in Message::parse_stream(stdout).map_while(io::Result::ok) {
             match message {
                 Message::CompilerMessage(message) => sort_diagnostic(message, &mut errors),
                 Message::CompilerArtifact(artifact) => artifacts.push(artifact),
+                Message::BuildScriptExecuted(script) => scripts.push(script),
                 _ => {}
             }
         }
         let status = child.wait().cannot("wait for", &self.compiler.cargo)?;
         let log = log.join().unwrap_or_default();
         if status.success() {
-            Ok(artifacts)
+            Ok((artifacts, scripts))
         } else {
             Err(Failure::Cargo { status, log, errors, artifacts })
         }
     }
-}
-
-/// Only rustc's own lists of sources have them. One from an earlier build can only add a needless name.
-fn variables_read(deps: &Path, artifacts: &[Artifact]) -> BTreeSet<String> {
-    let prefixes: Vec<_> = artifacts
-        .iter()
-        .map(|artifact| format!("{}-", artifact.target.name.replace('-', "_")))
-        .collect();
-    let is_wanted = |file: &PathBuf| {
-        let name = file.file_name().unwrap_or_default().to_string_lossy();
-        name.ends_with(".d") && prefixes.iter().any(|prefix| name.starts_with(prefix))
-    };
-    let lists =
-        store::entries_named(deps, "").into_iter().filter(is_wanted).flat_map(fs::read_to_string);
-    let names_in = |list: String| -> Vec<_> {
-        list.lines()
-            .filter_map(|line| line.strip_prefix("# env-dep:")?.split('=').next())
-            .map(String::from)
-            .collect()
-    };
-    // cargo sets these itself.
-    lists
-        .flat_map(names_in)
-        .filter(|name| !name.starts_with("CARGO_") && name != "OUT_DIR")
-        .collect()
 }
 
 fn show_and_keep(output: impl Read) -> String {

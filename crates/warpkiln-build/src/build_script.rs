@@ -1,7 +1,7 @@
-//! Running inside a build script: the outer cargo's folders, variables and change tracking.
+//! Running inside a build script: the outer cargo's folders and variables.
 
-use std::{collections::BTreeSet, env, path::PathBuf, process::Command};
-use warpkiln_toolkit::{Environment, Toolkit, settings};
+use std::{env, path::PathBuf, process::Command};
+use warpkiln_toolkit::Environment;
 
 /// What the outer cargo tells a build script about the host build. The device build, and the build
 /// scripts inside it, must not mistake these for their own.
@@ -19,16 +19,19 @@ const HOST_VARIABLES: [&str; 8] = [
 ];
 
 /// `cargo run` and `cargo test` set `OUT_DIR` too, but only a build script gets `NUM_JOBS` with it.
-fn out_dir(env: &Environment) -> Option<PathBuf> {
+pub fn out_dir(env: &Environment) -> Option<PathBuf> {
     env.get("NUM_JOBS").and(env.path("OUT_DIR"))
+}
+
+/// OUT_DIR is TARGET/PROFILE/build/PACKAGE/out, unless some other build system chose it.
+pub fn profile_folder(env: &Environment) -> Option<PathBuf> {
+    let out_dir = out_dir(env)?;
+    Some(out_dir.ancestors().nth(2).filter(|folder| folder.ends_with("build"))?.parent()?.into())
 }
 
 /// The outer build's target folder, so that all its build scripts and profiles share one device build.
 pub fn outer_target_folder(env: &Environment) -> Option<PathBuf> {
-    let out_dir = out_dir(env)?;
-    // OUT_DIR is TARGET/PROFILE/build/PACKAGE/out, unless some other build system chose it.
-    let build = out_dir.ancestors().nth(2).filter(|folder| folder.ends_with("build"));
-    Some(build.and_then(|build| build.ancestors().nth(2)).unwrap_or(&out_dir).into())
+    profile_folder(env).and_then(|folder| Some(folder.parent()?.into())).or(out_dir(env))
 }
 
 pub fn forget_host_build(command: &mut Command) {
@@ -49,29 +52,5 @@ pub fn warn(env: &Environment, warnings: &str) {
     }
     for line in warnings.split_terminator(['\n', '\r']) {
         println!("cargo::warning={}", line.strip_prefix("warning: ").unwrap_or(line));
-    }
-}
-
-/// Asks cargo to run the build script again when any of the files, the variables or our settings change.
-pub fn watch(
-    env: &Environment,
-    files: impl Iterator<Item = PathBuf>,
-    variables: &BTreeSet<String>,
-) {
-    if out_dir(env).is_none() {
-        return;
-    }
-    for file in files {
-        // A name that a directive cannot carry becomes a missing file, which always counts as changed.
-        println!("cargo::rerun-if-changed={}", file.to_string_lossy().replace(['\n', '\r'], "?"));
-    }
-    for name in settings::ALL
-        .iter()
-        .chain(&Toolkit::ROOT_VARIABLES)
-        .chain(&["CARGO_TARGET_NVPTX64_NVIDIA_CUDA_RUSTFLAGS"])
-        .copied()
-        .chain(variables.iter().map(String::as_str))
-    {
-        println!("cargo::rerun-if-env-changed={name}");
     }
 }

@@ -1,8 +1,13 @@
 use crate::{
-    CudaBuilderError, NvvmArch, Result, archive::Sources, build_script, device_cargo::DeviceCargo,
-    image, module_cache::ModuleCache,
+    CudaBuilderError, NvvmArch, Result, build_script,
+    device_cargo::DeviceCargo,
+    host::{self, Wishes},
+    image,
+    module_cache::ModuleCache,
+    watch::Inputs,
 };
 use std::{
+    collections::BTreeSet,
     fs,
     path::{Path, PathBuf},
     process::Command,
@@ -37,7 +42,8 @@ pub struct CudaBuilder {
     final_module_path: Option<PathBuf>,
     emit: Vec<EmitOption>,
     arch: Option<NvvmArch>,
-    release: bool,
+    release: Option<bool>,
+    may_differ: Vec<String>,
     debug: DebugInfo,
     line_info: Option<bool>,
     build_args: Vec<String>,
@@ -55,7 +61,8 @@ impl CudaBuilder {
             final_module_path: None,
             emit: Vec::new(),
             arch: None,
-            release: true,
+            release: None,
+            may_differ: Vec::new(),
             debug: DebugInfo::None,
             line_info: None,
             build_args: Vec::new(),
@@ -85,21 +92,31 @@ impl CudaBuilder {
         self
     }
 
-    /// Adds arguments for cargo, such as `--features` or `--locked`.
+    /// Adds arguments for cargo, such as `--locked`. In a build script the kernel crate gets the features that it
+    /// has on the host, with no argument.
     pub fn build_args(mut self, arguments: &[impl AsRef<str>]) -> Self {
         self.build_args.extend(arguments.iter().map(|argument| argument.as_ref().to_owned()));
         self
     }
 
-    /// With `false`, uses cargo's `dev` profile, so overflow checks and `debug_assert!` are on. The
-    /// code is optimised either way. On by default.
+    /// Lets these features be on for only the host, or only the GPU. Name those that change nothing that a kernel
+    /// does, such as `std`.
+    pub fn features_may_differ(mut self, features: &[impl AsRef<str>]) -> Self {
+        self.may_differ.extend(features.iter().map(|feature| feature.as_ref().to_owned()));
+        self
+    }
+
+    /// Chooses cargo's `release` profile, or with `false` its `dev` profile, which has overflow checks and
+    /// `debug_assert!`. The code is optimised either way.
+    ///
+    /// By default a build script gives each crate the checks that it has on the host. Elsewhere it is `true`.
     pub fn release(mut self, release: bool) -> Self {
-        self.release = release;
+        self.release = Some(release);
         self
     }
 
     /// Records each instruction's file and line, for compute-sanitizer and Nsight Compute. The code stays
-    /// the same, but the PTX holds the sources' paths. By default it is on only without [`Self::release`].
+    /// the same, but the PTX holds the sources' paths. By default it is on only with `release(false)`.
     pub fn generate_line_info(mut self, on: bool) -> Self {
         self.line_info = Some(on);
         self
@@ -111,10 +128,20 @@ impl CudaBuilder {
         self
     }
 
-    /// States the `ResourceLimit::StackSize` that the host program sets, so that the build warns only
-    /// of kernels that need more. It does not set the limit.
+    /// The stack that each thread needs, in place of the build's estimate. It matters to kernels that recurse or
+    /// call through pointers.
+    ///
+    /// The `warpkiln` crate raises the context's limit to this when the module is loaded. A program that loads it
+    /// by other means must set that limit itself.
     pub fn stack_size(mut self, bytes: u64) -> Self {
         self.options.stack_size = Some(bytes);
+        self
+    }
+
+    /// The heap that all threads need together, in place of a size that suits the GPU. It is set as
+    /// [`Self::stack_size`] is.
+    pub fn heap_size(mut self, bytes: u64) -> Self {
+        self.options.heap_size = Some(bytes);
         self
     }
 
@@ -142,14 +169,15 @@ impl CudaBuilder {
         self
     }
 
-    /// Fuses `a * b + c` into one operation with one rounding, as nvcc does. On by default; turn it
-    /// off for the host's exact bits.
+    /// Fuses `a * b + c` into one operation with one rounding, as nvcc does and Rust does not. Off by
+    /// default. `#[kernel(fma)]` does it for one kernel.
     pub fn fma_contraction(mut self, on: bool) -> Self {
         self.options.fma_contraction = on;
         self
     }
 
-    /// Replaces the `libm` crate's functions with libdevice's, which are faster. On by default.
+    /// Replaces the `libm` crate's functions with libdevice's, which are faster and differ in the last digits.
+    /// Off by default.
     pub fn override_libm(mut self, on: bool) -> Self {
         self.options.override_libm = on;
         self
@@ -219,8 +247,8 @@ impl CudaBuilder {
         let env = Environment::current();
         let manifest = self.manifest()?;
         let toolkit = Toolkit::find(&env)?;
-        let line_info =
-            self.line_info.unwrap_or(!self.release) || self.debug == DebugInfo::LineTables;
+        let line_info = self.line_info.unwrap_or(self.release == Some(false))
+            || self.debug == DebugInfo::LineTables;
         let options = Options { arch: self.chosen_arch(&env)?, line_info, ..self.options };
         toolkit.check_arch(options.arch)?;
         image::check_cubins(&toolkit, options.arch, &self.cubins)?;
@@ -228,16 +256,28 @@ impl CudaBuilder {
         let libllvm = compiler.libllvm(&env)?;
         let cargo = DeviceCargo::new(&env, &compiler, manifest, options.arch)?;
 
-        let cache = ModuleCache::open(
+        let wishes = Wishes {
+            release: self.release,
+            arguments: &self.build_args,
+            may_differ: &self.may_differ,
+            is_embedded: embed_in.is_some(),
+        };
+        let mut inputs = Inputs { files: [toolkit.libnvvm.clone()].into(), ..Inputs::default() };
+        let build = host::follow(&env, &cargo, &wishes, &mut inputs)?;
+
+        let mut cache = ModuleCache::open(
             &cargo,
-            (self.release, &self.build_args),
+            (build.release, &build.arguments),
             options,
             &toolkit,
             libllvm,
         )?;
-        let Sources { files, variables } =
-            cargo.build_archive(self.release, &self.build_args, &cache.job.archive())?;
-        let (cached, warnings) = cache.compile().map_err(|error| match error {
+        let crates = cargo
+            .build_archive(build.release, &build.arguments, &cache.job.archive(), &mut inputs)
+            .map_err(|error| build.blame_features(error))?;
+        let own = image::own_crates(&crates).filter_map(|member| member.manifest_path.parent());
+        cache.job.own_packages = Vec::from_iter(own.map(PathBuf::from).collect::<BTreeSet<_>>());
+        let (cached, contents) = cache.compile().map_err(|error| match error {
             CudaBuilderError::Backend(warpkiln_backend::Error::NoKernels) => {
                 CudaBuilderError::NoKernels(cargo.package.clone())
             }
@@ -245,7 +285,15 @@ impl CudaBuilder {
         })?;
 
         if let Some(folder) = embed_in {
-            image::write(folder, &toolkit, &cached, cache.job.options.arch, &self.cubins)?;
+            let description = image::describe(&contents, &crates, &build.may_differ);
+            image::write(
+                folder,
+                &toolkit,
+                &cached,
+                cache.job.options.arch,
+                &self.cubins,
+                &description,
+            )?;
         }
         let ptx = self.copy_to.unwrap_or(cached.clone());
         let emitted = self.emit.iter().map(|option| match option {
@@ -257,8 +305,8 @@ impl CudaBuilder {
         for (from, to) in emitted.chain(final_module).chain([(cached, ptx.clone())]) {
             store::write(&to, &fs::read(&from).cannot("read", from)?)?;
         }
-        build_script::warn(&env, &warnings);
-        build_script::watch(&env, files.into_iter().chain([toolkit.libnvvm]), &variables);
+        build_script::warn(&env, &contents.warnings.join("\n"));
+        inputs.tell_cargo(&env, &cargo.target_folder)?;
         Ok(ptx)
     }
 
@@ -271,7 +319,7 @@ impl CudaBuilder {
             self.manifest()?,
             self.chosen_arch(&env)?,
         )?;
-        Ok(cargo.command(subcommand, self.release, &self.build_args))
+        Ok(cargo.command(subcommand, self.release.unwrap_or(true), &self.build_args))
     }
 
     fn emit(mut self, option: EmitOption, on: bool) -> Self {

@@ -1,7 +1,7 @@
 //! The arguments that the user gives for cargo.
 
 use crate::{CudaBuilderError, Result};
-use std::{fs, os::unix::process::parent_id};
+use std::{fs, os::unix::process::parent_id, path::PathBuf};
 
 const PROFILE_HELP: &str =
     "builds use the release profile, or with `--dev` or `release(false)` the dev profile";
@@ -46,6 +46,16 @@ pub fn about_features(arguments: &[String]) -> Vec<&str> {
     select(arguments, &["--all-features", "--no-default-features"], &["--features", "-F"])
 }
 
+/// Those that choose which packages and targets of a workspace are built.
+pub fn about_selection(arguments: &[String]) -> Vec<&str> {
+    let switches = ["--workspace", "--all", "--all-targets", "--tests", "--benches", "--examples"];
+    select(
+        arguments,
+        &switches,
+        &["--package", "-p", "--exclude", "--manifest-path", "--example", "--test", "--bench"],
+    )
+}
+
 fn select<'a>(arguments: &'a [String], switches: &[&str], options: &[&str]) -> Vec<&'a str> {
     let (mut selected, mut rest) = (Vec::new(), for_cargo(arguments));
     while let Some(argument) = rest.next() {
@@ -60,11 +70,23 @@ fn select<'a>(arguments: &'a [String], switches: &[&str], options: &[&str]) -> V
     selected
 }
 
-/// cargo does not tell a build script about `--offline`, but it is the script's parent.
-pub fn outer_cargo_is_offline() -> bool {
+/// cargo tells a build script little of its command line, but it is the script's parent.
+pub fn of_outer_cargo() -> Vec<String> {
     let command_line = fs::read(format!("/proc/{}/cmdline", parent_id())).unwrap_or_default();
-    let words = command_line.split(|&byte| byte == 0);
-    words.take_while(|word| word != b"--").any(|word| word == b"--offline" || word == b"--frozen")
+    String::from_utf8_lossy(&command_line)
+        .split_terminator('\0')
+        .skip(1)
+        .map(String::from)
+        .collect()
+}
+
+pub fn folder_of_outer_cargo() -> Option<PathBuf> {
+    fs::read_link(format!("/proc/{}/cwd", parent_id())).ok()
+}
+
+pub fn outer_cargo_is_offline() -> bool {
+    let arguments = of_outer_cargo();
+    has(&arguments, "--offline") || has(&arguments, "--frozen")
 }
 
 #[cfg(test)]

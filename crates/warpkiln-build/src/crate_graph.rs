@@ -1,55 +1,14 @@
 //! The crates that are compiled for the GPU, and who asks for their features.
-//!
-//! `cargo metadata` would download crates that the build does not use, and mix in the host's features.
 
-use crate::{cargo_arguments, device_cargo::DeviceCargo};
-use serde_json::Value;
+use crate::{
+    cargo_arguments,
+    device_cargo::DeviceCargo,
+    unit_graph::{Crate, UnitGraph, stdout_of},
+};
 use std::{
     collections::{BTreeMap, BTreeSet, VecDeque},
-    path::{Path, PathBuf},
-    process::Command,
+    path::Path,
 };
-
-pub struct Crate {
-    /// cargo's package ID.
-    pub id: String,
-    pub name: String,
-    pub version: String,
-    pub root_file: PathBuf,
-    pub features: Vec<String>,
-    pub is_unoptimised: bool,
-    /// The names on a shortest way here from the kernel crate, both ends included.
-    pub chain: Vec<String>,
-}
-
-impl Crate {
-    /// Whether the user can edit it.
-    pub fn is_local(&self) -> bool {
-        self.id.starts_with("path+")
-    }
-
-    pub fn is_kernel_crate(&self) -> bool {
-        self.chain.len() == 1
-    }
-
-    fn from_unit(unit: &Value, mut chain: Vec<String>) -> Option<Self> {
-        let id = unit["pkg_id"].as_str()?;
-        // `URL#name@version`, or `URL#version` if the URL ends with the name.
-        let (url, fragment) = id.rsplit_once('#')?;
-        let last_segment = url.split('?').next()?.rsplit('/').next()?;
-        let (name, version) = fragment.split_once('@').unwrap_or((last_segment, fragment));
-        chain.push(name.into());
-        Some(Self {
-            id: id.into(),
-            name: name.into(),
-            version: version.into(),
-            root_file: unit["target"]["src_path"].as_str()?.into(),
-            features: serde_json::from_value(unit["features"].clone()).ok()?,
-            is_unoptimised: unit["profile"]["opt_level"] == "0",
-            chain,
-        })
-    }
-}
 
 /// One reason for a feature to be on.
 pub struct Request {
@@ -71,23 +30,7 @@ impl<'a> CrateGraph<'a> {
     pub fn read(cargo: &'a DeviceCargo, release: bool, arguments: &'a [String]) -> Option<Self> {
         let mut command = cargo.in_profile("rustc", release);
         command.args(["--lib", "-Zunstable-options", "--unit-graph"]).args(arguments);
-        let graph: Value = serde_json::from_str(&stdout_of(command)?).ok()?;
-
-        let mut queue = VecDeque::from([(graph["roots"][0].as_u64()?, Vec::new())]);
-        let (mut crates, mut seen) = (Vec::new(), BTreeSet::new());
-        while let Some((index, chain)) = queue.pop_front() {
-            let unit = &graph["units"][index as usize];
-            // Macros and build scripts run on the host, with `std`.
-            if unit["platform"].is_null() || unit["mode"] != "build" || !seen.insert(index) {
-                continue;
-            }
-            let found = Crate::from_unit(unit, chain)?;
-            for dependency in unit["dependencies"].as_array()? {
-                queue.push_back((dependency["index"].as_u64()?, found.chain.clone()));
-            }
-            crates.push(found);
-        }
-        Some(Self { crates, cargo, arguments })
+        Some(Self { crates: UnitGraph::read(command)?.linked()?, cargo, arguments })
     }
 
     /// The folder that rustc's relative paths start from.
@@ -102,11 +45,6 @@ impl<'a> CrateGraph<'a> {
         tree.args(cargo_arguments::about_resolving(self.arguments));
         requests_in(&stdout_of(tree).unwrap_or_default(), &owner.name, feature)
     }
-}
-
-fn stdout_of(mut command: Command) -> Option<String> {
-    let output = command.output().ok().filter(|output| output.status.success())?;
-    String::from_utf8(output.stdout).ok()
 }
 
 /// A crate, or one of its features.

@@ -5,7 +5,7 @@ use crate::{
     rustflags::Rustflags,
     sysroot::{self, TARGET},
 };
-use cargo_metadata::{Metadata, MetadataCommand};
+use cargo_metadata::{Metadata, MetadataCommand, Package};
 use std::{
     env,
     fs::{self, File},
@@ -21,6 +21,8 @@ const PROGRAM_VARIABLES: [&str; 2] = ["RUSTC_WRAPPER", "CARGO_BUILD_RUSTC_WRAPPE
 
 pub struct DeviceCargo {
     pub package: String,
+    /// The kernel crate's Cargo.toml, as cargo reads it.
+    pub declared: Package,
     pub manifest: PathBuf,
     /// Apart from the host's, whose lock the outer cargo may be holding.
     pub target_folder: PathBuf,
@@ -75,6 +77,7 @@ impl DeviceCargo {
         let workspace = PathBuf::from(metadata.workspace_root.clone());
         Ok(Self {
             package: package.name.to_string(),
+            declared: package.clone(),
             members: metadata.packages.iter().map(|member| member.name.to_string()).collect(),
             lockfile: lockfile(&workspace, &target_folder),
             rustflags: Rustflags::new(unicode(&sysroot)?, &target_folder, arch)?,
@@ -155,7 +158,7 @@ fn is_read_only(folder: &Path) -> bool {
     )
 }
 
-fn cargo_in(compiler: &Compiler, manifest: &Path) -> Command {
+pub fn cargo_in(compiler: &Compiler, manifest: &Path) -> Command {
     let mut cargo = Command::new(&compiler.cargo);
     build_script::forget_host_build(&mut cargo);
     cargo.env("RUSTC", &compiler.rustc).stdin(Stdio::null());

@@ -29,6 +29,14 @@ pub enum CudaBuilderError {
     #[error("PTX for {ptx} cannot become machine code for {}\nhelp: leave that out of `cubins`, or choose an older `arch`", cubin.sm_name())]
     CubinTooOld { ptx: crate::NvvmArch, cubin: crate::NvvmArch },
 
+    #[error(
+        "the feature `{feature}` of `{package}` is on for {}, so the two would run different programs\n\
+         help: {}; or, if it changes nothing that a kernel does, call `features_may_differ(&[\"{feature}\"])` on the builder",
+        if *is_on_host { "the host but not on the GPU" } else { "the GPU but not on the host" },
+        if *is_on_host { "make that package a direct dependency of the kernel crate" } else { "turn it on for the host too" }
+    )]
+    FeatureDiffers { package: String, feature: String, is_on_host: bool },
+
     #[error("cargo cannot read {manifest}:\n{log}")]
     BadManifest { manifest: PathBuf, log: String },
 

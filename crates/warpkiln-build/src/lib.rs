@@ -17,11 +17,14 @@ mod crate_graph;
 mod device_cargo;
 mod error;
 mod failure;
+mod host;
 mod image;
 mod module_cache;
 mod needs_std;
 mod rustflags;
 pub mod sysroot;
+mod unit_graph;
+mod watch;
 
 pub use builder::{CudaBuilder, DebugInfo, EmitOption};
 pub use error::CudaBuilderError;

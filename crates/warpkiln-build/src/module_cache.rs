@@ -6,7 +6,7 @@ use std::{
     hash::Hash,
     path::{Path, PathBuf},
 };
-use warpkiln_backend::{Job, Options, SOURCE_HASH};
+use warpkiln_backend::{Contents, Job, Options, SOURCE_HASH};
 use warpkiln_toolkit::{IoContext, Toolkit, store};
 
 pub struct ModuleCache {
@@ -36,29 +36,34 @@ impl ModuleCache {
             libdevice: toolkit.libdevice.clone(),
             ptxas: toolkit.ptxas.clone(),
             options,
+            workspace: cargo.workspace.clone(),
+            own_packages: Vec::new(),
         };
         Ok(Self { job, result, _lock: lock })
     }
 
-    /// Brings the PTX up to date with the job's archive, and returns its path and the warnings.
-    pub fn compile(&self) -> Result<(PathBuf, String)> {
+    /// Brings the PTX up to date with the job's archive, and returns its path.
+    pub fn compile(&self) -> Result<(PathBuf, Contents)> {
         let job = &self.job;
         let identity = |file: &Path| {
             fs::metadata(file).ok().map(|metadata| (metadata.len(), metadata.modified().ok()))
         };
         let inputs = [&job.archive(), &job.libnvvm, &job.libdevice].map(|file| identity(file));
-        let (stamp, wanted) = (job.folder.join("stamp"), digest((job, inputs, SOURCE_HASH)));
-        let warnings = job.folder.join("warnings.txt");
-        if !(self.result.is_file()
-            && warnings.is_file()
-            && fs::read_to_string(&stamp).is_ok_and(|found| found == wanted))
+        let (record, wanted) =
+            (job.folder.join("contents.json"), digest((job, inputs, SOURCE_HASH)));
+        let recorded = fs::read(&record)
+            .ok()
+            .and_then(|json| serde_json::from_slice::<(String, Contents)>(&json).ok());
+        if let Some((_, contents)) =
+            recorded.filter(|(stamp, _)| *stamp == wanted && self.result.is_file())
         {
-            // Gone first, so that an interrupted job cannot pass for a finished one.
-            let _ = fs::remove_file(&stamp);
-            store::write(&warnings, job.run()?.join("\n").as_bytes())?;
-            fs::rename(job.ptx(), &self.result).cannot("write", &self.result)?;
-            store::write(&stamp, wanted.as_bytes())?;
+            return Ok((self.result.clone(), contents));
         }
-        Ok((self.result.clone(), fs::read_to_string(&warnings).cannot("read", warnings)?))
+        // Gone first, so that an interrupted job cannot pass for a finished one.
+        let _ = fs::remove_file(&record);
+        let contents = job.run()?;
+        fs::rename(job.ptx(), &self.result).cannot("write", &self.result)?;
+        store::write(&record, serde_json::json!((wanted, &contents)).to_string().as_bytes())?;
+        Ok((self.result.clone(), contents))
     }
 }

@@ -8,7 +8,7 @@ use std::{
 };
 use warpkiln_toolkit::store;
 
-const TARGET_FLAGS_VARIABLE: &str = "CARGO_TARGET_NVPTX64_NVIDIA_CUDA_RUSTFLAGS";
+pub const TARGET_FLAGS_VARIABLE: &str = "CARGO_TARGET_NVPTX64_NVIDIA_CUDA_RUSTFLAGS";
 
 pub struct Rustflags(Vec<String>);
 

@@ -35,10 +35,16 @@ pub struct Options {
     /// Record files and lines, for compute-sanitizer and Nsight Compute
     #[arg(long)]
     line_info: bool,
-    /// The stack limit that the host program sets; warn only of kernels that need more
+    /// The stack that each thread needs, in place of the build's estimate
     #[arg(long, value_name = "BYTES")]
     stack_size: Option<u64>,
-    /// Do not fuse multiplies with adds, so that floats round as on the host
+    /// The heap that all threads need together, in place of a size that suits the GPU
+    #[arg(long, value_name = "BYTES")]
+    heap_size: Option<u64>,
+    /// Fuse multiplies with adds, so that floats round once and not as on the host
+    #[arg(long, overrides_with = "no_fma")]
+    fma: bool,
+    /// Do not fuse them [default]
     #[arg(long)]
     no_fma: bool,
     /// Flush f32 subnormals to zero
@@ -50,7 +56,10 @@ pub struct Options {
     /// Approximate f32 division
     #[arg(long)]
     fast_div: bool,
-    /// Keep the libm crate's own code, in place of libdevice's
+    /// Replace the libm crate's functions with libdevice's, which are faster and differ in the last digits
+    #[arg(long, overrides_with = "keep_libm")]
+    override_libm: bool,
+    /// Keep the libm crate's own code [default]
     #[arg(long)]
     keep_libm: bool,
     /// Make a panic a bare trap, with no message
@@ -71,16 +80,19 @@ impl Options {
             .arch(arch)
             .release(!self.dev)
             .generate_line_info(self.line_info || self.dev)
-            .fma_contraction(!self.no_fma)
+            .fma_contraction(self.fma)
             .ftz(self.ftz)
             .fast_sqrt(self.fast_sqrt)
             .fast_div(self.fast_div)
-            .override_libm(!self.keep_libm)
+            .override_libm(self.override_libm)
             .panic_messages(!self.trap_only)
             .use_constant_memory_space(self.constant_memory)
             .build_args(&self.cargo);
         if let Some(bytes) = self.stack_size {
             builder = builder.stack_size(bytes);
+        }
+        if let Some(bytes) = self.heap_size {
+            builder = builder.heap_size(bytes);
         }
         Ok((builder, arch))
     }

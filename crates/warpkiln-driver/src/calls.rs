@@ -148,7 +148,8 @@ impl Driver {
         }
     }
 
-    fn describe(&self, status: u32) -> String {
+    /// What the driver says that a status means.
+    pub fn describe(&self, status: u32) -> String {
         let mut text = ptr::null();
         status!(self, cuGetErrorString(status => u32, &mut text => *mut *const c_char));
         if text.is_null() {

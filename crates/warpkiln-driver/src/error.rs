@@ -1,4 +1,5 @@
 use crate::{Candidate, LIBCUDA_SETTING, Verdict};
+use std::path::PathBuf;
 
 /// Why there is no driver to use.
 #[derive(Clone, Debug, thiserror::Error)]
@@ -19,6 +20,18 @@ pub enum Error {
         .0.path.display(), .0.verdict
     )]
     BadSetting(Candidate),
+
+    /// The setting names one driver, and the process has another.
+    #[error(
+        "{LIBCUDA_SETTING} names {named}, but this process has already loaded {loaded}, and cannot have two\n\
+         help: unset {LIBCUDA_SETTING}, or start the program with `warpkiln exec`, so that its other libraries find the same one"
+    )]
+    AnotherIsLoaded {
+        /// What the setting names.
+        named: PathBuf,
+        /// What the process has.
+        loaded: PathBuf,
+    },
 }
 
 impl Error {

@@ -1,10 +1,12 @@
 use crate::{
     CallError, Candidate, DriverFiles, Error, Origin, Search, Verdict, files::RUNTIME_LIBRARIES,
-    inspect::STUB_STATUS, versions,
+    inspect::STUB_STATUS, search::LIBCUDA, versions,
 };
 use libloading::os::unix::Library;
 use std::{
-    ffi::{c_int, c_void},
+    ffi::{CStr, OsStr, c_int, c_void},
+    mem::MaybeUninit,
+    os::unix::ffi::OsStrExt,
     path::{Path, PathBuf},
     ptr::NonNull,
     sync::OnceLock,
@@ -22,12 +24,29 @@ pub struct Driver {
 }
 
 impl Driver {
-    /// The process's one driver, found and loaded by the first call.
+    /// The process's one driver, which is the one that it has already loaded, if any.
     pub fn get() -> Result<&'static Self, &'static Error> {
         static DRIVER: OnceLock<Result<Driver, Error>> = OnceLock::new();
         DRIVER
-            .get_or_init(|| Self::load(&Search::current()).inspect(Self::load_own_libraries))
+            .get_or_init(|| {
+                Self::adopt_or_load(&Search::current()).inspect(Self::load_own_libraries)
+            })
             .as_ref()
+    }
+
+    fn adopt_or_load(search: &Search) -> Result<Self, Error> {
+        // Two copies would each have their own contexts and memory.
+        if let Some(driver) = already_loaded().and_then(|loaded| Self::open(&loaded, search).ok()) {
+            let is_same =
+                |named: &PathBuf| named.canonicalize().ok() == driver.path.canonicalize().ok();
+            return match search.setting.as_ref().map(|_| search.find()).transpose()? {
+                Some(named) if !is_same(&named) => {
+                    Err(Error::AnotherIsLoaded { named, loaded: driver.path })
+                }
+                _ => Ok(driver),
+            };
+        }
+        Self::load(search)
     }
 
     /// Loads the first real driver that `search` finds.
@@ -117,4 +136,21 @@ impl Driver {
             library,
         })
     }
+}
+
+/// The libcuda that the program, or another of its libraries, has loaded. It may be the stub.
+fn already_loaded() -> Option<Candidate> {
+    // SAFETY: this loads nothing, and the function's address is only compared. The name is the loader's own C string.
+    let path = unsafe {
+        let library = Library::open(Some(LIBCUDA), libc::RTLD_NOLOAD | libc::RTLD_LAZY).ok()?;
+        let mut found = MaybeUninit::<libc::Dl_info>::zeroed();
+        libc::dladdr(
+            library.get::<*mut c_void>("cuDriverGetVersion").ok()?.into_raw(),
+            found.as_mut_ptr(),
+        );
+        let name = NonNull::new(found.assume_init().dli_fname.cast_mut())?;
+        PathBuf::from(OsStr::from_bytes(CStr::from_ptr(name.as_ptr()).to_bytes()))
+    };
+    Candidate::examine([(path, Origin::Loaded)])
+        .find(|candidate| candidate.verdict != Verdict::Stub)
 }

@@ -18,6 +18,8 @@ pub(crate) const LIBCUDA: &str = "libcuda.so.1";
 pub enum Origin {
     /// `WARPKILN_LIBCUDA`.
     Setting,
+    /// The process had loaded it already.
+    Loaded,
     /// `LD_PRELOAD`.
     Preload,
     /// The RPATH of a program or a library, which comes before `LD_LIBRARY_PATH`.
@@ -42,6 +44,7 @@ impl fmt::Display for Origin {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match self {
             Self::Setting => LIBCUDA_SETTING,
+            Self::Loaded => "the libraries already loaded",
             Self::Preload => "LD_PRELOAD",
             Self::Rpath => "RPATH",
             Self::Runpath => "RUNPATH",

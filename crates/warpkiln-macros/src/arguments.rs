@@ -34,6 +34,8 @@ impl Parse for Arguments {
                 let list;
                 syn::parenthesized!(list in input);
                 instances.extend(list.parse_terminated(PathSegment::parse, Token![,])?);
+            } else if name == "fma" {
+                bounds.extend(quote!(.fma()));
             } else if COUNTS.iter().chain(&SHAPES).any(|known| name == known) {
                 let value: Expr = input.parse::<Token![=]>().and_then(|_| input.parse())?;
                 let is_count = COUNTS.iter().any(|count| name == count);
@@ -43,7 +45,7 @@ impl Parse for Arguments {
                 let known = [&COUNTS[..], &SHAPES].concat().join("`, `");
                 return Err(Error::new_spanned(
                     name,
-                    format!("`#[kernel]` takes only `{known}` and `instances`"),
+                    format!("`#[kernel]` takes only `{known}`, `fma` and `instances`"),
                 ));
             }
             seen.push(name);

@@ -1,10 +1,14 @@
-//! What goes beside a kernel's body. For the GPU: tables of its parameters and its bounds, and a caller that
-//! takes the parameters' addresses, from which the back end generates the entry. Its `symbol.rs` has the same
-//! prefixes. For the host: what a typed launch needs to know.
+//! What goes beside a kernel's body. For the GPU: its descriptor, and a caller that takes the parameters'
+//! addresses, from which the back end generates the entry. For the host: what a typed launch needs to know.
 
+use crate::identity;
 use proc_macro2::{Ident, TokenStream};
 use quote::{format_ident, quote, quote_spanned};
 use syn::{Generics, Type, ext::IdentExt, spanned::Spanned};
+use warpkiln_abi::{
+    VERSION,
+    symbols::{KERNEL, KERNEL_BODY, KERNEL_CALLER},
+};
 
 pub struct Entry<'a> {
     /// In the PTX.
@@ -18,11 +22,13 @@ pub struct Entry<'a> {
     pub bounds: &'a TokenStream,
     /// The type that stands for the kernel on the host.
     pub marker: TokenStream,
+    /// An expression of the type `Statics`.
+    pub statics: &'a TokenStream,
 }
 
 impl Entry<'_> {
-    pub fn symbol(&self, part: &str) -> String {
-        format!("__warpkiln_{part}_{}", self.name.unraw())
+    pub fn body_symbol(&self) -> TokenStream {
+        identity::key(KERNEL_BODY, self.name)
     }
 
     pub fn params(&self) -> Vec<Ident> {
@@ -30,9 +36,10 @@ impl Entry<'_> {
     }
 
     pub fn items(&self) -> TokenStream {
-        let Self { body, types, bounds, marker, .. } = self;
-        let [caller_symbol, params_symbol, bounds_symbol] =
-            ["call", "params", "bounds"].map(|part| self.symbol(part));
+        let Self { body, types, bounds, marker, is_unsafe, statics, .. } = self;
+        let [key, caller_symbol, descriptor_symbol] =
+            ["", KERNEL_CALLER, KERNEL].map(|prefix| identity::key(prefix, self.name));
+        let (package, features) = (identity::package(), identity::features());
         let (count, params, name) = (types.len(), self.params(), self.name.unraw().to_string());
         let layouts = types.iter().map(|ty| quote_spanned!(ty.span()=> ::cuda_std::kernel_abi::Param::<#ty>::LAYOUT.accepted()));
         let (lifetimes, _, where_clause) = self.lifetimes.split_for_impl();
@@ -42,29 +49,27 @@ impl Entry<'_> {
             .then(|| quote!(unsafe impl ::cuda_std::launcher::SafeKernel for #marker {}));
 
         quote! {
-            const fn __warpkiln_layouts #lifetimes () -> [::cuda_std::kernel_abi::Layout; #count] #where_clause {
+            const fn __warpkiln_layouts #lifetimes () -> [::cuda_std::kernel_abi::Accepted; #count] #where_clause {
                 use ::cuda_std::kernel_abi::Aggregate as _;
                 [#(#layouts),*]
             }
 
             const fn __warpkiln_contents #lifetimes () -> u64 #where_clause {
                 use ::cuda_std::data::Opaque as _;
-                ::cuda_std::data::layout::<()>("", &[#(
+                ::cuda_std::data::layout::<()>("", &[#is_unsafe as u64, #(
                     ::cuda_std::data::Describe::<#types>::LAYOUT,
                     ::cuda_std::data::DescribeAtomics::<#types>::LAYOUT,
                     ::cuda_std::data::DescribeValue::<#types>::LAYOUT,
                 )*])
             }
 
-            #[cfg_attr(target_os = "cuda", unsafe(export_name = #params_symbol))]
-            static __WARPKILN_PARAMS: [::cuda_std::kernel_abi::Layout; #count] = __warpkiln_layouts();
-
             #[allow(clippy::unnecessary_cast)]
-            const __WARPKILN_BOUNDS: ::cuda_std::kernel_abi::Bounds = #bounds.with_layout(__warpkiln_contents());
+            const __WARPKILN_BOUNDS: ::cuda_std::kernel_abi::Bounds =
+                ::cuda_std::kernel_abi::with_layout(#bounds, __warpkiln_contents());
 
-            #[cfg(target_os = "cuda")]
-            #[unsafe(export_name = #bounds_symbol)]
-            static __WARPKILN_EXPORTED_BOUNDS: ::cuda_std::kernel_abi::Bounds = __WARPKILN_BOUNDS;
+            #[cfg_attr(target_os = "cuda", unsafe(export_name = #descriptor_symbol))]
+            static __WARPKILN_DESCRIPTOR: ::cuda_std::kernel_abi::Descriptor<#count> =
+                ::cuda_std::kernel_abi::describe(#VERSION, __WARPKILN_BOUNDS, __warpkiln_layouts());
 
             #[cfg(target_os = "cuda")]
             #[unsafe(export_name = #caller_symbol)]
@@ -81,13 +86,22 @@ impl Entry<'_> {
             const _: () = {
                 unsafe impl ::cuda_std::launcher::Kernel for #marker {
                     const NAME: &'static str = #name;
+                    const KEY: &'static str = #key;
+                    const PACKAGE: &'static str = #package;
+                    const FEATURES: &'static [&'static str] = &[#(#features),*];
+                    const STATICS: ::cuda_std::cpu::Statics = #statics;
                     const BOUNDS: ::cuda_std::kernel_abi::Bounds = __WARPKILN_BOUNDS;
                 }
 
                 unsafe impl ::cuda_std::launcher::Signature<#signature> for #marker {
                     unsafe fn on_host() -> #signature {
-                        // SAFETY: whoever calls the result answers for the kernel's conditions.
-                        |#(#params),*| unsafe { #body(#(#params),*) }
+                        |#(#params),*| {
+                            use ::cuda_std::kernel_abi::Unscoped as _;
+                            let a_grid_constant_ends_with_its_launch = ();
+                            #(let #params = ::cuda_std::kernel_abi::Scoped(#params).within(&a_grid_constant_ends_with_its_launch);)*
+                            // SAFETY: whoever calls the result answers for the kernel's conditions.
+                            unsafe { #body(#(#params),*) }
+                        }
                     }
                 }
 

@@ -4,6 +4,7 @@ use crate::unroll;
 use proc_macro2::TokenStream;
 use quote::quote;
 use syn::{Attribute, Error, ItemFn, Result};
+use warpkiln_abi::symbols::VISIBLE_SECTION;
 
 pub fn device(arguments: TokenStream, item: TokenStream) -> Result<TokenStream> {
     let mut function = parse("device", arguments, item)?;
@@ -38,7 +39,7 @@ pub fn externally_visible(arguments: TokenStream, item: TokenStream) -> Result<T
     }
     // The section is what survives into the bitcode, for the back end to read.
     Ok(quote! {
-        #[cfg_attr(target_os = "cuda", unsafe(link_section = ".warpkiln.visible"))]
+        #[cfg_attr(target_os = "cuda", unsafe(link_section = #VISIBLE_SECTION))]
         #function
     })
 }

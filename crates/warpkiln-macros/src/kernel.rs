@@ -1,7 +1,7 @@
 //! `#[kernel]` leaves the function with Rust's ABI, which keeps `noalias` and takes any alignment.
 
-use crate::{arguments::Arguments, entry::Entry, function::is_named, unroll};
-use proc_macro2::{Ident, TokenStream};
+use crate::{arguments::Arguments, entry::Entry, function::is_named, identity, unroll};
+use proc_macro2::{Ident, TokenStream, TokenTree};
 use quote::{format_ident, quote};
 use syn::{
     Error, FnArg, GenericParam, Generics, ItemFn, PathArguments, PathSegment, Result, ReturnType,
@@ -33,10 +33,11 @@ pub fn expand(arguments: TokenStream, item: TokenStream) -> Result<TokenStream> 
         is_unsafe,
         bounds: &bounds,
         marker: quote!(#marker),
+        statics: &statics(&function),
     };
     let definition = define_marker(&function, &marker);
     if instances.is_empty() {
-        let (symbol, items) = (entry.symbol("body"), entry.items());
+        let (symbol, items) = (entry.body_symbol(), entry.items());
         return Ok(quote! {
             #[cfg_attr(target_os = "cuda", unsafe(export_name = #symbol), inline(never))]
             #function
@@ -54,6 +55,27 @@ pub fn expand(arguments: TokenStream, item: TokenStream) -> Result<TokenStream> 
         #definition
         #(#instances)*
     })
+}
+
+/// Which statics the CPU executor takes for the kernel's, when no build for the GPU has listed them.
+fn statics(ItemFn { block, .. }: &ItemFn) -> TokenStream {
+    fn capitals(tokens: TokenStream) -> Vec<String> {
+        let names = |token| match token {
+            TokenTree::Group(group) => capitals(group.stream()),
+            TokenTree::Ident(name) => vec![name.to_string()],
+            _ => Vec::new(),
+        };
+        tokens
+            .into_iter()
+            .flat_map(names)
+            .filter(|name| !name.contains(char::is_lowercase))
+            .collect()
+    }
+    let names = capitals(quote!(#block));
+    match identity::is_program() {
+        true => quote!(::cuda_std::cpu::Statics::Named(::core::module_path!(), &[#(#names),*])),
+        false => quote!(::cuda_std::cpu::Statics::OfCrate(::core::module_path!())),
+    }
 }
 
 /// `AddOneKernel` for `add_one`. An underscore before a digit stays, so that `f16_8` and `f1_68` differ.
@@ -118,7 +140,7 @@ fn instantiate(generic: &Entry, instance: &PathSegment) -> Result<TokenStream> {
         marker: quote!(#marker<#arguments>),
         ..*generic
     };
-    let (symbol, params, items) = (entry.symbol("body"), entry.params(), entry.items());
+    let (symbol, params, items) = (entry.body_symbol(), entry.params(), entry.items());
     Ok(quote! {
         #[allow(dead_code, unused_braces, unused_unsafe, clippy::all)]
         const _: () = {

@@ -5,13 +5,15 @@ mod arguments;
 mod device_data;
 mod entry;
 mod function;
+mod identity;
 mod kernel;
 mod unroll;
 mod wgmma;
 
 use proc_macro::TokenStream;
 
-/// Makes a function a kernel: an entry of the PTX module, with the function's name.
+/// Makes a function a kernel: an entry of the PTX module, with the function's name. If two kernels of a module
+/// share a name, each gets its whole path, as `images__blur__init`.
 ///
 /// | Parameter type | What the host passes |
 /// |---|---|
@@ -36,6 +38,7 @@ use proc_macro::TokenStream;
 /// | `min_blocks = 4` | With either of those: use so few registers that this many blocks fit on a multiprocessor |
 /// | `max_registers = 32` | A thread has at most this many registers |
 /// | `cluster = 2`, `cluster = (2, 2)` | Blocks run in clusters of this shape. It needs sm_90 |
+/// | `fma` | `a * b + c` may be fused, and so rounded once, unlike on the host |
 /// | `instances(add_f32<f32, 4>, add_u8<u8, 16>)` | For a generic kernel: each entry's name and generic arguments |
 ///
 /// For the host it also defines a type, `AddOneKernel` for `add_one`, from which `warpkiln::Module::kernel`
@@ -58,7 +61,7 @@ pub fn address_space(arguments: TokenStream, item: TokenStream) -> TokenStream {
     report(address_space::expand(arguments.into(), item.clone().into()), item)
 }
 
-/// Places a `static` of the type `Constant<T>` in constant memory, where the host finds it by name.
+/// Places a `static` of the type `Constant<T>` in constant memory, where the host can set it.
 #[proc_macro_attribute]
 pub fn constant(arguments: TokenStream, item: TokenStream) -> TokenStream {
     report(address_space::constant(arguments.into(), item.clone().into()), item)

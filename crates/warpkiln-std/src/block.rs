@@ -1,12 +1,13 @@
 //! The threads of one block, of any size and shape, working together.
 //!
 //! Every thread of the block must make the same call, so a thread with no data of its own passes a
-//! neutral value and does not return early. If one has returned, the others panic.
+//! neutral value and does not return early. If one has returned or is at another call, the launch fails.
 //!
 //! An operator must be associative. It need not be commutative: values are combined in the order of
 //! [`thread_rank`], and grouped the same way in every run.
 
 use crate::{
+    convergence::{Barrier, apply, call},
     grid::Stride,
     shared, thread,
     warp::{WARP_SIZE, collective},
@@ -51,7 +52,7 @@ pub fn stride(length: usize) -> Stride {
 #[inline(always)]
 #[track_caller]
 pub fn reduce<T: Copy + Send + 'static>(value: T, operator: impl Fn(T, T) -> T) -> T {
-    scan_warps(value, warp_count(), &operator).1
+    scan_warps::<call::Reduce, T>(value, warp_count(), &operator).1
 }
 
 /// The values of the threads up to this one, combined.
@@ -59,8 +60,8 @@ pub fn reduce<T: Copy + Send + 'static>(value: T, operator: impl Fn(T, T) -> T) 
 #[track_caller]
 pub fn inclusive_scan<T: Copy + Send + 'static>(value: T, operator: impl Fn(T, T) -> T) -> T {
     let warp = thread_rank() / WARP_SIZE;
-    let (in_warp, earlier) = scan_warps(value, warp, &operator);
-    if warp == 0 { in_warp } else { operator(earlier, in_warp) }
+    let (in_warp, earlier) = scan_warps::<call::InclusiveScan, T>(value, warp, &operator);
+    if warp == 0 { in_warp } else { apply(&operator, earlier, in_warp) }
 }
 
 /// `initial` and the values of the threads before this one, combined.
@@ -72,21 +73,11 @@ pub fn exclusive_scan<T: Copy + Send + 'static>(
     operator: impl Fn(T, T) -> T,
 ) -> T {
     let warp = thread_rank() / WARP_SIZE;
-    let (in_warp, earlier) = scan_warps(value, warp, &operator);
-    let before_warp = if warp == 0 { initial } else { operator(initial, earlier) };
+    let (in_warp, earlier) = scan_warps::<call::ExclusiveScan, T>(value, warp, &operator);
+    let before_warp = if warp == 0 { initial } else { apply(&operator, initial, earlier) };
     // SAFETY: `scan_warps` saw that all threads are here.
     let previous = unsafe { collective::previous(in_warp) };
-    previous.map_or(before_warp, |previous| operator(before_warp, previous))
-}
-
-/// [`thread::sync_threads`], which panics if some threads have ended.
-#[inline(always)]
-#[track_caller]
-pub(crate) fn sync_all() {
-    assert!(
-        thread::sync_threads_count(1) == size(),
-        "every thread of the block must make this call, but some have returned; let those pass a neutral value"
-    );
+    previous.map_or(before_warp, |previous| apply(&operator, before_warp, previous))
 }
 
 #[inline(always)]
@@ -98,12 +89,17 @@ fn warp_count() -> u32 {
 /// that is some other valid value. All lanes of a warp ask for the same number.
 #[inline(always)]
 #[track_caller]
-fn scan_warps<T: Copy + 'static>(value: T, warps: u32, operator: &impl Fn(T, T) -> T) -> (T, T) {
+fn scan_warps<Call: 'static, T: Copy + 'static>(
+    value: T,
+    warps: u32,
+    operator: &impl Fn(T, T) -> T,
+) -> (T, T) {
     let totals = shared::allocate::<T, { WARP_SIZE as usize }, 1, (Stride, T)>();
     let (warp, lane, last) =
         (thread_rank() / WARP_SIZE, thread_rank() % WARP_SIZE, warps.max(1) - 1);
+    let barrier = Barrier::of::<(Call, T)>();
     // This also waits for those who still read the totals of the call before.
-    sync_all();
+    barrier.wait_for_all();
     // SAFETY: all threads are here. A block has at most 32 warps. A total has one writer, and a barrier
     // before its readers.
     unsafe {
@@ -111,7 +107,7 @@ fn scan_warps<T: Copy + 'static>(value: T, warps: u32, operator: &impl Fn(T, T) 
         if lane + 1 == collective::lane_count() {
             totals.add(warp as usize).write(in_warp);
         }
-        thread::sync_threads();
+        barrier.wait();
         let total_of = |warp: u32| totals.add(warp as usize).read();
         if warp_count() > FEW_WARPS && size().is_multiple_of(WARP_SIZE) {
             let scanned =
@@ -122,7 +118,7 @@ fn scan_warps<T: Copy + 'static>(value: T, warps: u32, operator: &impl Fn(T, T) 
         for warp in 1..warp_count() {
             let own = total_of(warp);
             if warp <= last {
-                total = operator(total, own);
+                total = apply(operator, total, own);
             }
         }
         (in_warp, total)

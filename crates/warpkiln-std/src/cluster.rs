@@ -3,6 +3,7 @@
 //! `#[kernel(cluster = 4)]` sets the shape, and then an ordinary launch will do, with a grid that is a
 //! multiple of it. Without that, each block is a cluster of its own.
 
+use crate::convergence::{Barrier, call};
 use glam::UVec3;
 
 macro_rules! positions {
@@ -45,8 +46,9 @@ pub fn block_count() -> u32 {
 /// Waits until every thread of the cluster has reached this call. Afterwards each sees what the others
 /// wrote before it.
 #[inline(always)]
-#[cfg_attr(not(target_os = "cuda"), track_caller)]
+#[track_caller]
 pub fn sync() {
+    Barrier::of::<call::ClusterBarrier>();
     // SAFETY: the two come in turn.
     unsafe {
         arrive();
@@ -72,7 +74,7 @@ pub unsafe fn arrive() {
 #[cfg_attr(not(target_os = "cuda"), track_caller)]
 pub unsafe fn wait() {
     // SAFETY: as the caller promises.
-    on_gpu!(unsafe { asm!("barrier.cluster.wait;") }, else _ = crate::cpu::barrier(crate::cpu::Group::Cluster, false))
+    on_gpu!(unsafe { asm!("barrier.cluster.wait;") }, else _ = crate::cpu::barrier(crate::cpu::Group::Cluster, crate::cpu::Site::of::<call::ClusterBarrier>(), false))
 }
 
 /// The place in the shared memory of block `rank` that `pointer` is in this block's.

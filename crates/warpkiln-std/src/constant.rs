@@ -24,7 +24,7 @@ use core::{cell::UnsafeCell, ops::Deref};
 pub struct Constant<T> {
     value: UnsafeCell<T>,
     #[cfg(not(target_os = "cuda"))]
-    name: &'static str,
+    key: &'static str,
 }
 
 // SAFETY: kernels only read it. The cell keeps rustc from building the first value into the code.
@@ -36,22 +36,28 @@ impl<T: Copy> Constant<T> {
         Self {
             value: UnsafeCell::new(value),
             #[cfg(not(target_os = "cuda"))]
-            name: "",
+            key: "",
         }
     }
 
-    pub(crate) const fn named(self, _name: &'static str) -> Self {
+    pub(crate) const fn with_key(self, _key: &'static str) -> Self {
         Self {
             value: self.value,
             #[cfg(not(target_os = "cuda"))]
-            name: _name,
+            key: _key,
         }
     }
 
-    /// Its name in the module.
+    /// The name of its static.
     #[cfg(not(target_os = "cuda"))]
     pub fn name(this: &Self) -> &'static str {
-        this.name
+        this.key.rsplit(':').next().unwrap_or_default()
+    }
+
+    #[cfg(not(target_os = "cuda"))]
+    #[doc(hidden)]
+    pub fn key(this: &Self) -> &'static str {
+        this.key
     }
 }
 

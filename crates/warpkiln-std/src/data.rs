@@ -1,7 +1,7 @@
 //! What may cross between the host and the GPU, and a check that both lay it out alike.
 
 use crate::{
-    GridConstant, Output, Output2d, OutputChunks,
+    Constant, GridConstant, Output, Output2d, OutputChunks,
     atomic::{Atomic, Number, Scope},
     packed::{Bf16x2, F16x2},
     wide::Wide,
@@ -128,7 +128,7 @@ pub unsafe trait Atomics: Sync {
 }
 
 // SAFETY: each of these is `repr(transparent)` or documented to have its number's layout.
-unsafe impl<T: Number + DeviceData, S: Scope> Atomics for Atomic<T, S> {
+unsafe impl<T: Number + DeviceData, S: Scope + Sync> Atomics for Atomic<T, S> {
     type Numbers = T;
 }
 
@@ -185,4 +185,8 @@ describe! {
 
 impl<T: DeviceData, const N: usize> Describe<OutputChunks<'_, T, N>> {
     pub const LAYOUT: u64 = layout::<()>("OutputChunks", &[T::LAYOUT, N as u64]);
+}
+
+impl<T: DeviceData> Describe<Constant<T>> {
+    pub const LAYOUT: u64 = T::LAYOUT;
 }

@@ -2,7 +2,9 @@
 
 use crate::{
     atomic::{AtomicU32, Ordering},
-    block, thread,
+    block,
+    convergence::{Barrier, call},
+    thread,
 };
 
 /// Keeps a thread's number below 2⁶³. No memory has that many elements, so nothing is lost.
@@ -82,7 +84,11 @@ pub fn sync() {
             crate::cpu::position().shape.is_cooperative,
             "`grid::sync` needs a cooperative launch"
         );
-        crate::cpu::barrier(crate::cpu::Group::Grid, false);
+        crate::cpu::barrier(
+            crate::cpu::Group::Grid,
+            crate::cpu::Site::of::<call::GridBarrier>(),
+            false,
+        );
         return;
     }
     // For a cooperative launch the driver leaves an address here: of a size, and then a counter.
@@ -93,12 +99,13 @@ pub fn sync() {
     let counter = unsafe {
         AtomicU32::from_ptr(core::ptr::with_exposed_provenance_mut(workspace as usize + 4))
     };
-    block::sync_all();
+    let barrier = Barrier::of::<call::GridBarrier>();
+    barrier.wait_for_all();
     if block::thread_rank() == 0 {
         // The shares add up to `PHASE`, so the last to arrive flips that bit and restores the others.
         let share = if block_rank() == 0 { PHASE - (block_count() as u32 - 1) } else { 1 };
         let before = counter.fetch_add(share, Ordering::Release);
         while (counter.load(Ordering::Acquire) ^ before) & PHASE == 0 {}
     }
-    thread::sync_threads();
+    barrier.wait();
 }

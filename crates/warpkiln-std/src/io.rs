@@ -1,7 +1,8 @@
 //! Printing from a kernel.
 //!
-//! The driver keeps the text in a ring buffer, of `ResourceLimit::PrintfFifoSize`, and writes it to the
-//! C library's standard output when the host next synchronises or launches.
+//! The `warpkiln` crate writes the text to standard output as it comes, and all of it by the time that a wait for
+//! the kernel returns. Under any other loader it goes through the driver's `printf`, which drops what does not fit
+//! in its buffer; a launch that prints thousands of lines says so.
 
 use core::ffi::c_void;
 
@@ -25,7 +26,7 @@ unsafe extern "C" {
 #[macro_export]
 macro_rules! print {
     ($($arguments:tt)*) => {
-        $crate::io::line::print(::core::format_args!($($arguments)*), false)
+        $crate::io::__print(::core::format_args!($($arguments)*), false)
     };
 }
 
@@ -35,75 +36,10 @@ macro_rules! print {
 macro_rules! println {
     () => { $crate::print!("\n") };
     ($($arguments:tt)*) => {
-        $crate::io::line::print(::core::format_args!($($arguments)*), true)
+        $crate::io::__print(::core::format_args!($($arguments)*), true)
     };
 }
 
 #[cfg(target_os = "cuda")]
 #[doc(hidden)]
-pub mod line {
-    use super::vprintf;
-    use crate::kernel_abi::unroll;
-    use core::{
-        fmt::{self, Write},
-        mem::MaybeUninit,
-    };
-
-    const CAPACITY: usize = 255;
-
-    unsafe extern "C" {
-        /// The back end flattens what lies between these two.
-        safe fn __warpkiln_print_starts();
-        safe fn __warpkiln_print_ends();
-    }
-
-    #[inline(always)]
-    pub fn print(arguments: fmt::Arguments, ends_line: bool) {
-        let mut line = Line { length: 0, bytes: [MaybeUninit::uninit(); _] };
-        __warpkiln_print_starts();
-        _ = fmt::write(&mut line, arguments);
-        __warpkiln_print_ends();
-        if ends_line {
-            line.append("\n");
-        }
-        line.flush();
-    }
-
-    struct Line {
-        length: u8,
-        bytes: [MaybeUninit<u8>; CAPACITY + 1],
-    }
-
-    impl Write for Line {
-        fn write_str(&mut self, text: &str) -> fmt::Result {
-            self.append(text);
-            Ok(())
-        }
-    }
-
-    impl Line {
-        #[inline(never)]
-        fn append(&mut self, text: &str) {
-            for &byte in text.as_bytes() {
-                unroll(1);
-                if usize::from(self.length) == CAPACITY || byte == 0 {
-                    self.flush();
-                }
-                if byte == 0 {
-                    // SAFETY: the format takes one `int`.
-                    unsafe { vprintf(c"%c".as_ptr().cast(), [0u64].as_ptr().cast()) };
-                } else {
-                    self.bytes[usize::from(self.length)].write(byte);
-                    self.length = self.length.wrapping_add(1);
-                }
-            }
-        }
-
-        #[inline(never)]
-        fn flush(&mut self) {
-            self.bytes[usize::from(core::mem::take(&mut self.length))].write(0);
-            // SAFETY: the format takes one C string. The text itself is never read as a format.
-            unsafe { vprintf(c"%s".as_ptr().cast(), [self.bytes.as_ptr()].as_ptr().cast()) };
-        }
-    }
-}
+pub use crate::runtime::print::print as __print;

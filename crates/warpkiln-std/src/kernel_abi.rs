@@ -5,44 +5,35 @@
 
 use crate::{Constant, GridConstant, Output, Output2d, OutputChunks};
 use core::marker::PhantomData;
+use warpkiln_abi::kernel::Class;
 
-/// The back end reads a table of these, as three 64-bit words each.
-#[repr(C)]
-pub struct Layout {
-    class: Class,
-    size: u64,
-    align: u64,
-}
+pub use warpkiln_abi::kernel::{Bounds, Descriptor, Param as Accepted};
 
-#[repr(u64)]
-enum Class {
-    Bytes,
-    Integer,
-    Float,
-    Pointer,
-    Slice,
-    GridConstant,
-    // These never reach the back end.
-    Exclusive,
-    Owning,
-}
+/// How a parameter is passed, or why a kernel cannot take it.
+pub struct Layout(Result<Accepted, &'static str>);
 
 impl Layout {
+    const EXCLUSIVE: Self = Self(Err(
+        "a kernel cannot take `&mut [T]`, since every thread would get the same one; take `Output<T>`, which gives each thread its own elements",
+    ));
+    const OWNING: Self = Self(Err(
+        "a kernel cannot take a type that needs dropping, since every thread would drop it; take a reference",
+    ));
+
     const fn of<T>(class: Class) -> Self {
-        let class = if core::mem::needs_drop::<T>() { Class::Owning } else { class };
-        Self { class, size: size_of::<T>() as u64, align: align_of::<T>() as u64 }
+        let (size, align) = (size_of::<T>() as u64, align_of::<T>() as u64);
+        if core::mem::needs_drop::<T>() {
+            Self::OWNING
+        } else {
+            Self(Ok(Accepted { class, size, align }))
+        }
     }
 
     #[track_caller]
-    pub const fn accepted(self) -> Self {
-        match self.class {
-            Class::Exclusive => panic!(
-                "a kernel cannot take `&mut [T]`, since every thread would get the same one; take `Output<T>` or `*mut T`"
-            ),
-            Class::Owning => panic!(
-                "a kernel cannot take a type that needs dropping, since every thread would drop it; take a reference"
-            ),
-            _ => self,
+    pub const fn accepted(self) -> Accepted {
+        match self.0 {
+            Ok(param) => param,
+            Err(reason) => panic!("{}", reason),
         }
     }
 }
@@ -74,8 +65,14 @@ classify!(Pointer for [T] &T, &mut T, *const T, *mut T);
 classify!(Slice for [T] &[T], *const [T], *mut [T]);
 classify!(Slice for [] &str);
 classify!(Slice for [T] Output<'_, T>, Output2d<'_, T>);
-classify!(Exclusive for [T] &mut [T]);
-classify!(Exclusive for [] &mut str);
+
+impl<T> Param<&mut [T]> {
+    pub const LAYOUT: Layout = Layout::EXCLUSIVE;
+}
+
+impl Param<&mut str> {
+    pub const LAYOUT: Layout = Layout::EXCLUSIVE;
+}
 
 impl<T, const N: usize> Param<OutputChunks<'_, T, N>> {
     pub const LAYOUT: Layout = Layout::of::<&[T]>(Class::Slice);
@@ -88,84 +85,41 @@ impl<T: Copy> Param<GridConstant<'_, T>> {
     };
 }
 
-/// `#[kernel]`'s arguments, with 0 for those not given. The back end reads it as ten 64-bit words.
-#[derive(Clone, Copy)]
-#[repr(C)]
-pub struct Bounds {
-    pub max_threads: u64,
-    min_blocks: u64,
-    max_registers: u64,
-    pub block: [u64; 3],
-    pub cluster: [u64; 3],
-    /// A hash of how this side lays out the parameters and what they point to, and of the bounds.
-    pub layout: u64,
+/// Adds to the bounds a hash of themselves and of the kernel's type.
+pub const fn with_layout(bounds: Bounds, of_type: u64) -> Bounds {
+    let Bounds { max_threads, block: [x, y, z], cluster: [i, j, k], .. } = bounds;
+    let layout = crate::data::layout::<()>("", &[of_type, max_threads, x, y, z, i, j, k]);
+    Bounds { layout, ..bounds }
 }
 
-impl Bounds {
-    pub const NONE: Self = Self {
-        max_threads: 0,
-        min_blocks: 0,
-        max_registers: 0,
-        block: [0; 3],
-        cluster: [0; 3],
-        layout: 0,
-    };
+/// `version` is the macro's.
+pub const fn describe<const N: usize>(
+    version: u64,
+    bounds: Bounds,
+    params: [Accepted; N],
+) -> Descriptor<N> {
+    warpkiln_abi::expect_version("warpkiln-macros", version, "warpkiln-std");
+    Descriptor::new(bounds, params)
+}
 
-    pub const fn with_layout(self, of_params: u64) -> Self {
-        let Self { max_threads, block: [x, y, z], cluster: [i, j, k], .. } = self;
-        Self {
-            layout: crate::data::layout::<()>("", &[of_params, max_threads, x, y, z, i, j, k]),
-            ..self
-        }
-    }
+/// Ties a [`GridConstant`] to a local variable, so that a kernel cannot take a `'static` one and keep it. No
+/// borrow on the host does that, as it does for a buffer. Any other parameter goes through [`Unscoped`].
+pub struct Scoped<T>(pub T);
 
-    #[track_caller]
-    pub const fn max_threads(self, max_threads: u64) -> Self {
-        assert!(matches!(max_threads, 1..=1024), "`max_threads` must be from 1 to 1024");
-        Self { max_threads, ..self }
-    }
-
-    #[track_caller]
-    pub const fn min_blocks(self, min_blocks: u64) -> Self {
-        assert!(matches!(min_blocks, 1..=32), "`min_blocks` must be from 1 to 32");
-        Self { min_blocks, ..self }
-    }
-
-    #[track_caller]
-    pub const fn max_registers(self, max_registers: u64) -> Self {
-        assert!(matches!(max_registers, 24..=255), "`max_registers` must be from 24 to 255");
-        Self { max_registers, ..self }
-    }
-
-    #[track_caller]
-    pub const fn block(self, block: [u64; 3]) -> Self {
-        assert!(
-            matches!(volume(block), 1..=1024) && block[2] <= 64,
-            "a `block` must have from 1 to 1024 threads, and at most 64 along z"
-        );
-        Self { block, ..self }
-    }
-
-    #[track_caller]
-    pub const fn cluster(self, cluster: [u64; 3]) -> Self {
-        assert!(matches!(volume(cluster), 1..=16), "a `cluster` must have from 1 to 16 blocks");
-        Self { cluster, ..self }
-    }
-
-    #[track_caller]
-    pub const fn checked(self) -> Self {
-        let (has_most, has_exact) = (self.max_threads != 0, self.block[0] != 0);
-        assert!(!(has_most && has_exact), "`block` already sets `max_threads`; remove one");
-        assert!(
-            self.min_blocks == 0 || has_most || has_exact,
-            "`min_blocks` means nothing without a block's size; add `max_threads` or `block`"
-        );
-        self
+impl<'a, T: Copy> Scoped<GridConstant<'a, T>> {
+    pub fn within(self, _: &'a ()) -> GridConstant<'a, T> {
+        self.0
     }
 }
 
-const fn volume([x, y, z]: [u64; 3]) -> u64 {
-    x.saturating_mul(y).saturating_mul(z)
+pub trait Unscoped<T> {
+    fn within(self, scope: &()) -> T;
+}
+
+impl<T> Unscoped<T> for Scoped<T> {
+    fn within(self, _: &()) -> T {
+        self.0
+    }
 }
 
 #[track_caller]
@@ -180,9 +134,10 @@ pub fn unroll(count: u32) {
     #[cfg(target_os = "cuda")]
     {
         unsafe extern "C" {
-            safe fn __warpkiln_unroll(count: u32);
+            #[link_name = warpkiln_abi::symbol!(UNROLL)]
+            safe fn mark(count: u32);
         }
-        __warpkiln_unroll(count);
+        mark(count);
     }
 }
 
@@ -195,9 +150,9 @@ pub trait HostMaySet<T> {}
 impl<T> HostMaySet<T> for Constant<T> {}
 
 /// `Declared` is the static's type as written, so that the error names it.
-pub const fn named<Declared: HostMaySet<T>, T: Copy>(
+pub const fn with_key<Declared: HostMaySet<T>, T: Copy>(
     constant: Constant<T>,
-    name: &'static str,
+    key: &'static str,
 ) -> Constant<T> {
-    constant.named(name)
+    constant.with_key(key)
 }

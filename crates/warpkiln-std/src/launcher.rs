@@ -1,7 +1,7 @@
 //! What `#[kernel]` tells the host about a kernel. For `fn add_one` it defines the type `AddOneKernel`,
 //! which `warpkiln::Module::kernel` turns into a launcher.
 
-use crate::kernel_abi::Bounds;
+use crate::{cpu::Statics, kernel_abi::Bounds};
 
 /// A kernel, or one instance of a generic kernel.
 ///
@@ -13,8 +13,16 @@ use crate::kernel_abi::Bounds;
     note = "a generic kernel has only the instances that `#[kernel(instances(…))]` lists"
 )]
 pub unsafe trait Kernel: 'static {
-    /// Its entry in the PTX.
+    /// Its name, which is also its entry's in the PTX unless another kernel of the module has it too.
     const NAME: &'static str;
+    #[doc(hidden)]
+    const KEY: &'static str;
+    #[doc(hidden)]
+    const PACKAGE: &'static str;
+    #[doc(hidden)]
+    const FEATURES: &'static [&'static str];
+    #[doc(hidden)]
+    const STATICS: Statics;
     #[doc(hidden)]
     const BOUNDS: Bounds;
 }

@@ -25,6 +25,7 @@
 #![no_std]
 #![cfg_attr(
     target_os = "cuda",
+    feature(alloc_error_handler),
     feature(asm_experimental_arch, core_intrinsics, formatting_options, link_llvm_intrinsics),
     allow(internal_features)
 )]
@@ -47,6 +48,7 @@ pub mod atomic;
 pub mod block;
 pub mod cluster;
 mod constant;
+mod convergence;
 pub mod cp_async;
 #[cfg(not(target_os = "cuda"))]
 #[doc(hidden)]
@@ -70,8 +72,6 @@ pub mod misc;
 pub mod mma;
 pub mod output;
 pub mod packed;
-#[doc(hidden)]
-pub mod panic_record;
 pub mod ptr;
 pub mod random;
 #[cfg(target_os = "cuda")]
@@ -101,6 +101,10 @@ pub use vek;
 pub use warpkiln_macros::{
     DeviceData, address_space, constant, device, externally_visible, gpu_only, kernel,
 };
+
+#[cfg(target_os = "cuda")]
+#[unsafe(export_name = warpkiln_abi::symbol!(LIBRARY_ROOT))]
+fn library_root() {}
 
 /// What most kernels need.
 pub mod prelude {

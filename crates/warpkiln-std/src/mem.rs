@@ -6,8 +6,7 @@ use core::{
 };
 
 unsafe extern "C" {
-    /// Takes `size` bytes, aligned to 16, from the device heap. Null if it has no room; the host sets
-    /// its size with `ResourceLimit::MallocHeapSize`.
+    /// Takes `size` bytes, aligned to 16, from the device heap. Null if it has no room.
     pub fn malloc(size: usize) -> *mut c_void;
     /// Gives back what [`malloc`] gave, to this thread or any other.
     pub fn free(pointer: *mut c_void);

@@ -1,7 +1,7 @@
 //! The fast memory that the threads of a block have in common.
 
 use crate::{
-    atomic::{Atomic, Block, Number},
+    atomic::{Number, SharedAtomic},
     block, mem,
     words::{self, Word},
 };
@@ -146,12 +146,12 @@ impl<T: Pod> Shared<T> {
 
     /// The same elements as atomics, for threads that update one element at once.
     #[inline(always)]
-    pub fn as_atomics<'a>(self) -> &'a [Atomic<T, Block>]
+    pub fn as_atomics<'a>(self) -> &'a [SharedAtomic<T>]
     where
         T: Number,
     {
         // SAFETY: an atomic has its number's layout and takes any bits, and the memory lasts as long as the
-        // block.
+        // block. The reference is not `Send`, so it ends with this thread.
         unsafe { core::slice::from_raw_parts(self.start.cast(), self.length) }
     }
 
@@ -188,9 +188,10 @@ pub fn dynamic<T: Pod>() -> Shared<T> {
 pub fn dynamic_shared_mem<T>() -> *mut T {
     on_gpu!({
         unsafe extern "C" {
-            safe fn __warpkiln_dynamic_shared(align: usize) -> *mut u8;
+            #[link_name = warpkiln_abi::symbol!(DYNAMIC_SHARED)]
+            safe fn request(align: usize) -> *mut u8;
         }
-        __warpkiln_dynamic_shared(const { align_of::<T>() }).cast()
+        request(const { align_of::<T>() }).cast()
     }, else crate::cpu::dynamic_shared().cast())
 }
 
@@ -206,13 +207,14 @@ pub(crate) fn allocate<T, const N: usize, const ALIGN: usize, Site>() -> *mut T 
     on_gpu!({
         unsafe extern "C" {
             #[allow(improper_ctypes)]
-            safe fn __warpkiln_shared(
+            #[link_name = warpkiln_abi::symbol!(SHARED)]
+            safe fn request(
                 size: usize,
                 align: usize,
                 site: &core::any::TypeId,
             ) -> *mut u8;
         }
-        __warpkiln_shared(
+        request(
             const { size_of::<[T; N]>() },
             const { if ALIGN > align_of::<T>() { ALIGN } else { align_of::<T>() } },
             const { &core::intrinsics::type_id::<Site>() },

@@ -3,12 +3,16 @@
 //! A launch runs a grid of blocks, each of the same number of threads; both have up to three
 //! dimensions.
 
-use crate::{block, grid};
+use crate::{
+    block,
+    convergence::{Barrier, call},
+    grid,
+};
 #[cfg(not(feature = "legacy"))]
 use glam::{UVec2, UVec3};
 #[cfg(not(target_os = "cuda"))]
 use {
-    crate::cpu::{self, Group},
+    crate::cpu,
     core::sync::atomic::{Ordering::SeqCst, fence},
 };
 
@@ -87,44 +91,30 @@ pub fn warp_size() -> u32 {
 /// Waits until every thread of the block has reached this call. Afterwards each sees what the
 /// others wrote before it.
 ///
-/// All of a block's threads must reach the same call, so it must not sit in a branch that only some
-/// of them take.
+/// All of a block's threads must reach the same call. If some reach another, the launch fails with both lines.
 #[inline(always)]
-#[cfg_attr(not(target_os = "cuda"), track_caller)]
+#[track_caller]
 pub fn sync_threads() {
-    on_gpu!({
-        unsafe extern "C" {
-            #[link_name = "llvm.nvvm.barrier.cta.sync.aligned.all"]
-            safe fn barrier(id: u32);
-        }
-        barrier(0)
-    }, else _ = cpu::barrier(Group::Block, false))
+    Barrier::of::<call::Barrier>().wait()
 }
 
 /// [`sync_threads`], returning how many threads gave a `predicate` other than 0.
 #[inline(always)]
-#[cfg_attr(not(target_os = "cuda"), track_caller)]
+#[track_caller]
 pub fn sync_threads_count(predicate: u32) -> u32 {
-    on_gpu!({
-        let count;
-        // SAFETY: a barrier touches no memory itself.
-        unsafe {
-            asm!("{{ .reg .pred p; setp.ne.u32 p, {1}, 0; bar.red.popc.u32 {0}, 0, p; }}", out(reg32) count, in(reg32) predicate);
-        }
-        count
-    }, else cpu::barrier(Group::Block, predicate != 0))
+    Barrier::of::<call::Count>().count(predicate)
 }
 
 /// [`sync_threads`], returning 1 if every thread gave a `predicate` other than 0, else 0.
 #[inline(always)]
-#[cfg_attr(not(target_os = "cuda"), track_caller)]
+#[track_caller]
 pub fn sync_threads_and(predicate: u32) -> u32 {
     (sync_threads_count((predicate == 0).into()) == 0).into()
 }
 
 /// [`sync_threads`], returning 1 if any thread gave a `predicate` other than 0, else 0.
 #[inline(always)]
-#[cfg_attr(not(target_os = "cuda"), track_caller)]
+#[track_caller]
 pub fn sync_threads_or(predicate: u32) -> u32 {
     (sync_threads_count(predicate) != 0).into()
 }

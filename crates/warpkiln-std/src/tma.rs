@@ -11,7 +11,7 @@ use crate::{mbarrier::Mbarrier, ptx::shared_address};
 /// A tensor in global memory, and the shape of its tiles. The host makes one with `warpkiln::TensorMap`,
 /// and the kernel takes it as a [`GridConstant<TensorMap>`](crate::GridConstant).
 #[derive(Clone, Copy)]
-#[repr(C, align(64))]
+#[repr(C, align(128))]
 pub struct TensorMap([u64; 16]);
 
 /// Runs the instruction for a tensor of `RANK` dimensions. Operands 0 to 4 are the corner's coordinates.
@@ -53,7 +53,7 @@ pub unsafe fn load<const RANK: usize>(
     // SAFETY: as the caller promises.
     unsafe {
         for_rank!(
-            corner, ".shared::cluster.global.mbarrier::complete_tx::bytes", " [{to}],", ", [{barrier}];",
+            corner, ".shared::cta.global.mbarrier::complete_tx::bytes", " [{to}],", ", [{barrier}];",
             to = in(reg32) to, map = in(reg64) map, barrier = in(reg32) barrier.address()
         )
     }
@@ -111,7 +111,7 @@ pub unsafe fn load_slice<T>(to: *mut T, from: *const T, count: usize, barrier: M
     // SAFETY: as the caller promises.
     unsafe {
         asm!(
-            "cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes [{}], [{}], {}, [{}];",
+            "cp.async.bulk.shared::cta.global.mbarrier::complete_tx::bytes [{}], [{}], {}, [{}];",
             in(reg32) to, in(reg64) from, in(reg32) bytes, in(reg32) barrier.address(),
         )
     }

@@ -3,13 +3,14 @@
 use crate::{CudaRelease, Environment, Error, settings};
 use serde::{Deserialize, Serialize};
 use std::{fmt, str::FromStr};
+use warpkiln_abi::manifest::family;
 
 macro_rules! architectures {
     ($($variant:ident = $name:literal,)*) => {
         /// The GPU architecture that PTX is written for.
         ///
         /// A plain one also runs on every later GPU. One ending in `f` runs on later GPUs of its
-        /// family (the same major version), and one ending in `a` on that GPU alone.
+        /// family, and one ending in `a` on that GPU alone.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
         #[non_exhaustive]
         pub enum NvvmArch {
@@ -49,6 +50,7 @@ architectures! {
     Compute80 = "80",
     Compute86 = "86",
     Compute87 = "87",
+    Compute88 = "88",
     Compute89 = "89",
     Compute90 = "90",
     Compute90a = "90a",
@@ -61,6 +63,9 @@ architectures! {
     Compute103 = "103",
     Compute103f = "103f",
     Compute103a = "103a",
+    Compute107 = "107",
+    Compute107f = "107f",
+    Compute107a = "107a",
     Compute110 = "110",
     Compute110f = "110f",
     Compute110a = "110a",
@@ -99,7 +104,7 @@ impl NvvmArch {
     pub fn features(self) -> impl Iterator<Item = Self> {
         Self::ALL.iter().copied().filter(move |&other| {
             let not_newer = other.capability() <= self.capability();
-            let same_family = other.capability() / 10 == self.capability() / 10;
+            let same_family = family(other.capability()) == family(self.capability());
             match other.suffix() {
                 None => not_newer,
                 Some('f') => not_newer && same_family && self.is_specific(),
@@ -110,10 +115,12 @@ impl NvvmArch {
 
     /// A release that can compile for this architecture, if `release` cannot.
     pub(crate) fn needs_other_than(self, release: CudaRelease) -> Option<CudaRelease> {
-        // CUDA 13 dropped everything before Turing, and renumbered 101 as 110.
-        match (self.capability(), release.major) {
-            (..75 | 101, 13..) => Some(CudaRelease { major: 12, minor: 9 }),
-            (110, ..13) => Some(CudaRelease { major: 13, minor: 0 }),
+        let at = |major, minor| CudaRelease { major, minor };
+        match self.capability() {
+            // CUDA 13 dropped everything before Turing, and renumbered 101 as 110.
+            ..75 | 101 => Some(at(12, 9)).filter(|_| release.major >= 13),
+            88 | 110 => Some(at(13, 0)).filter(|&first| release < first),
+            107 => Some(at(13, 5)).filter(|_| release <= at(13, 3)),
             _ => None,
         }
     }
@@ -244,9 +251,13 @@ mod tests {
         assert_eq!(Compute53.features().collect::<Vec<_>>(), [Compute50, Compute52, Compute53]);
         assert_eq!(from_90(Compute90a), [Compute90, Compute90a]);
         assert_eq!(from_90(Compute100), [Compute90, Compute100]);
-        let family = [Compute90, Compute100, Compute100f, Compute101, Compute101f];
+        let family = [Compute90, Compute100, Compute101, Compute101f];
         assert_eq!(from_90(Compute101f), family);
         assert_eq!(from_90(Compute101a), [&family[..], &[Compute101a]].concat());
+        assert!(
+            from_90(Compute107f).contains(&Compute100f)
+                && !from_90(Compute103f).contains(&Compute101f)
+        );
         assert!(!from_90(Compute120f).contains(&Compute100f));
     }
 }

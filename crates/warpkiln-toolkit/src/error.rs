@@ -90,6 +90,13 @@ pub enum Error {
     #[error("could not install {what}{}\nhelp: {help}", bullets(attempts))]
     Install { what: String, attempts: Vec<String>, help: &'static str },
 
+    #[error(
+        "could not install {what}: the disk that holds {folder} is full, or nearly so\n\
+         help: free {needed_mib} MiB there; {} moves Warpkiln's cache, and TMPDIR the downloads",
+        settings::CACHE
+    )]
+    NoRoom { what: String, folder: PathBuf, needed_mib: u64 },
+
     #[error("there is no folder for Warpkiln's cache\nhelp: set HOME or {}", settings::CACHE)]
     NoCache,
 

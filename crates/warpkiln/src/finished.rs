@@ -1,6 +1,6 @@
 //! Waiting for a stream from async code.
 
-use crate::status;
+use crate::{DriverError, runtime, status};
 use cust::{
     error::CudaResult,
     stream::Stream,
@@ -12,6 +12,13 @@ use std::ffi::c_void;
 /// Completes once the work that is now in the stream has ended, with any executor and without blocking a thread.
 /// The stream's context must be current.
 pub fn finished(stream: &Stream) -> impl Future<Output = CudaResult<()>> + Send + use<> {
+    let waiting = wait(stream);
+    async move { Ok(waiting.await?) }
+}
+
+pub(crate) fn wait(
+    stream: &Stream,
+) -> impl Future<Output = Result<(), DriverError>> + Send + use<> {
     /// The status is a plain number, since the driver has some that `CUresult` lacks.
     type Callback = unsafe extern "C" fn(sys::CUstream, u32, *mut c_void);
     type AsDeclared = unsafe extern "C" fn(sys::CUstream, CUresult, *mut c_void);
@@ -30,8 +37,15 @@ pub fn finished(stream: &Stream) -> impl Future<Output = CudaResult<()>> + Send 
         status::check(sys::cuStreamAddCallback(stream.as_inner(), Some(wake), sender.cast(), 0))
             .inspect_err(|_| drop(Box::from_raw(sender)))
     };
+    let context = runtime::current_context();
     async move {
         added?;
-        status::check(crate::forward::known_status(receiver.await.unwrap_or(u32::MAX)))
+        let code = receiver.await.unwrap_or(CUresult::CUDA_ERROR_UNKNOWN as u32);
+        runtime::printing::catch_up();
+        if code == 0 {
+            return Ok(());
+        }
+        runtime::faults::note(context, DriverError(code), true);
+        status::check(DriverError(code).to_raw())
     }
 }

@@ -1,4 +1,5 @@
-use cust::{context::Context, error::CudaError};
+use crate::DriverError;
+use cust::context::Context;
 use std::fmt;
 use warpkiln_driver::{CallError, Driver};
 
@@ -16,10 +17,14 @@ pub enum InitError {
 
     /// The GPU gave no context.
     #[error("cannot use the GPU: {0}")]
-    Context(CudaError),
+    Context(DriverError),
 }
 
 impl InitError {
+    pub(crate) fn from_cust(error: cust::error::CudaError) -> Self {
+        Self::Context(error.into())
+    }
+
     /// Whether this machine simply has no GPU, as opposed to a fault in its set-up.
     pub fn is_no_gpu(&self) -> bool {
         match self {
@@ -44,5 +49,5 @@ pub fn init() -> Result<(), InitError> {
 /// current. Keep the context for as long as you use the GPU.
 pub fn quick_init() -> Result<Context, InitError> {
     init()?;
-    cust::quick_init().map_err(InitError::Context)
+    cust::quick_init().map_err(InitError::from_cust)
 }

@@ -1,6 +1,10 @@
 //! The launches that `cust::launch!` cannot make.
 
-use crate::{forward::known_status, status};
+use crate::{
+    DriverError,
+    forward::{self, call_driver},
+    status,
+};
 use cuda_std::cpu::Shape;
 use cust::{
     context::CurrentContext,
@@ -10,8 +14,7 @@ use cust::{
     stream::Stream,
     sys::{self, CUfunction_attribute, CUresult},
 };
-use std::{ffi::c_void, fmt, ptr, sync::LazyLock};
-use warpkiln_driver::Driver;
+use std::{ffi::c_void, fmt, ptr};
 
 /// Why a kernel cannot be launched so. It prints as a message with its cure, through `unwrap` and `main` too.
 #[derive(thiserror::Error)]
@@ -43,13 +46,19 @@ pub enum LaunchError {
 
     /// The GPU cannot run clusters of this shape.
     #[error(
-        "the driver refuses clusters of {0:?}\nhelp: use at most 8 blocks in one, with less shared memory if need be"
+        "the driver refuses clusters of {0:?}\nhelp: use fewer blocks in one, or less shared memory; every GPU with clusters takes 8"
     )]
     Cluster([u32; 3]),
 
     /// Any other refusal.
     #[error(transparent)]
-    Driver(#[from] CudaError),
+    Driver(#[from] DriverError),
+}
+
+impl From<CudaError> for LaunchError {
+    fn from(error: CudaError) -> Self {
+        Self::Driver(error.into())
+    }
 }
 
 impl fmt::Debug for LaunchError {
@@ -169,16 +178,50 @@ pub(crate) unsafe fn with_shape(
             )
         }
     };
-    match status {
-        CUresult::CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE => Err(LaunchError::TooManyBlocks {
-            blocks: shape.grid.map(u64::from).into_iter().fold(1, u64::saturating_mul),
-            most: resident_blocks(function, (i, j, k), shared_bytes)?,
-        }),
-        CUresult::CUDA_ERROR_UNKNOWN if shape.cluster != [1; 3] => {
-            Err(LaunchError::Cluster(shape.cluster))
+    match status::check(status) {
+        Err(error) if error.code() == CUresult::CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE as u32 => {
+            Err(LaunchError::TooManyBlocks {
+                blocks: shape.grid.map(u64::from).into_iter().fold(1, u64::saturating_mul),
+                most: resident_blocks_of(function, shape)?,
+            })
         }
-        other => Ok(status::check(other)?),
+        other => other.map_err(|error| blame_cluster(error, shape)),
     }
+}
+
+fn blame_cluster(error: DriverError, shape: Shape) -> LaunchError {
+    const INVALID_CLUSTER_SIZE: u32 = 912;
+    if error.code() == INVALID_CLUSTER_SIZE {
+        LaunchError::Cluster(shape.cluster)
+    } else {
+        error.into()
+    }
+}
+
+/// Lets launches of `function` have clusters of more than 8 blocks, on the GPUs that can.
+pub(crate) fn allow_large_clusters(function: &Function) -> Result<(), DriverError> {
+    const NON_PORTABLE_CLUSTER_SIZE_ALLOWED: u32 = 14;
+    // SAFETY: the signature is that of cuda.h, and the handle is that of a live function.
+    status::check(forward::finish("cuFuncSetAttribute", unsafe {
+        call_driver!(cuFuncSetAttribute(function.to_raw() => sys::CUfunction, NON_PORTABLE_CLUSTER_SIZE_ALLOWED => u32, 1 => i32))
+    }))
+}
+
+/// [`resident_blocks`] for a launch of this shape, whatever its grid. A cluster must fit in one part of the GPU, so
+/// fewer blocks run at once in clusters.
+pub(crate) fn resident_blocks_of(function: &Function, shape: Shape) -> Result<u32, LaunchError> {
+    let Shape { block: [x, y, z], cluster, shared_bytes, .. } = shape;
+    if cluster == [1; 3] {
+        return Ok(resident_blocks(function, (x, y, z), shared_bytes)?);
+    }
+    let (one_cluster, mut clusters) = (Shape { grid: cluster, is_cooperative: false, ..shape }, 0);
+    // SAFETY: the signature is that of cuda.h, the configuration is whole, and the function is live.
+    let outcome = with_config(one_cluster, ptr::null_mut(), |config| unsafe {
+        call_driver!(cuOccupancyMaxActiveClusters(&mut clusters => *mut u32, function.to_raw() => sys::CUfunction, config => &Config))
+    });
+    status::check(forward::finish("cuOccupancyMaxActiveClusters", outcome))
+        .map_err(|error| blame_cluster(error, shape))?;
+    Ok(clusters * cluster.iter().product::<u32>())
 }
 
 /// `cuLaunchKernelEx`, which is newer than `cust`.
@@ -191,35 +234,28 @@ unsafe fn in_clusters(
     stream: sys::CUstream,
     arguments: *mut *mut c_void,
 ) -> CUresult {
-    /// `CUlaunchAttribute`: an id, padding, and a union of 64 bytes.
-    #[repr(C, align(8))]
-    struct Attribute([u32; 2], [u32; 3], [u32; 13]);
-    /// `CUlaunchConfig`.
-    #[repr(C)]
-    struct Config([u32; 3], [u32; 3], u32, sys::CUstream, *const Attribute, u32);
-    type LaunchEx = unsafe extern "C" fn(
-        *const Config,
-        sys::CUfunction,
-        *mut *mut c_void,
-        *mut *mut c_void,
-    ) -> u32;
+    type Arguments = *mut *mut c_void;
+    // SAFETY: the signature is that of cuda.h, the configuration is whole, and the caller answers for the rest.
+    let outcome = with_config(shape, stream, |config| unsafe {
+        call_driver!(cuLaunchKernelEx(config => &Config, function => sys::CUfunction, arguments => Arguments, ptr::null_mut() => Arguments))
+    });
+    forward::finish("cuLaunchKernelEx", outcome)
+}
+
+/// `CUlaunchAttribute`: an id, padding, and a union of 64 bytes.
+#[repr(C, align(8))]
+struct Attribute([u32; 2], [u32; 3], [u32; 13]);
+
+/// `CUlaunchConfig`.
+#[repr(C)]
+struct Config([u32; 3], [u32; 3], u32, sys::CUstream, *const Attribute, u32);
+
+fn with_config<T>(shape: Shape, stream: sys::CUstream, call: impl FnOnce(&Config) -> T) -> T {
     const COOPERATIVE: u32 = 2;
     const CLUSTER_DIMENSION: u32 = 4;
-
-    static LAUNCH_EX: LazyLock<Option<LaunchEx>> = LazyLock::new(|| {
-        let symbol = Driver::get().ok()?.symbol("cuLaunchKernelEx")?;
-        // SAFETY: the signature is that of cuda.h.
-        Some(unsafe { std::mem::transmute::<*mut c_void, LaunchEx>(symbol.as_ptr()) })
-    });
     let attributes = [
         Attribute([CLUSTER_DIMENSION, 0], shape.cluster, [0; _]),
         Attribute([COOPERATIVE, 0], [shape.is_cooperative.into(), 0, 0], [0; _]),
     ];
-    let config =
-        Config(shape.grid, shape.block, shape.shared_bytes, stream, attributes.as_ptr(), 2);
-    let launch = |launch: LaunchEx| {
-        // SAFETY: the configuration is whole, and the caller answers for the rest.
-        known_status(unsafe { launch(&config, function, arguments, ptr::null_mut()) })
-    };
-    LAUNCH_EX.map_or(CUresult::CUDA_ERROR_NOT_SUPPORTED, launch)
+    call(&Config(shape.grid, shape.block, shape.shared_bytes, stream, attributes.as_ptr(), 2))
 }

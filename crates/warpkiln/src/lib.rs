@@ -40,7 +40,7 @@ mod forward;
 mod init;
 mod launch;
 mod module;
-mod panic;
+mod runtime;
 mod status;
 mod tensor_map;
 mod typed;
@@ -52,12 +52,13 @@ pub use init::{InitError, init, quick_init};
 pub use launch::{__argument, __launch_cooperative};
 pub use launch::{LaunchError, allow_dynamic_shared, resident_blocks};
 pub use module::{LoadError, load_ptx};
-pub use panic::{KernelPanic, take_panic, watch_panics};
+pub use runtime::panic::{KernelPanic, take_panic, watch_panics};
+pub use status::DriverError;
 pub use tensor_map::{Swizzle, TensorMap, TensorMapError};
-#[doc(hidden)]
-pub use typed::Listing;
 pub use typed::{
     Argument, Arguments, Buffer, Device, Error, Graph, Image, Launch, Launcher, Module, Result,
     Rows, View, ViewMut, WithoutImage,
 };
+#[doc(hidden)]
+pub use warpkiln_abi as abi;
 pub use warpkiln_driver as driver;

@@ -1,3 +1,4 @@
+use crate::DriverError;
 use cust::{
     error::CudaError,
     module::Module,
@@ -29,8 +30,8 @@ pub enum LoadError {
     /// Any other refusal.
     #[error("the driver did not load the module: {error}\n{log}")]
     Refused {
-        /// What `cust` made of it.
-        error: CudaError,
+        /// The driver's status.
+        error: DriverError,
         /// What the driver's compiler said.
         log: String,
     },
@@ -46,24 +47,26 @@ impl fmt::Debug for LoadError {
     }
 }
 
-/// Like [`Module::from_ptx`], which calls a driver that is too old only an `UnknownError`. It also
-/// [watches](crate::watch_panics) the module's panics.
+/// Like [`Module::from_ptx`], which calls a driver that is too old only an `UnknownError`.
 pub fn load_ptx(ptx: &str) -> Result<Module, LoadError> {
     let text = CString::new(ptx).map_err(|_| LoadError::Refused {
-        error: CudaError::InvalidPtx,
+        error: CudaError::InvalidPtx.into(),
         log: "it holds a NUL".into(),
     })?;
-    let module = Module::from_ptx_cstr(&text, &[]).map_err(|error| {
+    Module::from_ptx_cstr(&text, &[]).map_err(|error| {
         match (versions::ptx_version(ptx), Driver::get().map(Driver::cuda_version)) {
             (Some(ptx), Ok(driver)) if ptx > versions::newest_ptx(driver) => {
                 LoadError::DriverTooOld { ptx, driver }
             }
-            _ => LoadError::Refused { error, log: compiler_log(&text) },
+            _ => LoadError::Refused { error: error.into(), log: compiler_log(&text) },
         }
-    })?;
-    // Where the host's memory cannot be mapped the module still runs, and the driver prints its panics.
-    _ = crate::watch_panics(&module);
-    Ok(module)
+    })
+}
+
+pub(crate) fn handle_of(module: &Module) -> sys::CUmodule {
+    const { assert!(size_of::<Module>() == size_of::<sys::CUmodule>()) };
+    // SAFETY: in the pinned `cust`, which has no accessor, the handle is the struct's one field.
+    unsafe { std::mem::transmute_copy(module) }
 }
 
 /// `cust` asks for no log, so the failure is repeated with one.

@@ -7,7 +7,7 @@ use warpkiln_driver::Driver;
 /// A tensor in device memory, and the shape of its tiles. Pass it by value for a kernel's
 /// `GridConstant<TensorMap>`. It does not keep the memory alive.
 #[derive(Clone, Copy)]
-#[repr(C, align(64))]
+#[repr(C, align(128))]
 pub struct TensorMap([u64; 16]);
 
 // SAFETY: it is plain data that the driver made for the GPU.
@@ -137,7 +137,8 @@ impl TensorMap {
         match status {
             0 => Ok(map),
             _ => Err(TensorMapError(format!(
-                "the driver refuses it with error {status}\nhelp: it needs a current context on a GPU of sm_90 or later, and a tile that fits in shared memory"
+                "the driver refuses it: {}\nhelp: it needs a current context on a GPU of sm_90 or later, and a tile that fits in shared memory",
+                crate::DriverError(status)
             ))),
         }
     }
@@ -157,8 +158,8 @@ fn check(
         format!(
             "the tensor starts at {address:#x}\nhelp: start it at a multiple of 16 bytes in device memory"
         )
-    } else if !size.iter().all(|size| (1..=1 << 32).contains(size)) {
-        format!("the tensor's size is {size:?}\nhelp: keep each dimension from 1 to 2³²")
+    } else if !size.iter().all(|size| (1..=1 << 31).contains(size)) {
+        format!("the tensor's size is {size:?}\nhelp: keep each dimension from 1 to 2³¹")
     } else if strides[0] != element {
         "the innermost stride is not 1\nhelp: put first the dimension whose elements are neighbours"
             .into()
@@ -191,6 +192,7 @@ mod tests {
         let refusals = [
             (TensorMap::new(at(4), [64, 64], [16, 16], Swizzle::None), "starts at 0x4"),
             (TensorMap::new(at(256), [64, 0], [16, 16], Swizzle::None), "size is [64, 0]"),
+            (TensorMap::new(at(256), [64, (1 << 31) + 1], [16, 16], Swizzle::None), "to 2³¹"),
             (TensorMap::new(at(256), [63, 64], [16, 16], Swizzle::None), "stride is 252 bytes"),
             (TensorMap::new(at(256), [64, 64], [16, 257], Swizzle::None), "tile is [16, 257]"),
             (TensorMap::new(at(256), [64, 64], [3, 16], Swizzle::None), "row is 12 bytes"),

@@ -11,7 +11,9 @@ const TARGET: &str = "nvptx64-nvidia-cuda";
 pub fn write(workspace: &Workspace) -> Result<()> {
     let (benches, folder) =
         (workspace.root.join("benches"), workspace.empty_folder("bench-bundle")?);
-    let build = |kernels: PathBuf, arch| CudaBuilder::new(kernels).arch(arch).build();
+    // nvcc fuses by default, and so does cuBLAS.
+    let build =
+        |kernels: PathBuf, arch| CudaBuilder::new(kernels).arch(arch).fma_contraction(true).build();
     let hopper = NvvmArch::Compute90;
     let modules = [
         ("kernels", build(benches.join("kernels"), hopper)?, hopper),

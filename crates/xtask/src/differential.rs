@@ -11,14 +11,8 @@ use std::{
 };
 
 /// What each other toolchain builds: every suite, and the quicker ones in more ways.
-const FOR_OTHER_TOOLCHAINS: [&str; 6] = [
-    ".exact",
-    "library.default",
-    "language.modern",
-    "operations.modern",
-    "sources.dev",
-    "sources.modern",
-];
+const FOR_OTHER_TOOLCHAINS: [&str; 5] =
+    [".default", "language.modern", "operations.modern", "sources.dev", "sources.modern"];
 /// The same corpus again, which ptxas would take many minutes over.
 const FURTHER_VARIANTS: [&str; 6] = [
     "corpus-crypto.dev",

@@ -10,10 +10,16 @@ pub fn run_all(workspace: &Workspace) -> Result<()> {
 
     // Code behind `cfg(target_os = "cuda")` is invisible to the run above.
     let examples = workspace.examples().into_iter().map(|example| workspace.kernels_of(&example));
-    for folder in ["crates/warpkiln-std", "tests/gpu/kernels", "tests/typed", "tests/corpus"]
-        .map(|folder| workspace.root.join(folder))
-        .into_iter()
-        .chain(examples)
+    for folder in [
+        "crates/warpkiln-std",
+        "tests/gpu/kernels",
+        "tests/typed",
+        "tests/defaults",
+        "tests/corpus",
+    ]
+    .map(|folder| workspace.root.join(folder))
+    .into_iter()
+    .chain(examples)
     {
         run(CudaBuilder::new(folder).cargo_command("clippy")?.args(DENY_WARNINGS))?;
     }

@@ -45,6 +45,12 @@ enum Task {
         #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
         arguments: Vec<String>,
     },
+    /// Write to target/sweep chains of 8- and 16-bit operations, for the GPU bundle to run on every input
+    #[command(disable_help_flag = true)]
+    Sweep {
+        #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
+        arguments: Vec<String>,
+    },
     /// Plant faults in a copy of the legaliser, and see that the tests catch them
     Planted,
     /// Measure the back end's time and memory for ten times the kernels
@@ -74,6 +80,13 @@ fn perform(task: Task, workspace: &Workspace) -> Result<()> {
             let mut fuzz = differential::tool(workspace, "fuzz")?;
             fuzz.arg("--runner").arg(workspace.build_runner()?);
             run(fuzz.arg("--out").arg(workspace.target.join("fuzz")).args(arguments))
+        }
+        Task::Sweep { arguments } => {
+            let mut sweep = differential::tool(workspace, "sweep")?;
+            run(sweep
+                .args(["--no-assemble", "--out"])
+                .arg(workspace.empty_folder("sweep")?)
+                .args(arguments))
         }
         Task::Bench => bench::write(workspace),
         Task::BuildTimes => build_times::measure(workspace),

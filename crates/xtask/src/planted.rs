@@ -55,20 +55,20 @@ pub fn check(workspace: &Workspace) -> Result<()> {
         .env("CARGO_TARGET_DIR", &target))?;
     let mut build = workspace.program(target.join("debug/test-modules"));
     run(build
-        .args(["build", "--no-assemble", "language.exact", "--out"])
+        .args(["build", "--no-assemble", "language.default", "--out"])
         .arg(&modules)
         .env("CARGO_TARGET_DIR", &target))?;
 
     let output = differential::run_on_cpu(workspace, &modules)?.output()?;
     let said = String::from_utf8_lossy(&output.stdout);
     ensure!(
-        said.contains(&format!("ok   language.exact/{UNAFFECTED}\n")),
+        said.contains(&format!("ok   language.default/{UNAFFECTED}\n")),
         "the faulty copy is broken altogether:\n{said}"
     );
     for Fault { file, caught_by, .. } in FAULTS {
         let report = said
             .lines()
-            .find(|line| line.starts_with(&format!("FAIL language.exact/{caught_by}: word")));
+            .find(|line| line.starts_with(&format!("FAIL language.default/{caught_by}: word")));
         ensure!(
             report.is_some() && !output.status.success(),
             "the fault planted in {file} was missed:\n{said}"

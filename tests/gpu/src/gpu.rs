@@ -15,9 +15,9 @@ use warpkiln::cust::{
 
 pub type NamedCheck = (&'static str, fn(&Gpu) -> Result<()>);
 
-const DEFAULT_STACK_BYTES: usize = 1024;
-const RAISED_STACK_BYTES: usize = 32 << 10;
-const HEAP_BYTES: usize = 256 << 20;
+/// More than any test module asks for.
+const RAISED_STACK_BYTES: usize = 48 << 10;
+const HEAP_BYTES: usize = 1 << 30;
 /// Ample for a context's own needs, its module and a test's buffers.
 const OTHER_BYTES: usize = 1 << 30;
 
@@ -27,7 +27,6 @@ pub struct Gpu {
     /// Empty if the module came as machine code.
     pub ptx: String,
     pub stream: Stream,
-    warnings: String,
     _context: Context,
 }
 
@@ -47,7 +46,10 @@ impl Gpu {
             }
             _ => {}
         }
-        CurrentContext::set_resource_limit(ResourceLimit::MallocHeapSize, HEAP_BYTES)?;
+        // A sanitizer's own calls use the kernel's stack too.
+        if crate::tools::is_in_sanitizer() {
+            CurrentContext::set_resource_limit(ResourceLimit::StackSize, RAISED_STACK_BYTES)?;
+        }
         let ptx = match built.text("ptx") {
             Ok(ptx) if capability()?.0 == 9 => relabel_for_hopper(&ptx),
             other => other.unwrap_or_default(),
@@ -57,25 +59,12 @@ impl Gpu {
             None if ptx.is_empty() => bail!(Skip("it has machine code only for another GPU")),
             None => warpkiln::load_ptx(&ptx)?,
         };
-        warpkiln::watch_panics(&module)?;
         let stream = Stream::new(StreamFlags::DEFAULT, None)?;
-        Ok(Self {
-            variant: built.variant,
-            module,
-            ptx,
-            stream,
-            warnings: built.warnings.clone(),
-            _context,
-        })
+        Ok(Self { variant: built.variant, module, ptx, stream, _context })
     }
 
-    /// Runs a kernel that `cases!` made. One that drew no warning must do with the default stack.
+    /// Runs a kernel that `cases!` made. It must do with the stack and the heap that its module asks for.
     pub fn run_case(&self, kernel: &str, inputs: &[Input]) -> Result<Vec<Output>> {
-        let was_warned = self.warnings.contains(&format!("kernel `{kernel}`"));
-        // A sanitizer's own calls use the kernel's stack too.
-        let needs_more = was_warned || crate::tools::is_in_sanitizer();
-        let stack = if needs_more { RAISED_STACK_BYTES } else { DEFAULT_STACK_BYTES };
-        CurrentContext::set_resource_limit(ResourceLimit::StackSize, stack)?;
         let (on_gpu, outputs) = (upload(inputs)?, upload(&vec![Output::EMPTY; inputs.len()])?);
         let blocks = inputs.len().div_ceil(64) as u32;
         run!(

@@ -1,6 +1,7 @@
 //! Runs the tests of each module in the `modules` folder beside this program, and each program in its
 //! `examples` folder. It needs a driver and nothing else: this is the bundle's `run`.
 
+mod chains;
 mod faults;
 mod gpu;
 mod library;
@@ -48,10 +49,16 @@ struct Arguments {
     worker: Option<String>,
     #[arg(long, hide = true, default_value_t = 0)]
     done: usize,
+    /// Be this small program, which a test watches from outside
+    #[arg(long, hide = true)]
+    program: Option<String>,
 }
 
 fn main() -> Result<ExitCode> {
     let arguments = Arguments::parse();
+    if let Some(name) = &arguments.program {
+        return typed::programs::run(name).map(|()| ExitCode::SUCCESS);
+    }
     if arguments.launch_cost {
         return typed::cost::measure().map(|()| ExitCode::SUCCESS);
     }

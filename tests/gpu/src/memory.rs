@@ -1,6 +1,5 @@
 use crate::gpu::{Gpu, NamedCheck, download, expect, run, upload};
 use anyhow::Result;
-use test_harness::Variant;
 use warpkiln::cust::prelude::CopyDestination;
 
 pub const TESTS: &[NamedCheck] = &[
@@ -47,5 +46,5 @@ fn fma_contraction(gpu: &Gpu) -> Result<()> {
     let (a, c, out) =
         (upload(&[1.0 + two_to(-12)])?, upload(&[-1.0 - two_to(-11)])?, upload(&[f32::NAN])?);
     run!(gpu, "multiply_add", 1, 1, (a.as_device_ptr(), c.as_device_ptr(), out.as_device_ptr()))?;
-    expect(download(&out)?[0], if gpu.variant == Variant::Default { two_to(-24) } else { 0.0 })
+    expect(download(&out)?[0], if gpu.variant.contracts() { two_to(-24) } else { 0.0 })
 }

@@ -1,7 +1,7 @@
 //! Which tests a module has.
 
 use crate::{
-    faults,
+    chains, faults,
     gpu::{Gpu, NamedCheck},
     library, memory, params, threads,
 };
@@ -66,7 +66,8 @@ pub fn of(module: &TestModule, on_cpu: bool) -> Result<Vec<Test>> {
             "numerics" => native(corpus_kernels::numerics::ALL),
             _ => bail!("the corpus has no group `{group}`"),
         },
-        Suite::Library | Suite::Legacy if on_cpu => Vec::new(),
+        Suite::Library | Suite::Legacy | Suite::Chains(_) if on_cpu => Vec::new(),
+        Suite::Chains(seeds) => chains::tests(seeds.clone()),
         Suite::Library => library::tests(module.variant),
         Suite::Legacy => launches(&[library::legacy::TESTS]),
         Suite::Recorded(name) => {

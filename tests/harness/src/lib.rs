@@ -1,5 +1,6 @@
 //! What the program that builds the test modules and the one that runs them share.
 
+pub mod chains;
 mod compare;
 pub mod cpu;
 mod inputs;

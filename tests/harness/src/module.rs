@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use std::{
     fs::{self, File},
     io::Read,
+    ops::Range,
     path::{Path, PathBuf},
 };
 use warpkiln_toolkit::store;
@@ -17,8 +18,8 @@ const DESCRIPTION: &str = "module";
 pub enum Variant {
     /// The builder's defaults.
     Default,
-    /// No FMA contraction, like all that follow.
-    Exact,
+    /// With FMA contraction, and libdevice in place of the `libm` crate.
+    Fused,
     /// The dev profile, with line information.
     Dev,
     /// That, with libnvvm's optimiser off.
@@ -27,14 +28,14 @@ pub enum Variant {
     Modern,
     /// For sm_90a.
     Hopper,
-    /// The defaults, contraction too, but with trap-only panics and read-only data in constant memory.
+    /// As `Fused`, with trap-only panics and read-only data in constant memory.
     Switched,
 }
 
 impl Variant {
     /// Whether it fuses multiplies with adds.
     pub fn contracts(self) -> bool {
-        matches!(self, Self::Default | Self::Switched)
+        matches!(self, Self::Fused | Self::Switched)
     }
 }
 
@@ -48,6 +49,8 @@ pub enum Suite {
     Legacy,
     /// One feature of `tests/corpus`.
     Corpus(String),
+    /// The [chains](crate::chains) of these seeds.
+    Chains(Range<u64>),
     /// Kernels that the runner has no native code for. Their answers are in the file of this name.
     Recorded(String),
 }
@@ -59,8 +62,6 @@ pub struct TestModule {
     pub name: String,
     pub suite: Suite,
     pub variant: Variant,
-    /// What the build said. Only the kernels that it names get more than the default stack.
-    pub warnings: String,
 }
 
 impl TestModule {

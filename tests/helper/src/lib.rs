@@ -22,5 +22,8 @@ pub fn own_copy_of_cell() -> Shared<u32> {
 
 #[cuda_std::kernel]
 pub fn count_up(start: u32, out: cuda_std::Output<u32>) {
-    out.into_iter().for_each(|(i, out)| *out = start + i as u32);
+    out.into_iter().for_each(|(i, out)| *out = start + *STEP * i as u32);
 }
+
+#[cuda_std::constant]
+pub static STEP: cuda_std::Constant<u32> = cuda_std::Constant::new(1);

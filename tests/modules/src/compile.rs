@@ -28,8 +28,7 @@ impl Destination {
         variant: Variant,
     ) -> Result<TestModule> {
         let name = format!("{}{name}.{}", self.prefix, format!("{variant:?}").to_lowercase());
-        let mut module =
-            TestModule { folder: self.out.clone(), name, suite, variant, warnings: String::new() };
+        let module = TestModule { folder: self.out.clone(), name, suite, variant };
         let start = Instant::now();
         let build = || {
             let ptx = configure(builder, variant).final_module_path(module.file("ll")).build()?;
@@ -37,9 +36,9 @@ impl Destination {
             if !self.no_assemble {
                 assemble(&module)?;
             }
-            anyhow::Ok(fs::read_to_string(ptx.with_file_name("warnings.txt"))?)
+            anyhow::Ok(())
         };
-        module.warnings = build().with_context(|| format!("cannot build {}", module.name))?;
+        build().with_context(|| format!("cannot build {}", module.name))?;
         module.save()?;
         println!("built {} in {:.0?}", module.name, start.elapsed());
         Ok(module)
@@ -47,9 +46,12 @@ impl Destination {
 }
 
 fn configure(builder: CudaBuilder, variant: Variant) -> CudaBuilder {
-    let builder = builder.arch(NvvmArch::Compute75).fma_contraction(variant.contracts());
+    let builder = builder
+        .arch(NvvmArch::Compute75)
+        .fma_contraction(variant.contracts())
+        .override_libm(variant.contracts());
     match variant {
-        Variant::Default | Variant::Exact => builder,
+        Variant::Default | Variant::Fused => builder,
         Variant::Dev => builder.release(false),
         Variant::Unoptimised => builder.release(false).nvvm_opts(false),
         Variant::Modern => builder.arch(NvvmArch::Compute100),

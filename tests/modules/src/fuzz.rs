@@ -42,7 +42,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     in_parallel(seeds.chunks(BATCH).enumerate().collect(), |worker, (index, seeds)| {
         // By seed, so that a program which is run again by itself meets the same compiler.
         let variant =
-            if seeds[0] / BATCH as u64 % 4 == 3 { Variant::Modern } else { Variant::Exact };
+            if seeds[0] / BATCH as u64 % 4 == 3 { Variant::Modern } else { Variant::Default };
         let bench = Bench { arguments, name: format!("fuzz_{worker}"), variant };
         let programs: Vec<_> = seeds.iter().map(|&seed| Program::generate(seed)).collect();
         let failures =

@@ -8,6 +8,7 @@ mod programs;
 mod scaling;
 mod scratch;
 mod suites;
+mod sweep;
 
 use anyhow::Result;
 use clap::Parser;
@@ -25,6 +26,8 @@ enum Task {
     Build(suites::Arguments),
     /// Build and run random programs, and shrink those that fail
     Fuzz(fuzz::Arguments),
+    /// Build chains of narrow operations, for a GPU to run on every input
+    Sweep(sweep::Arguments),
     /// Measure the back end on ten times the kernels
     Scaling,
     /// Print the random program of one seed
@@ -35,6 +38,7 @@ fn main() -> Result<()> {
     match Task::parse() {
         Task::Build(arguments) => suites::build(&arguments),
         Task::Fuzz(arguments) => fuzz::run(&arguments),
+        Task::Sweep(arguments) => sweep::build(&arguments),
         Task::Show { seed } => {
             println!("{}", programs::Program::generate(seed).source());
             Ok(())

@@ -22,14 +22,21 @@ pub struct ScratchCrate {
 impl ScratchCrate {
     /// Each of `cases` is a name, and the source of a module with a `pub fn run`.
     pub fn new(name: &str, cases: &[(String, String)]) -> Result<Self> {
-        let scratch = Self { name: name.into(), folder: Self::root()?.join(name) };
-        let mut source = format!("{HEADER}{FEATURES}extern crate alloc;\n");
+        let mut source = format!("{FEATURES}extern crate alloc;\n");
         for (name, body) in cases {
             source += &format!("mod {name} {{\n{body}\npub use run as {name};\n}}\n");
         }
         let list: String = cases.iter().map(|(name, _)| format!("{name}::{name},\n")).collect();
-        scratch.write("src/lib.rs", format!("{source}differential_case::cases! {{\n{list}}}\n"))?;
+        let scratch =
+            Self::of_kernels(name, &format!("{source}differential_case::cases! {{\n{list}}}\n"))?;
         scratch.write("src/main.rs", include_str!("native_main.rs").replace("CRATE", name))?;
+        Ok(scratch)
+    }
+
+    /// One that is not run natively.
+    pub fn of_kernels(name: &str, source: &str) -> Result<Self> {
+        let scratch = Self { name: name.into(), folder: Self::root()?.join(name) };
+        scratch.write("src/lib.rs", format!("{HEADER}{source}"))?;
         let [case, std] =
             ["tests/case", "crates/warpkiln-std"].map(|folder| Path::new(folder).canonicalize());
         let (case, std) = (case.context("this is not the repository's root")?, std?);

@@ -1,7 +1,7 @@
 //! The fixed suites, and the ways in which each is built.
 
 use crate::{
-    compile::Destination, in_parallel, operations, programs::Program, scratch::ScratchCrate,
+    compile::Destination, in_parallel, operations, programs::Program, scratch::ScratchCrate, sweep,
 };
 use anyhow::{Result, ensure};
 use cuda_builder::CudaBuilder;
@@ -13,20 +13,22 @@ use test_harness::{
 use warpkiln_toolkit::store;
 
 const QUICK_PROGRAMS: u64 = 100;
+const QUICK_CHAINS: u64 = 1024;
 const SOURCE_INPUTS: usize = 512;
 
-const VARIANTS: &[Variant] = &[Default, Exact, Dev, Unoptimised, Modern, Hopper, Switched];
+const VARIANTS: &[Variant] = &[Default, Fused, Dev, Unoptimised, Modern, Hopper, Switched];
 
 /// Slowest first, so that the cores finish together.
-const SUITES: [(&str, &[Variant]); 9] = [
-    ("corpus-data", &[Exact]),
-    ("corpus-crypto", &[Exact]),
-    ("corpus-numerics", &[Exact]),
-    ("operations", &[Exact, Modern]),
+const SUITES: [(&str, &[Variant]); 10] = [
+    ("corpus-data", &[Default]),
+    ("corpus-crypto", &[Default]),
+    ("corpus-numerics", &[Default]),
+    ("operations", &[Default, Modern]),
     ("library", &[Default, Dev, Modern, Hopper, Switched]),
-    ("language", &[Default, Exact, Dev, Unoptimised, Modern]),
-    ("programs", &[Exact, Modern]),
-    ("sources", &[Exact, Dev, Modern]),
+    ("language", &[Default, Fused, Dev, Unoptimised, Modern]),
+    ("programs", &[Default, Modern]),
+    ("sources", &[Default, Dev, Modern]),
+    ("chains", &[Default, Modern]),
     ("legacy", &[Default]),
 ];
 
@@ -69,7 +71,7 @@ pub fn build(Arguments { destination, filters }: &Arguments) -> Result<()> {
 
 fn prepare(name: &str, destination: &Destination) -> Result<(CudaBuilder, Suite)> {
     if let Some(group) = name.strip_prefix("corpus-") {
-        let builder = CudaBuilder::new("tests/corpus").override_libm(false);
+        let builder = CudaBuilder::new("tests/corpus");
         return Ok((
             builder.build_args(&["--no-default-features", "--features", group]),
             Suite::Corpus(group.into()),
@@ -84,6 +86,7 @@ fn prepare(name: &str, destination: &Destination) -> Result<(CudaBuilder, Suite)
                 Suite::Legacy,
             ));
         }
+        "chains" => return sweep::prepare(name, 0..QUICK_CHAINS),
         "operations" => operations::prepare()?,
         "programs" => {
             let programs: Vec<_> = (0..QUICK_PROGRAMS)

@@ -5,10 +5,10 @@
 //! have system scope, unless `cuda_std` has marked the pointer with a narrower one.
 
 use super::{Site, helpers};
-use crate::{
-    llvm::{Builder, IntPredicate, Module, Opcode, Ordering, RmwOp, Space, Type, Value, ValueKind},
-    lower::SCOPE_MARKER,
+use crate::llvm::{
+    Builder, IntPredicate, Module, Opcode, Ordering, RmwOp, Space, Type, Value, ValueKind,
 };
+use warpkiln_abi::symbols::SCOPE;
 
 use std::collections::HashSet;
 
@@ -95,11 +95,11 @@ fn without_scope_marker(pointer: Value) -> (Value, String) {
 
 fn marked_scope(pointer: Value) -> Option<String> {
     let callee = pointer.is(Opcode::Call).then(|| pointer.callee().name())?;
-    callee.strip_prefix(SCOPE_MARKER).map(Into::into)
+    callee.strip_prefix(SCOPE).map(Into::into)
 }
 
 pub fn remove_scope_markers(module: &Module) {
-    let is_marker = |function: &Value| function.name().starts_with(SCOPE_MARKER);
+    let is_marker = |function: &Value| function.name().starts_with(SCOPE);
     for call in module.functions().into_iter().filter(is_marker).flat_map(Value::calls) {
         call.replace_with(call.operand(0));
     }

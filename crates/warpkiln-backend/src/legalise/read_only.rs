@@ -4,7 +4,7 @@
 
 use crate::{
     llvm::{Module, Opcode, Value},
-    lower::READ_ONLY_MARKER,
+    symbol::READ_ONLY_MARKER,
 };
 use std::collections::HashSet;
 

@@ -93,6 +93,8 @@ fn simplify_function(module: &Module, old: Value) {
     let new = module.add_function("", ty);
     new.set_linkage(old.linkage());
     new.copy_attributes(Place::Function, old, Place::Function, &print::FUNCTION_ATTRIBUTES);
+    // By these two, later passes know a panic.
+    new.copy_attributes(Place::Function, old, Place::Function, &["noreturn", "cold"]);
     new.take_body(old);
     let instructions = new.instructions();
     let builder = Builder::before(instructions[0]);
@@ -110,8 +112,5 @@ fn simplify_function(module: &Module, old: Value) {
             ret.set_operand(0, wrap(&Builder::before(ret), value));
         }
     }
-    let name = old.name();
-    old.replace_uses_with(new);
-    old.delete();
-    new.set_name(&name);
+    old.give_place_to(new);
 }

@@ -36,6 +36,14 @@ impl Type {
 }
 
 impl Value {
+    /// A constant array of these bytes.
+    pub fn bytes(bytes: &[u8]) -> Self {
+        // SAFETY: the pointer and length come from one slice, which LLVM copies.
+        unsafe {
+            LLVMConstStringInContext2(super::context(), bytes.as_ptr().cast(), bytes.len(), 1)
+        }
+    }
+
     pub fn is_constant(self) -> bool {
         LLVMIsConstant(self) != 0
     }

@@ -1,7 +1,7 @@
 //! Source positions, from rustc's line tables.
 
 use super::{Value, context, copy_text, ffi::*};
-use std::{iter::successors, path::PathBuf};
+use std::{cell::OnceCell, iter::successors, path::PathBuf};
 
 const SUBPROGRAM_KIND: u32 = 17;
 // Operand positions, from `DISubprogram` and `DILexicalBlockBase` in DebugInfoMetadata.h.
@@ -10,6 +10,20 @@ const NAME_OPERAND: usize = 2;
 
 /// The folder that the device sysroot's sources are recorded under.
 const STANDARD_LIBRARY: &str = "/rustc";
+
+thread_local! {
+    /// The folder of `cuda_std`'s sources. Like the context, it is the thread's one module's.
+    static DEVICE_LIBRARY: OnceCell<PathBuf> = const { OnceCell::new() };
+}
+
+/// Takes a function that is written at the top of that folder.
+pub fn locate_device_library(root: Value) {
+    let frames =
+        root.instructions().into_iter().filter_map(Value::location).flat_map(Location::frames);
+    if let Some(frame) = frames.last() {
+        DEVICE_LIBRARY.with(|folder| _ = folder.set(frame.file.with_file_name("")));
+    }
+}
 
 /// A position in one Rust function.
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -26,10 +40,9 @@ impl Frame {
         self.file.starts_with(STANDARD_LIBRARY) || self.is_in_device_library()
     }
 
-    /// The folder's name has a version after it where cargo has vendored it.
     pub fn is_in_device_library(&self) -> bool {
-        let names: Vec<_> = self.file.iter().map(|name| name.to_string_lossy()).collect();
-        names.windows(2).any(|pair| pair[0].starts_with("warpkiln-std") && pair[1] == "src")
+        DEVICE_LIBRARY
+            .with(|folder| folder.get().is_some_and(|folder| self.file.starts_with(folder)))
     }
 }
 

@@ -278,6 +278,7 @@ api! {
         LLVMAddGlobalInAddressSpace(module: RawModule, ty: Type, name: Text, space: u32) -> Value;
         LLVMGetValueName2(value: Value, length: *mut usize) -> Text;
         LLVMSetValueName2(value: Value, name: Text, length: usize);
+        LLVMConstStringInContext2(context: Context, text: Text, length: usize, omits_nul: Bool) -> Value;
         LLVMSetSection(global: Value, section: Text);
         LLVMGetAsString(constant: Value, length: *mut usize) -> Text;
         LLVMGetEnumAttributeKindForName(name: Text, length: usize) -> u32;

@@ -124,6 +124,19 @@ impl Value {
         self.has(Place::Param(index), "noalias") && self.has(Place::Param(index), "readonly")
     }
 
+    /// Whether a call may keep or pass on a pointer that is among its arguments.
+    pub fn may_keep(self, pointer: Value) -> bool {
+        let callee = self.callee();
+        let keeps_nothing = |index| {
+            callee
+                .attribute(Place::Param(index), "captures")
+                .is_some_and(|found| found.value() == 0)
+        };
+        let mut positions =
+            self.arguments().into_iter().enumerate().filter(|&(_, argument)| argument == pointer);
+        !callee.is_function() || !positions.all(|(index, _)| keeps_nothing(index))
+    }
+
     /// The alignment that a pointer parameter is said to have.
     pub fn param_alignment(self, index: usize) -> u32 {
         self.attribute(Place::Param(index), "align").map_or(1, |align| align.value() as u32)
@@ -196,9 +209,9 @@ impl Value {
         unsafe { CStr::from_ptr(section) }.to_string_lossy().into_owned()
     }
 
-    pub fn clear_section(self) {
-        // SAFETY: a C string.
-        unsafe { LLVMSetSection(self.global(), c"".as_ptr()) }
+    pub fn set_section(self, section: &str) {
+        // SAFETY: a C string, which LLVM copies.
+        unsafe { LLVMSetSection(self.global(), super::c_string(section).as_ptr()) }
     }
 
     /// Removes a global that nothing uses.
@@ -206,6 +219,14 @@ impl Value {
         // Constant expressions that nothing uses may still name it.
         self.global().replace_uses_with(self.ty().undef());
         if self.is_function() { LLVMDeleteFunction(self) } else { LLVMDeleteGlobal(self) }
+    }
+
+    /// Gives its name and its uses to `successor`, and removes it.
+    pub fn give_place_to(self, successor: Self) {
+        let name = self.name();
+        self.replace_uses_with(successor);
+        self.delete();
+        successor.set_name(&name);
     }
 
     fn global(self) -> Self {
@@ -309,6 +330,11 @@ impl Value {
         unsafe {
             LLVMRemoveStringAttributeAtIndex(function, index, key.as_ptr().cast(), key.len() as u32)
         }
+    }
+
+    /// Whether anything but a direct call uses this function.
+    pub fn is_address_taken(self) -> bool {
+        self.users().len() > self.calls().len()
     }
 
     /// The direct calls to this function.

@@ -19,7 +19,7 @@ mod types;
 mod value;
 
 pub use builder::Builder;
-pub use debug_info::{Frame, Location};
+pub use debug_info::{Frame, Location, locate_device_library};
 pub use global::{Attribute, Place};
 pub use inline_asm::InlineAsm;
 pub use instruction::Block;

@@ -147,6 +147,21 @@ impl Module {
         unsafe { LLVMAddGlobalInAddressSpace(self.0, ty, c"".as_ptr(), space as u32) }
     }
 
+    /// A private variable that holds these bytes, and that nothing writes.
+    pub fn add_data(&self, bytes: &[u8]) -> Value {
+        let value = Value::bytes(bytes);
+        let variable = self.add_variable(value.ty(), Space::Generic);
+        variable.set_initializer(value);
+        variable.set_immutable(true);
+        variable.set_linkage(super::Linkage::Private);
+        variable
+    }
+
+    /// The direct calls to the function `name`, if there is one.
+    pub fn calls_of(&self, name: &str) -> Vec<Value> {
+        self.function(name).map(Value::calls).unwrap_or_default()
+    }
+
     pub fn size_of(&self, ty: Type) -> u64 {
         LLVMABISizeOfType(self.layout(), ty)
     }

@@ -1,92 +1,68 @@
 //! Generates each kernel's entry.
 //!
-//! The Rust ABI splits and packs arguments as it likes, so the entry is built from the table of
-//! layouts that `#[kernel]` records. It stores its parameters in memory and hands their addresses
+//! The Rust ABI splits and packs arguments as it likes, so the entry is built from the descriptor
+//! that `#[kernel]` records. It stores its parameters in memory and hands their addresses
 //! to a caller that the macro also wrote; inlining then removes the detour.
 
+use super::names;
 use crate::{
+    Error, Item,
     launch::{Launch, Launches},
     llvm::{Attribute, Builder, Module, Opcode, Place, Space, Type, Value, ValueKind},
-    symbol,
+    symbol::{self, READ_ONLY_MARKER},
+};
+use warpkiln_abi::{
+    kernel::{self, Class, Param},
+    symbols::{KERNEL, KERNEL_BODY, KERNEL_CALLER, UNVERSIONED_KERNEL},
 };
 
-/// Wraps a pointer to memory that nothing writes while the kernel runs, until `legalise` removes it.
-pub const READ_ONLY_MARKER: &str = "__warpkiln_read_only";
-
-/// One row of the table. `cuda_std::kernel_abi::Layout` is the other side.
-struct Layout {
-    class: Class,
-    size: u64,
-    align: u64,
-}
-
-#[derive(Clone, Copy)]
-enum Class {
-    Bytes,
-    Integer,
-    Float,
-    Pointer,
-    /// A pointer, then one length or more.
-    Slice,
-    /// A reference to a value that is passed whole. The size and alignment are the value's.
-    GridConstant,
-}
-
-impl Layout {
-    fn table(variable: Value) -> Vec<Self> {
-        use Class::*;
-        let classes = [Bytes, Integer, Float, Pointer, Slice, GridConstant];
-        let row =
-            |&[class, size, align]: &[u64; 3]| Self { class: classes[class as usize], size, align };
-        words(variable).as_chunks().0.iter().map(row).collect()
-    }
-
-    fn ptx_params(&self) -> Vec<Type> {
-        let pointer = Type::pointer(Space::Generic);
-        match self.class {
-            _ if self.size == 0 => vec![],
-            Class::Integer => vec![Type::int(self.size as u32 * 8)],
-            Class::Float => vec![if self.size == 4 { Type::f32() } else { Type::f64() }],
-            Class::Pointer | Class::Bytes | Class::GridConstant => vec![pointer],
-            Class::Slice => {
-                [vec![pointer], vec![Type::int(64); self.size as usize / 8 - 1]].concat()
-            }
-        }
+fn ptx_params(param: &Param) -> Vec<Type> {
+    let pointer = Type::pointer(Space::Generic);
+    match param.class {
+        _ if param.size == 0 => vec![],
+        Class::Integer => vec![Type::int(param.size as u32 * 8)],
+        Class::Float => vec![if param.size == 4 { Type::f32() } else { Type::f64() }],
+        Class::Pointer | Class::Bytes | Class::GridConstant => vec![pointer],
+        Class::Slice => [vec![pointer], vec![Type::int(64); param.size as usize / 8 - 1]].concat(),
     }
 }
 
 /// A table that is all zeros has none.
-fn words(table: Value) -> Vec<u64> {
+pub fn words(table: Value) -> Vec<u64> {
     let bytes = table.initial_bytes().unwrap_or_default();
     bytes.as_chunks().0.iter().map(|word| u64::from_le_bytes(*word)).collect()
 }
 
-pub fn generate(module: &Module) -> Launches {
-    let mut bounds = Launches::new();
-    for (name, table) in named(module.variables(), symbol::KERNEL_BOUNDS) {
-        bounds.insert(name, Launch::from_words(&words(table)));
-        table.delete();
+pub fn generate(module: &Module) -> Result<(Launches, Vec<Item>), Error> {
+    if !names::with_prefix(module.variables(), UNVERSIONED_KERNEL).is_empty() {
+        return Err(Error::AbiVersion(0));
     }
-    let launch_of = |(name, table): (String, Value)| {
-        let grid_constants = generate_entry(module, &name, &Layout::table(table));
-        table.delete();
-        let launch = Launch { grid_constants, ..bounds.remove(&name).unwrap_or_default() };
-        (format!("{}{name}", symbol::KERNEL_ENTRY), launch)
-    };
-    named(module.variables(), symbol::KERNEL_PARAMS).into_iter().map(launch_of).collect()
-}
-
-/// Those whose names start with `prefix`, each with the rest of its name, sorted.
-fn named(globals: Vec<Value>, prefix: &str) -> Vec<(String, Value)> {
-    let with_rest = |global: Value| Some((global.name().strip_prefix(prefix)?.to_owned(), global));
-    let mut found: Vec<_> = globals.into_iter().filter_map(with_rest).collect();
-    found.sort_by(|a, b| a.0.cmp(&b.0));
-    found
+    let descriptors = names::with_prefix(module.variables(), KERNEL);
+    let names = names::choose(descriptors.iter().map(|(key, _)| &**key));
+    let (mut launches, mut kernels) = (Launches::new(), Vec::new());
+    for ((key, descriptor), name) in descriptors.into_iter().zip(names) {
+        let words = words(descriptor);
+        let (bounds, params) = kernel::parse(&words).ok_or_else(|| match words.first() {
+            Some(&warpkiln_abi::VERSION) => Error::Link(format!(
+                "the descriptor of `{name}` is not one of version {} of Warpkiln's ABI, as it claims to be", warpkiln_abi::VERSION
+            )),
+            other => Error::AbiVersion(other.copied().unwrap_or(0)),
+        })?;
+        descriptor.delete();
+        for prefix in [KERNEL_BODY, KERNEL_CALLER] {
+            part(module, prefix, &key).set_name(&format!("{prefix}{name}"));
+        }
+        let grid_constants = generate_entry(module, &name, &params.collect::<Vec<_>>());
+        launches
+            .insert(format!("{}{name}", symbol::KERNEL_ENTRY), Launch { bounds, grid_constants });
+        kernels.push(Item { key, name, layout: bounds.layout });
+    }
+    if kernels.is_empty() { Err(Error::NoKernels) } else { Ok((launches, kernels)) }
 }
 
 /// Returns the positions of the grid constants.
-fn generate_entry(module: &Module, name: &str, layouts: &[Layout]) -> Vec<usize> {
-    let types: Vec<_> = layouts.iter().flat_map(Layout::ptx_params).collect();
+fn generate_entry(module: &Module, name: &str, layouts: &[Param]) -> Vec<usize> {
+    let types: Vec<_> = layouts.iter().flat_map(ptx_params).collect();
     let entry = module.add_function(
         &format!("{}{name}", symbol::KERNEL_ENTRY),
         Type::function(Type::void(), &types),
@@ -96,9 +72,9 @@ fn generate_entry(module: &Module, name: &str, layouts: &[Layout]) -> Vec<usize>
     let builder = Builder::at_end(entry.append_block());
     let mut params = entry.params().into_iter().enumerate();
     let mut grid_constants = Vec::new();
-    let mut address_of = |layout: &Layout| {
+    let mut address_of = |layout: &Param| {
         let bytes = Type::int(8).array(layout.size);
-        let own: Vec<_> = params.by_ref().take(layout.ptx_params().len()).collect();
+        let own: Vec<_> = params.by_ref().take(ptx_params(layout).len()).collect();
         if let (Class::Bytes | Class::GridConstant, &[(index, param)]) = (layout.class, &own[..]) {
             entry.add(Place::Param(index), Attribute::by_value(bytes));
             entry.add(Place::Param(index), Attribute::number("align", layout.align));
@@ -115,7 +91,7 @@ fn generate_entry(module: &Module, name: &str, layouts: &[Layout]) -> Vec<usize>
         slot
     };
     let addresses: Vec<_> = layouts.iter().map(&mut address_of).collect();
-    let caller = part(module, symbol::KERNEL_CALLER, name);
+    let caller = part(module, KERNEL_CALLER, name);
     caller.add_flags(&["alwaysinline"]);
     builder.ret(builder.call(caller, &addresses));
     grid_constants
@@ -124,8 +100,8 @@ fn generate_entry(module: &Module, name: &str, layouts: &[Layout]) -> Vec<usize>
 /// Carries what rustc promises about the body's pointers out to the entry, then frees the body to be
 /// inlined.
 pub fn forward_promises(module: &Module) {
-    for (name, entry) in named(module.functions(), symbol::KERNEL_ENTRY) {
-        let body = part(module, symbol::KERNEL_BODY, &name);
+    for (name, entry) in names::with_prefix(module.functions(), symbol::KERNEL_ENTRY) {
+        let body = part(module, KERNEL_BODY, &name);
         let calls = body.calls();
         for &site in calls.iter().chain([&body]) {
             site.remove(Place::Function, "noinline");

@@ -9,12 +9,19 @@ use crate::{
 };
 use std::collections::HashSet;
 
-pub const SECTION: &str = ".warpkiln.local";
+/// Starts the name of a kernel's copy of a static that safe code can borrow. `validate` looks for it.
+pub const BORROWABLE_COPY: &str = "local static ";
+
+/// Threads may as well share one that none can change.
+pub fn is_local(variable: Value) -> bool {
+    !variable.is_immutable()
+        && super::statics::request(variable).is_some_and(|(space, _)| space == "local")
+}
 
 /// Returns a diagnostic for each use that no kernel could take in.
 pub fn place(module: &mut Module) -> Vec<String> {
     let statics = |module: &Module| -> Vec<_> {
-        module.variables().into_iter().filter(|variable| variable.section() == SECTION).collect()
+        module.variables().into_iter().filter(|&variable| is_local(variable)).collect()
     };
     if statics(module).is_empty() {
         return Vec::new();
@@ -51,7 +58,7 @@ pub fn place(module: &mut Module) -> Vec<String> {
         }
         variable.set_linkage(Linkage::Internal);
         variable.set_immutable(true);
-        variable.clear_section();
+        variable.set_section("");
     }
     report.finish()
 }
@@ -74,6 +81,9 @@ fn copy_into(module: &Module, kernel: Value, variable: Value) {
     let (builder, align) = (Builder::before(instructions[0]), module.alignment_of(variable));
     let copy = builder.alloca(variable.value_type());
     copy.set_alignment(align);
+    if super::statics::request(variable).is_some_and(|(_, is_borrowable)| is_borrowable) {
+        copy.set_name(&format!("{BORROWABLE_COPY}`{}`", symbol::readable(variable)));
+    }
     builder.copy(copy, variable, module.size_of(variable.value_type()), align);
     Expansion::new(builder, &|value| names(value, variable))
         .with_substitute(variable, copy)

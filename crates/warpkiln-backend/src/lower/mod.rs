@@ -1,58 +1,71 @@
 //! Turns a linked Rust program into a GPU program, before any optimisation can misread it.
 
 mod by_value;
+mod call_context;
+mod collectives;
+mod constants;
 mod entries;
 mod formatting;
 mod local_statics;
 mod maths;
+mod names;
 mod panics;
+mod runtime;
 mod shared_memory;
+mod sites;
 mod statics;
 mod unrolling;
 
-pub use entries::READ_ONLY_MARKER;
-pub use panics::{is_only_for_panics, is_panic};
+pub use collectives::plan as plan_collectives;
+pub use local_statics::BORROWABLE_COPY;
 pub use statics::{CONSTANT_BYTES, move_to_constant_memory, move_to_global_memory};
 pub use unrolling::forbid_unrolling;
 
 use crate::{
-    Error, Options,
+    Contents, Error, Job, Options, inlining,
     launch::Launches,
     libdevice::Libdevice,
     link::Archive,
-    llvm::{Linkage, Module, Opcode, Value},
+    llvm::{self, Linkage, Module, Opcode, Value},
     symbol,
 };
+use warpkiln_abi::symbols::{self, VISIBLE_SECTION};
 
-/// Wraps the pointer of an atomic operation whose scope is the name's end, until `legalise` removes it.
-pub const SCOPE_MARKER: &str = "__warpkiln_scope_";
-/// What `#[externally_visible]` leaves on a function.
-const VISIBLE_SECTION: &str = ".warpkiln.visible";
+pub struct Lowered {
+    pub launches: Launches,
+    pub contents: Contents,
+    /// For faults that the optimiser would hide.
+    pub diagnostics: Vec<String>,
+}
 
-/// Also returns diagnostics for faults that the optimiser would hide.
 pub fn run(
     module: &mut Module,
     archive: &Archive,
     libdevice: &Libdevice,
     options: &Options,
-) -> Result<(Launches, Vec<String>), Error> {
-    let launches = entries::generate(module);
-    if launches.is_empty() {
-        return Err(Error::NoKernels);
-    }
+) -> Result<Lowered, Error> {
+    let (launches, kernels) = entries::generate(module)?;
+    let constants = constants::name(module);
+    module.function(symbols::LIBRARY_ROOT).into_iter().for_each(llvm::locate_device_library);
     maths::bind(module, libdevice, options.override_libm);
-    let is_helper = |name: &str| name.starts_with(symbol::HELPER);
+    let is_helper = |name: &str| name.starts_with(symbols::HELPER);
     keep_only_exports(module, is_helper);
     formatting::drop_unused_stand_ins(module);
     archive.link_builtins(module)?;
     keep_only_exports(module, is_helper);
 
+    let contents = Contents {
+        kernels,
+        constants,
+        statics: statics::mutable_paths(module),
+        warnings: Vec::new(),
+    };
     let mut diagnostics = statics::place(module);
     for function in module.functions() {
         prepare(function);
         by_value::copy_in_callee(module, function);
     }
-    if !options.panic_messages || module.function(formatting::PANIC_STARTS).is_none() {
+    if !options.panic_messages || module.function(symbols::PANIC_STARTS).is_none() {
         panics::make_silent(module);
     }
     // From here on, the markers that `cuda_std` leaves are inlined and have constant arguments.
@@ -60,17 +73,24 @@ pub fn run(
     entries::forward_promises(module);
     shared_memory::allocate(module);
     unrolling::mark_loops(module);
+    diagnostics.extend(collectives::check_operators(module));
     formatting::flatten(module);
     diagnostics.extend(local_statics::place(module));
-    keep_only_exports(module, |_| false);
-    Ok((launches, diagnostics))
+    keep_only_exports(module, |name| name.starts_with(symbols::STACK));
+    Ok(Lowered { launches, contents, diagnostics })
 }
 
 /// What has to wait until dead code is gone.
-pub fn after_optimising(module: &Module) {
+pub fn after_optimising(module: &mut Module, job: &Job) {
     panics::keep_wgmma_asynchronous(module);
     panics::break_cycles(module);
-    panics::drop_unused_record(module);
+    inlining::limit(module);
+    let stack_limit = call_context::thread(module, job);
+    if stack_limit > 0 {
+        module.run_passes("always-inline");
+    }
+    keep_only_exports(module, |_| false);
+    runtime::record_needs(module, &job.options, stack_limit);
 }
 
 /// Hides everything that the host cannot ask for by name, and drops what is then unreachable.
@@ -96,8 +116,10 @@ pub fn prepare(function: Value) {
     function.remove_string_attribute("target-features");
     if !function.is_declaration() {
         mark_convergent(function);
-    } else if function.name().starts_with(SCOPE_MARKER) {
+    } else if function.name().starts_with(symbols::SCOPE) {
         function.make_pure();
+    } else if function.name() == symbols::COLLECTIVE {
+        function.add_flags(&["convergent"]);
     }
 }
 

@@ -1,15 +1,16 @@
 //! Panics as bare traps, and the care that speaking ones need.
 
-use super::formatting::{PANIC_STARTS, markers};
 use crate::{
+    analysis::panic_paths::is_panic,
     llvm::{Attribute, Builder, Module, Opcode, Place, Type, Value},
     symbol,
 };
 use std::collections::HashSet;
+use warpkiln_abi::symbols::{self, PANIC_APPEND, PANIC_CLAIM, PANIC_FINISH, PANIC_STARTS};
 
 /// Leaves nothing of a panic but a trap.
 pub fn make_silent(module: &Module) {
-    for marker in markers(module, PANIC_STARTS) {
+    for marker in module.calls_of(PANIC_STARTS) {
         let handler = marker.parent_function();
         trap_instead(module, marker);
         module.run_passes_on([handler], "simplifycfg");
@@ -31,15 +32,15 @@ pub fn make_silent(module: &Module) {
 /// Making a message may itself check an index, and so lead back to the function that is making it.
 /// Those checks never fail, but the recursion would keep the driver from sizing the stack.
 pub fn break_cycles(module: &Module) {
-    let output = |name| module.function(&format!("{}{name}", symbol::OUTPUT));
+    let output = |name| module.function(name);
     let mut starts = panic_functions(module);
-    starts.extend(output("claim"));
+    starts.extend(output(PANIC_CLAIM));
     starts.sort_by_cached_key(|&function| symbol::readable(function));
     for start in starts {
         let (mut reached, mut pending) = (HashSet::new(), vec![start]);
-        if Some(start) == output("claim") {
+        if Some(start) == output(PANIC_CLAIM) {
             // Whoever calls it goes on to call these.
-            pending.extend(["append", "finish"].into_iter().filter_map(output));
+            pending.extend([PANIC_APPEND, PANIC_FINISH].into_iter().filter_map(output));
         }
         while let Some(function) = pending.pop() {
             if function.is_function() && reached.insert(function) {
@@ -61,35 +62,13 @@ pub fn break_cycles(module: &Module) {
 pub fn keep_wgmma_asynchronous(module: &Module) {
     let is_wgmma =
         |call: Value| call.inline_asm().is_some_and(|asm| asm.text.contains("wgmma.mma_async"));
-    let mut calls = markers(module, "__assertfail");
-    calls.retain(|call| call.parent_function().name().starts_with(symbol::OUTPUT));
+    let mut calls = module.calls_of("__assertfail");
+    let reports =
+        |function: Value| function.name().starts_with(symbols::PANIC) || is_panic(function);
+    calls.retain(|call| reports(call.parent_function()));
     if !calls.is_empty() && module.instructions().into_iter().any(is_wgmma) {
         calls.into_iter().for_each(Value::erase);
     }
-}
-
-/// The host looks for this static, so the optimiser keeps it even where nothing can panic.
-pub fn drop_unused_record(module: &Module) {
-    let is_unused = |variable: &Value| {
-        variable.name() == symbol::PANIC_RECORD
-            && variable.users().iter().all(|cast| cast.is_constant() && cast.users().is_empty())
-    };
-    module.variables().into_iter().filter(is_unused).for_each(Value::delete);
-}
-
-/// Whether only a panicking thread calls it.
-pub fn is_only_for_panics(global: Value) -> bool {
-    let modules = ["cuda_std::runtime::", "cuda_std::decimal::", symbol::OUTPUT];
-    let path = symbol::readable(global);
-    global.is_function()
-        && (is_panic(global)
-            || modules.iter().any(|module| path.trim_start_matches('<').starts_with(module)))
-}
-
-pub fn is_panic(function: Value) -> bool {
-    !function.is_declaration()
-        && function.has(Place::Function, "noreturn")
-        && function.has(Place::Function, "cold")
 }
 
 fn panic_functions(module: &Module) -> Vec<Value> {

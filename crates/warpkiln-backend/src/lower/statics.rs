@@ -2,28 +2,48 @@
 
 use crate::{
     diagnostic::Report,
-    llvm::{Linkage, Module, Space, Value},
+    llvm::{Module, Space, Value},
     reach::{Reach, globals_named_by},
     symbol,
 };
+use std::collections::BTreeSet;
+use warpkiln_abi::symbols::{BORROWABLE, PREFIX, SPACE_SECTION};
 
 pub const CONSTANT_BYTES: u64 = 64 << 10;
 
-/// `#[address_space]` leaves its choice as the static's section.
+/// What `#[address_space]` has left as the static's section: the space, and whether safe code can borrow it.
+pub fn request(variable: Value) -> Option<(String, bool)> {
+    let section = variable.section();
+    let choice = section.strip_prefix(SPACE_SECTION)?;
+    Some((choice.trim_end_matches(BORROWABLE).into(), choice.ends_with(BORROWABLE)))
+}
+
 fn requested_space(variable: Value) -> Option<Space> {
-    match &*variable.section() {
-        ".warpkiln.shared" => Some(Space::Shared),
-        ".warpkiln.constant" => Some(Space::Constant),
-        ".warpkiln.global" => Some(Space::Global),
+    match &*request(variable)?.0 {
+        "shared" => Some(Space::Shared),
+        "constant" => Some(Space::Constant),
+        "global" => Some(Space::Global),
         _ => None,
     }
+}
+
+/// The paths of the statics that kernels may change, before any is placed.
+pub fn mutable_paths(module: &Module) -> Vec<String> {
+    let is_wanted = |variable: &Value| {
+        !variable.is_declaration()
+            && !variable.is_immutable()
+            && !variable.name().starts_with(PREFIX)
+            && request(*variable).is_none_or(|(space, _)| space == "global")
+    };
+    let paths = module.variables().into_iter().filter(is_wanted).map(symbol::readable);
+    Vec::from_iter(paths.collect::<BTreeSet<_>>())
 }
 
 /// Returns a diagnostic for each shared static that cannot work.
 pub fn place(module: &Module) -> Vec<String> {
     let mut statics = module.variables();
     statics.retain(|variable| !variable.is_declaration() && !variable.is_thread_local());
-    statics.retain(|variable| variable.section() != super::local_statics::SECTION);
+    statics.retain(|variable| !super::local_statics::is_local(*variable));
     let mut report = Report::new(module);
     for &variable in &statics {
         if requested_space(variable) == Some(Space::Shared) {
@@ -37,8 +57,7 @@ pub fn place(module: &Module) -> Vec<String> {
         let Some(space) = requested_space(variable).or(default) else { continue };
         let moved = relocate(module, variable, space);
         if space == Space::Shared {
-            moved.set_linkage(Linkage::Internal);
-            moved.set_initializer(moved.value_type().undef());
+            super::shared_memory::start_unset(moved);
         } else if !moved.is_local() {
             // The host can find it by name, and may write it before a launch.
             moved.set_immutable(false);
@@ -101,6 +120,10 @@ fn relocate(module: &Module, variable: Value, space: Space) -> Value {
     moved.set_linkage(variable.linkage());
     moved.set_alignment(module.alignment_of(variable));
     moved.set_immutable(variable.is_immutable());
+    if space == Space::Constant {
+        // `validate` reads it.
+        moved.set_section(&variable.section());
+    }
     if let Some(initializer) = variable.initializer() {
         moved.set_initializer(initializer);
     }

@@ -1,17 +1,14 @@
 //! Hands `#[unroll]` to LLVM. The macro leaves a marker in the loop's body, and LLVM wants metadata on
 //! the branches that go round again.
 
-use super::formatting::markers;
 use crate::{
     flow::Flow,
     llvm::{Module, Unrolling, Value},
 };
-
-/// Takes the number of copies, or 0 to leave that to the optimiser.
-const MARKER: &str = "__warpkiln_unroll";
+use warpkiln_abi::symbols::UNROLL;
 
 pub fn mark_loops(module: &Module) {
-    for marker in markers(module, MARKER) {
+    for marker in module.calls_of(UNROLL) {
         let unrolling = match marker.operand(0).as_u64().expect("a constant") {
             0 => Unrolling::Wanted,
             1 => Unrolling::Never,

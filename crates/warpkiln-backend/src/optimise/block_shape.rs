@@ -12,7 +12,7 @@ pub fn apply(module: &Module, launches: &Launches) {
             let reads = module.function(&format!("llvm.nvvm.read.ptx.sreg.{register}.{name}"));
             for read in reads.map(|function| function.calls()).unwrap_or_default() {
                 let Some(launch) = launches.get(&read.parent_function().name()) else { continue };
-                match (register, launch.block[axis], launch.max_threads) {
+                match (register, launch.bounds.block[axis], launch.bounds.max_threads) {
                     ("ntid", size @ 1.., _) => read.replace_with(read.ty().constant(size)),
                     ("tid", limit @ 1.., _) | ("tid", _, limit @ 1..) => {
                         read.add(Place::Result, Attribute::below(limit as u32))
@@ -32,7 +32,7 @@ pub fn most(call: Value, launches: &Launches) -> Option<u64> {
     let stated = launch
         .zip("xyz".find(axis))
         .into_iter()
-        .flat_map(|(launch, axis)| [launch.block[axis], launch.max_threads]);
+        .flat_map(|(launch, axis)| [launch.bounds.block[axis], launch.bounds.max_threads]);
     let threads = stated.filter(|&size| size > 0).min().unwrap_or(1024);
     let blocks = if axis == "x" { i32::MAX as u64 } else { u16::MAX.into() };
     match register {

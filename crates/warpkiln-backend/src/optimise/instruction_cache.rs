@@ -2,9 +2,9 @@
 //! copying them. Where a warp's threads part ways, they then also fetch the same few instructions.
 
 use crate::{
+    analysis::panic_paths::is_panic,
     call_graph::CallGraph,
     llvm::{Module, Opcode, Place, TypeKind, Value},
-    lower,
 };
 use std::collections::HashMap;
 
@@ -64,9 +64,7 @@ impl Calls {
     fn callees(&self, function: Value) -> Vec<Value> {
         let callees = self.graph.calls_in(function).iter().map(|call| call.callee());
         callees
-            .filter(|callee| {
-                callee.is_function() && !callee.is_declaration() && !lower::is_panic(*callee)
-            })
+            .filter(|callee| callee.is_function() && !callee.is_declaration() && !is_panic(*callee))
             .collect()
     }
 

@@ -124,7 +124,8 @@ fn meets_other_threads(instruction: Value) -> bool {
             || instruction.callee().is_function() && is_convergent(instruction.callee()))
 }
 
-/// Whether a thread that enters goes straight to `sync_threads`, at which all of its block must then arrive.
+/// Whether a thread that enters goes straight to an aligned barrier. `sync_threads` is one only where the block's
+/// threads are proved to stay together, so they all enter the loop at once and may vote there.
 fn starts_with_whole_block(home: &Loop) -> bool {
     let onward = |block: &Block| {
         Some(Test::check_at_end_of(*block)?.onward)

@@ -4,6 +4,7 @@
 mod block_shape;
 mod check_runs;
 mod checks;
+mod contraction;
 mod gathers;
 mod instruction_cache;
 mod intervals;
@@ -14,7 +15,10 @@ mod short_counters;
 mod small_copies;
 mod spans;
 
+pub use contraction::fuse_where_asked;
+
 use crate::{
+    analysis::panic_paths,
     launch::Launches,
     llvm::{Module, Place, Value},
     lower, symbol,
@@ -57,6 +61,7 @@ pub fn run(module: &mut Module, launches: &Launches) {
         function.add_flags(&["optsize", "minsize"]);
     }
     module.run_passes_for_no_target(DISSOLVE_ITERATORS);
+    lower::plan_collectives(module);
     block_shape::apply(module, launches);
     instruction_cache::spare(module);
     module.run_passes("default<O3>");
@@ -74,10 +79,11 @@ pub fn run(module: &mut Module, launches: &Launches) {
 }
 
 fn thin_checks(module: &Module, launches: &Launches) {
+    let for_panics = panic_paths::functions(module);
     let is_hot = |function: &Value| {
         function.is_function()
             && !function.has(Place::Function, "optsize")
-            && !lower::is_only_for_panics(*function)
+            && !for_panics.contains(function)
     };
     let mut functions = module.definitions();
     functions.retain(is_hot);

@@ -16,9 +16,9 @@ pub use image::Image;
 
 use crate::{
     Options,
+    analysis::panic_paths,
     launch::{Launch, Launches},
     llvm::{Module, Space, Value},
-    lower,
     reach::Reach,
 };
 use lines::Lines;
@@ -88,7 +88,8 @@ pub fn module(module: &Module, launches: &Launches, options: &Options) -> String
 /// The printed names of the functions that only a panicking thread calls.
 pub fn panic_functions(module: &Module, options: &Options) -> Vec<String> {
     let mut names = names::assign(&Reach::of(module).globals, Dialect::of(options.arch));
-    names.retain(|&global, _| lower::is_only_for_panics(global));
+    let for_panics = panic_paths::functions(module);
+    names.retain(|global, _| for_panics.contains(global));
     names.into_values().collect()
 }
 

@@ -6,6 +6,7 @@ use crate::{
     diagnostic::Report,
     llvm::{Frame, Value},
     nvvm, print,
+    ptx::Ptx,
     ptxas::{self, Fault},
     symbol,
 };
@@ -70,7 +71,7 @@ fn library_function(site: Value) -> Option<String> {
 /// The PTX version that this libnvvm writes.
 fn version_directive(job: &Job) -> Result<String, Error> {
     let ptx = nvvm::compile(job, &print::empty_module(), None)?;
-    Ok(ptx.lines().find(|line| line.starts_with(".version")).unwrap_or_default().into())
+    Ok(Ptx::parse(&ptx).version.into())
 }
 
 /// PTX that holds only the inline assembly, function by function and in order, since one statement

@@ -1,6 +1,7 @@
 //! Finds what a GPU cannot do. It runs after dead code is gone, so only real uses count.
 
 mod assembly;
+mod placed_statics;
 mod stack;
 
 use crate::{
@@ -9,9 +10,9 @@ use crate::{
     launch::{Launch, Launches},
     libdevice::Libdevice,
     llvm::{Module, Opcode, Space, TypeKind, Value},
-    lower::{CONSTANT_BYTES, READ_ONLY_MARKER, SCOPE_MARKER},
+    lower::CONSTANT_BYTES,
     reach::{Reach, globals_named_by},
-    symbol::{self, readable},
+    symbol::{self, READ_ONLY_MARKER, readable},
 };
 use warpkiln_toolkit::NvvmArch;
 
@@ -41,8 +42,10 @@ pub fn run(
         } else {
             check_variable(&mut report, global);
             check_alignment(&mut report, global);
+            placed_statics::check_constant(&mut report, global);
         }
         if global.is_kernel() {
+            placed_statics::check_locals(&mut report, global);
             check_kernel(&mut report, module, global, job.options.arch);
             check_launch(&mut report, global, &launches[&global.name()], job.options.arch);
         }
@@ -62,7 +65,7 @@ fn check_declaration(report: &mut Report, global: Value, libdevice: &Libdevice) 
     let name = global.name();
     let is_supplied = name.starts_with("llvm.")
         || name == READ_ONLY_MARKER
-        || name.starts_with(SCOPE_MARKER)
+        || name.starts_with(warpkiln_abi::symbols::SCOPE)
         || symbol::DRIVER_FUNCTIONS.contains(&&*name);
     match libdevice.signature_of(&name) {
         _ if is_supplied && global.is_function() || name == symbol::DYNAMIC_SHARED => {}
@@ -165,7 +168,7 @@ fn check_kernel(report: &mut Report, module: &Module, kernel: Value, arch: NvvmA
 }
 
 fn check_launch(report: &mut Report, kernel: Value, launch: &Launch, arch: NvvmArch) {
-    if launch.cluster != [0; 3] && arch.capability() < 90 {
+    if launch.bounds.cluster != [0; 3] && arch.capability() < 90 {
         report.error(
             kernel,
             format!(

@@ -1,7 +1,10 @@
 //! How a crate that needs `std` came into the build, and what to do about it.
 
 use super::need::Need;
-use crate::crate_graph::{Crate, CrateGraph, Request};
+use crate::{
+    crate_graph::{CrateGraph, Request},
+    unit_graph::Crate,
+};
 
 /// The feature that is on and, by its name, brings in `std`.
 pub fn std_feature(member: &Crate) -> Option<&str> {

@@ -3,11 +3,7 @@
 mod advice;
 mod need;
 
-use crate::{
-    crate_graph::{Crate, CrateGraph},
-    failure::rendered,
-    sysroot::TARGET,
-};
+use crate::{archive::is_for_gpu, crate_graph::CrateGraph, failure::rendered, unit_graph::Crate};
 use advice::{advice, std_feature};
 use cargo_metadata::{Artifact, CompilerMessage, diagnostic::DiagnosticSpan};
 use need::{Need, is_unresolved_name, primary_span};
@@ -28,7 +24,9 @@ pub fn report(graph: &CrateGraph, errors: &[CompilerMessage], built: &[Artifact]
         let is_its = |error: &CompilerMessage| error.target.src_path == member.root_file;
         let its_errors: Vec<_> = errors.iter().filter(|error| is_its(error)).collect();
         if its_errors.is_empty() {
-            if !built.iter().any(|artifact| is_for_gpu(artifact, member)) {
+            if !built.iter().any(|artifact| {
+                artifact.target.src_path == member.root_file && is_for_gpu(artifact)
+            }) {
                 not_reached += &suspicion(graph, member).unwrap_or_default();
             }
         } else if let Some(text) = verdict(graph, member, &its_errors) {
@@ -40,12 +38,6 @@ pub fn report(graph: &CrateGraph, errors: &[CompilerMessage], built: &[Artifact]
         needing_std += &not_reached;
     }
     needing_std + &unrelated.into_iter().map(rendered).collect::<String>()
-}
-
-/// A macro or a build script may have had the same crate built for the host.
-fn is_for_gpu(artifact: &Artifact, member: &Crate) -> bool {
-    artifact.target.src_path == member.root_file
-        && artifact.filenames.iter().any(|file| file.iter().any(|part| part == TARGET))
 }
 
 /// None if the crate's errors are not for want of `std`.

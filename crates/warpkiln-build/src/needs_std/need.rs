@@ -4,7 +4,8 @@
 
 use cargo_metadata::diagnostic::{Diagnostic, DiagnosticSpan};
 
-const PRINTING: &str = "print println eprint eprintln dbg";
+const PRINTING: &str = "print println";
+const PRINTING_ERRORS: &str = "eprint eprintln dbg";
 const HEAP: &str = "vec format Vec String Box ToString ToOwned";
 const HEAP_METHODS: &str = "to_string to_owned to_vec into_vec to_lowercase to_uppercase repeat \
     replace join concat sort sort_by sort_by_key";
@@ -16,6 +17,8 @@ const FLOAT_METHODS: &str = "floor ceil round round_ties_even trunc fract mul_ad
 pub enum Need {
     Crate,
     ThreadLocal,
+    PrintingErrors,
+    /// A macro that `cuda_std` has too.
     Printing,
     /// A name that `alloc` has too.
     Heap,
@@ -41,6 +44,8 @@ impl Need {
             Some(Self::ThreadLocal)
         } else if message.starts_with("cannot find macro") && is_among(PRINTING) {
             Some(Self::Printing)
+        } else if message.starts_with("cannot find macro") && is_among(PRINTING_ERRORS) {
+            Some(Self::PrintingErrors)
         } else if is_unresolved && is_among(HEAP) {
             Some(Self::Heap)
         } else if message.starts_with("no method named") && is_among(HEAP_METHODS) {
@@ -57,15 +62,15 @@ impl Need {
 
     /// Whether only `std` has it. In a crate that is meant to be `no_std`, any other is a missing import.
     pub fn is_only_in_std(self) -> bool {
-        matches!(self, Self::Crate | Self::ThreadLocal | Self::Printing)
+        matches!(self, Self::Crate | Self::ThreadLocal | Self::PrintingErrors)
     }
 
     pub fn label(self) -> &'static str {
         match self {
             Self::Crate => "a GPU has `core` and `alloc` but no `std`",
             Self::ThreadLocal => "a GPU has no thread-local storage",
-            Self::Printing => "a GPU has no standard output",
-            Self::Heap => "only `std` brings this into scope by itself",
+            Self::PrintingErrors => "a kernel has no standard error",
+            Self::Printing | Self::Heap => "only `std` brings this into scope by itself",
             Self::FloatMethod => "`core` does not have this method",
         }
     }
@@ -79,7 +84,10 @@ impl Need {
             Self::ThreadLocal => {
                 "a GPU has no thread-local storage; keep each thread's state in local variables, and pass it on"
             }
-            Self::Printing => "write the values to a buffer, and print them on the host",
+            Self::PrintingErrors => "print to standard output, with `use cuda_std::println;`",
+            Self::Printing => {
+                "add `use cuda_std::{print, println};`, or `use cuda_std::prelude::*;`"
+            }
             Self::Heap => {
                 "add `extern crate alloc;` and import it from there, as in `use alloc::vec::Vec;`"
             }

@@ -4,26 +4,34 @@ use super::report::{Report, Status};
 use anyhow::{Result, ensure};
 use cuda_builder::{CudaBuilder, NvvmArch};
 use std::fs;
+use warpkiln_abi::{
+    kernel::ONE_POINTER,
+    symbols::{KERNEL, KERNEL_BODY, KERNEL_CALLER},
+};
 use warpkiln_driver::{Driver, Gpu};
 use warpkiln_toolkit::{Toolkit, store};
 
 const MANIFEST: &str = "[package]\nname = \"warpkiln-trial\"\nedition = \"2024\"\n[workspace]\n";
 
 /// What `#[kernel]` expands to, so that the trial needs no `cuda_std` and no registry.
-const SOURCE: &str = r#"
-#[unsafe(export_name = "__warpkiln_body_trial")]
+fn source() -> String {
+    format!(
+        r#"#[unsafe(export_name = "{KERNEL_BODY}trial")]
 #[inline(never)]
-fn trial(value: &mut u32) { *value = *value * 3 + 1 }
+fn trial(value: &mut u32) {{ *value = *value * 3 + 1 }}
 
-#[unsafe(export_name = "__warpkiln_call_trial")]
-unsafe fn call(value: *const &mut u32) { trial(unsafe { value.read() }) }
+#[unsafe(export_name = "{KERNEL_CALLER}trial")]
+unsafe fn call(value: *const &mut u32) {{ trial(unsafe {{ value.read() }}) }}
 
-#[unsafe(export_name = "__warpkiln_params_trial")]
-static ONE_POINTER: [u64; 3] = [3, 8, 8];
+#[unsafe(export_name = "{KERNEL}trial")]
+static DESCRIPTOR: [u64; {}] = {ONE_POINTER:?};
 
 #[panic_handler]
-fn panic(_: &core::panic::PanicInfo) -> ! { loop {} }
-"#;
+fn panic(_: &core::panic::PanicInfo) -> ! {{ loop {{}} }}
+"#,
+        ONE_POINTER.len()
+    )
+}
 
 pub fn check(report: &mut Report, driver: &Driver, gpu: &Gpu, toolkit: Option<&Toolkit>) {
     if toolkit.is_none() {
@@ -40,7 +48,7 @@ fn compile_and_run(driver: &Driver, gpu: &Gpu) -> Result<NvvmArch> {
     let arch: NvvmArch = newest.to_string().parse()?;
     let folder = tempfile::tempdir()?;
     store::write(&folder.path().join("Cargo.toml"), MANIFEST.as_bytes())?;
-    store::write(&folder.path().join("src/lib.rs"), SOURCE.as_bytes())?;
+    store::write(&folder.path().join("src/lib.rs"), source().as_bytes())?;
     let ptx = fs::read_to_string(
         CudaBuilder::new(folder.path()).arch(arch).build_args(&["--quiet", "--offline"]).build()?,
     )?;

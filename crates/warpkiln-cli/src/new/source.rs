@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 
 const CRATES: [&str; 3] = ["warpkiln", "warpkiln-build", "warpkiln-std"];
 /// What a published package needs beside them.
-const THEIR_DEPENDENCIES: [&str; 4] =
-    ["warpkiln-backend", "warpkiln-driver", "warpkiln-macros", "warpkiln-toolkit"];
+const THEIR_DEPENDENCIES: [&str; 5] =
+    ["warpkiln-abi", "warpkiln-backend", "warpkiln-driver", "warpkiln-macros", "warpkiln-toolkit"];
 pub const HELPER: &str = "find_cuda_helper";
 
 pub enum Source {

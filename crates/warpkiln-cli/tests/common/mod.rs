@@ -8,6 +8,10 @@ use std::{
     process::{Command, Output},
 };
 use tempfile::TempDir;
+use warpkiln_abi::{
+    kernel::ONE_POINTER,
+    symbols::{KERNEL, KERNEL_BODY, KERNEL_CALLER},
+};
 use warpkiln_toolkit::{Environment, Toolkit, store};
 
 pub const STORE_KERNEL: &str =
@@ -17,17 +21,18 @@ pub const STORE_KERNEL: &str =
 /// build from nothing takes under a second.
 pub fn bare_kernel(body: &str) -> String {
     format!(
-        r#"#[unsafe(export_name = "__warpkiln_body_store")]
+        r#"#[unsafe(export_name = "{KERNEL_BODY}store")]
 #[inline(never)]
 fn store(out: &mut u32) {{ {body} }}
-#[unsafe(export_name = "__warpkiln_call_store")]
+#[unsafe(export_name = "{KERNEL_CALLER}store")]
 unsafe fn call(out: *const &mut u32) {{ store(unsafe {{ out.read() }}) }}
-#[unsafe(export_name = "__warpkiln_params_store")]
-static ONE_POINTER: [u64; 3] = [3, 8, 8];
+#[unsafe(export_name = "{KERNEL}store")]
+static DESCRIPTOR: [u64; {}] = {ONE_POINTER:?};
 #[cfg(target_os = "cuda")]
 #[panic_handler]
 fn panic(_: &core::panic::PanicInfo) -> ! {{ loop {{}} }}
-"#
+"#,
+        ONE_POINTER.len()
     )
 }
 

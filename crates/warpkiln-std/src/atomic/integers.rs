@@ -11,7 +11,7 @@ macro_rules! integers {
             #[inline(always)]
             pub fn load(&self, order: Ordering) -> $ty {
                 #[cfg(not(target_os = "cuda"))]
-                crate::cpu::let_others_run();
+                crate::cpu::poll();
                 self.in_scope().load(order)
             }
 
@@ -24,18 +24,16 @@ macro_rules! integers {
             /// Stores `new` if the number is `current`. Returns the number before, as `Ok` if so.
             #[inline(always)]
             pub fn compare_exchange(&self, current: $ty, new: $ty, success: Ordering, failure: Ordering) -> Result<$ty, $ty> {
-                let outcome = self.in_scope().compare_exchange(current, new, success, failure);
-                // A thread that spins on a lock fails here again and again.
                 #[cfg(not(target_os = "cuda"))]
-                if outcome.is_err() {
-                    crate::cpu::let_others_run();
-                }
-                outcome
+                crate::cpu::poll();
+                self.in_scope().compare_exchange(current, new, success, failure)
             }
 
             /// Applies `change`, again if another thread came between. Returns the number before.
             #[inline(always)]
             pub fn update(&self, order: Ordering, mut change: impl FnMut($ty) -> $ty) -> $ty {
+                #[cfg(not(target_os = "cuda"))]
+                crate::cpu::poll();
                 let mut old = self.in_scope().load(Ordering::Relaxed);
                 while let Err(seen) = self.in_scope().compare_exchange(old, change(old), order, Ordering::Relaxed) {
                     old = seen;
@@ -65,11 +63,8 @@ macro_rules! integers {
         #[doc = concat!($doc, ", and returns the number before.")]
         #[inline(always)]
         pub fn $name(&self, value: $ty, order: Ordering) -> $ty {
-            // Spinning on a lock is often done with `swap`.
             #[cfg(not(target_os = "cuda"))]
-            if stringify!($name) == "swap" {
-                crate::cpu::let_others_run();
-            }
+            crate::cpu::poll();
             self.in_scope().$name(value, order)
         }
     )*};

@@ -22,7 +22,7 @@ pub mod mid;
 mod scope;
 
 pub use core::sync::atomic::Ordering;
-pub use scope::{Block, Device, Scope, System, fence};
+pub use scope::{Block, Device, InShared, Scope, System, fence};
 
 use core::{cell::UnsafeCell, marker::PhantomData};
 
@@ -31,7 +31,11 @@ use core::{cell::UnsafeCell, marker::PhantomData};
 pub struct Atomic<T: Number, S: Scope = Device>(UnsafeCell<T>, PhantomData<S>);
 
 // SAFETY: all access is atomic. Beyond the scope an update may be lost, which leaves a wrong number.
-unsafe impl<T: Number, S: Scope> Sync for Atomic<T, S> {}
+unsafe impl<T: Number, S: Scope + Sync> Sync for Atomic<T, S> {}
+
+/// An element of [`Shared::as_atomics`](crate::shared::Shared::as_atomics). It is not `Sync`, so no reference to
+/// one can get into a static and outlive its block.
+pub type SharedAtomic<T> = Atomic<T, InShared>;
 
 /// `u32`, `i32`, `u64`, `i64`, `f32` or `f64`.
 pub trait Number: bytemuck::Pod + scope::Sealed {}

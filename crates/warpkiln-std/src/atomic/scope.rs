@@ -1,6 +1,7 @@
-//! The three scopes, and the instructions that name one.
+//! The scopes, and the instructions that name one.
 
 use super::Ordering;
+use core::marker::PhantomData;
 
 pub trait Sealed {}
 
@@ -69,9 +70,9 @@ macro_rules! add_float {
 }
 
 macro_rules! scopes {
-    ($($(#[$doc:meta])* $name:ident = $scope:literal, formerly $level:literal;)*) => {$(
+    ($($(#[$doc:meta])* $name:ident($marker:ty) = $scope:literal, formerly $level:literal;)*) => {$(
         $(#[$doc])*
-        pub enum $name {}
+        pub struct $name(PhantomData<$marker>);
 
         impl Sealed for $name {}
 
@@ -81,7 +82,7 @@ macro_rules! scopes {
                 #[cfg(target_os = "cuda")]
                 {
                     unsafe extern "C" {
-                        #[link_name = concat!("__warpkiln_scope_", $scope)]
+                        #[link_name = warpkiln_abi::symbol!(SCOPE, $scope)]
                         safe fn mark(pointer: *mut u8) -> *mut u8;
                     }
                     mark(pointer.cast()).cast()
@@ -110,9 +111,11 @@ macro_rules! scopes {
 
 scopes! {
     /// The threads of one block.
-    Block = "cta", formerly "cta";
+    Block(()) = "cta", formerly "cta";
+    /// [`Block`], for an atomic in that block's shared memory.
+    InShared(core::cell::Cell<()>) = "cta", formerly "cta";
     /// The threads of one GPU, in any kernel.
-    Device = "gpu", formerly "gl";
+    Device(()) = "gpu", formerly "gl";
     /// The threads of every GPU and of the host, as far as the memory's kind and the bus allow.
-    System = "sys", formerly "sys";
+    System(()) = "sys", formerly "sys";
 }

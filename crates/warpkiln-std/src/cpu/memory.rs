@@ -1,6 +1,6 @@
 //! Shared, local and constant memory, as the running thread sees them.
 
-use super::{at_rank, position};
+use super::{at_rank, position, statics::Copies};
 use core::{
     alloc::Layout,
     any::TypeId,
@@ -15,8 +15,8 @@ use std::{
     vec::Vec,
 };
 
-/// Shared memory starts as this, so that relying on zeros shows.
-const UNSET: u8 = 0xA5;
+/// Shared memory starts as this, so that relying on zeros shows: as a float of any width, it is NaN.
+const UNSET: u8 = 0xFF;
 
 /// The values that the host has set, by the address of each one's static. They are never freed, since a
 /// kernel may keep a `&'static` to one.
@@ -30,14 +30,8 @@ impl Constants {
     }
 }
 
+#[derive(Clone, Copy)]
 struct Allocation(NonNull<u8>, Layout);
-
-impl Drop for Allocation {
-    fn drop(&mut self) {
-        // SAFETY: `allocation` made it with this layout.
-        unsafe { std::alloc::dealloc(self.0.as_ptr(), self.1) }
-    }
-}
 
 /// The place in the source that asked for it, or `None` for the dynamic part.
 type Site = Option<TypeId>;
@@ -46,6 +40,9 @@ type Site = Option<TypeId>;
 struct Memory {
     constants: Constants,
     shared: HashMap<([u32; 3], Site), Allocation>,
+    /// Those of blocks that have ended. They are used again and never freed, since on the host a kernel could
+    /// keep a `Shared` in a thread-local.
+    spare: HashMap<(Site, Layout), Vec<Allocation>>,
 }
 
 std::thread_local! {
@@ -53,11 +50,16 @@ std::thread_local! {
 }
 
 pub(super) fn reset(constants: Constants) {
-    MEMORY.set(Memory { constants, shared: HashMap::new() });
+    MEMORY.with_borrow_mut(|memory| memory.constants = constants);
+    free_blocks(|_| true);
 }
 
-pub(super) fn free_block(block: [u32; 3]) {
-    MEMORY.with_borrow_mut(|memory| memory.shared.retain(|(owner, _), _| *owner != block));
+pub(super) fn free_blocks(has_ended: impl Fn([u32; 3]) -> bool) {
+    MEMORY.with_borrow_mut(|Memory { shared, spare, .. }| {
+        for ((_, site), allocation) in shared.extract_if(|(block, _), _| has_ended(*block)) {
+            spare.entry((site, allocation.1)).or_default().push(allocation);
+        }
+    });
 }
 
 pub fn constant<T>(constant: &crate::Constant<T>) -> Option<*const T> {
@@ -81,20 +83,24 @@ pub fn dynamic_shared() -> *mut u8 {
     allocation(
         position().block,
         None,
-        Layout::from_size_align(size.max(1), 1024).expect("a small size"),
+        Layout::from_size_align(size.next_power_of_two(), 1024).expect("a small size"),
     )
 }
 
 fn allocation(block: [u32; 3], site: Site, layout: Layout) -> *mut u8 {
-    // SAFETY: the layout has a size, and the bytes written are its own.
-    let allocate = || unsafe {
-        let start = NonNull::new(std::alloc::alloc(layout))
-            .unwrap_or_else(|| std::alloc::handle_alloc_error(layout));
-        start.write_bytes(UNSET, layout.size());
-        Allocation(start, layout)
+    let new = || {
+        // SAFETY: the layout has a size.
+        let start = NonNull::new(unsafe { std::alloc::alloc(layout) });
+        Allocation(start.unwrap_or_else(|| std::alloc::handle_alloc_error(layout)), layout)
     };
-    MEMORY.with_borrow_mut(|memory| {
-        memory.shared.entry((block, site)).or_insert_with(allocate).0.as_ptr()
+    MEMORY.with_borrow_mut(|Memory { shared, spare, .. }| {
+        let unset = || {
+            let allocation = spare.get_mut(&(site, layout)).and_then(Vec::pop).unwrap_or_else(new);
+            // SAFETY: the bytes are its own.
+            unsafe { allocation.0.write_bytes(UNSET, layout.size()) };
+            allocation
+        };
+        shared.entry((block, site)).or_insert_with(unset).0.as_ptr()
     })
 }
 
@@ -128,30 +134,25 @@ pub unsafe fn list_static<T>(is_local: bool, place: *const T) {
     ));
 }
 
-/// The bytes of every shared, or every local, static.
-#[derive(Clone)]
-pub(super) struct Statics(Vec<(*mut Bytes, Box<Bytes>)>);
+pub(super) fn is_placed(address: usize) -> bool {
+    PLACED.lock().unwrap_or_else(PoisonError::into_inner).iter().any(|placed| placed.1 == address)
+}
 
-type Bytes = [MaybeUninit<u8>];
-
-impl Statics {
-    /// # Safety
-    /// Nothing else uses these statics, now or at any [`Self::swap`].
-    pub unsafe fn copy(is_local: bool) -> Self {
-        let placed = PLACED.lock().unwrap_or_else(PoisonError::into_inner);
-        let copy = |&(_, address, size): &(bool, usize, usize)| {
-            let bytes: *mut Bytes =
-                ptr::slice_from_raw_parts_mut(ptr::with_exposed_provenance_mut(address), size);
+/// The first bytes of every local static, or else of every shared one.
+///
+/// # Safety
+/// As for [`Copies::of`], for those statics.
+pub(super) unsafe fn placed_statics(is_local: bool) -> Copies {
+    let placed = PLACED.lock().unwrap_or_else(PoisonError::into_inner);
+    let wanted = placed.iter().filter(|placed| placed.0 == is_local);
+    let with_bytes = |&(_, address, size): &(bool, usize, usize)| {
+        let mut bytes = std::vec![MaybeUninit::new(UNSET); size];
+        if is_local {
             // SAFETY: it is a whole static, which as the caller promises nothing writes.
-            (bytes, unsafe { &*bytes }.into())
-        };
-        Self(placed.iter().filter(|placed| placed.0 == is_local).map(copy).collect())
-    }
-
-    pub fn swap(&mut self) {
-        for (own, copy) in &mut self.0 {
-            // SAFETY: `#[address_space]` lists only statics that can be written, and see `copy`.
-            unsafe { ptr::swap_nonoverlapping(own.cast(), copy.as_mut_ptr(), copy.len()) }
+            unsafe { bytes.as_mut_ptr().copy_from(ptr::with_exposed_provenance(address), size) };
         }
-    }
+        (address, bytes)
+    };
+    // SAFETY: `#[address_space]` lists only statics that can be written, and a shared one takes any bytes.
+    unsafe { Copies::of(wanted.map(with_bytes).collect()) }
 }

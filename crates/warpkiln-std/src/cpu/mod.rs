@@ -5,12 +5,15 @@
 
 mod memory;
 mod schedule;
+mod stacks;
+mod statics;
 mod wait;
 
 pub use memory::{Constants, list_static};
 pub(crate) use memory::{constant, dynamic_shared, map_shared, shared};
-pub use schedule::{RESIDENT_BLOCKS, run};
-pub(crate) use wait::{Group, barrier, gather, let_others_run};
+pub use schedule::{resident_blocks, run};
+pub use statics::{ModuleStatics, Statics};
+pub(crate) use wait::{Group, Site, barrier, gather, let_others_run, meet_warp, poll};
 
 use std::{cell::Cell, string::String};
 
@@ -39,7 +42,7 @@ pub enum Fault {
         place: Option<(String, u32, u32)>,
         position: Position,
     },
-    /// Threads wait for others that will never come.
+    /// Threads wait for others that will never come, or cannot start.
     Stuck(String),
 }
 

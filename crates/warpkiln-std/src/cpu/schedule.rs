@@ -1,12 +1,13 @@
 //! Takes the threads in turn, answers their requests, and finds those that can never be answered.
 
 use super::{
-    Constants, Fault, POSITION, Position, Shape, at_rank,
-    memory::{self, Statics},
+    Constants, Fault, ModuleStatics, POSITION, Position, Shape, at_rank, memory,
+    stacks::{Stacks, ThreadStack},
+    statics::Copies,
     volume,
     wait::{self, Answer, Gathered, Group, Request},
 };
-use corosensei::{Coroutine, CoroutineResult, stack::DefaultStack};
+use corosensei::{Coroutine, CoroutineResult};
 use std::{
     boxed::Box,
     cell::Cell,
@@ -18,14 +19,12 @@ use std::{
     vec::Vec,
 };
 
-/// The most blocks that run at once, and so the largest cooperative grid.
-pub const RESIDENT_BLOCKS: u32 = 16;
-/// Address space only, until it is used. Unoptimised code needs far more than a GPU's thread has.
-const STACK_BYTES: usize = 2 << 20;
+/// The most threads that run at once, and the most blocks. An H100 has about twice as many.
+const RESIDENT: (u32, u32) = (128 << 10, 2048);
 /// After this many turns with nothing but polling, the threads may be waiting for a later block.
-const PATIENCE: u32 = 1000;
+const PATIENCE: u32 = 100;
 
-type Fiber = Coroutine<Answer, Request, (), DefaultStack>;
+type Fiber = Coroutine<Answer, Request, (), ThreadStack>;
 
 enum State {
     Ready(Answer),
@@ -37,27 +36,37 @@ struct Thread {
     position: Position,
     state: State,
     /// Made when the thread first runs.
-    fiber: Option<Fiber>,
-    locals: Statics,
+    fiber: Option<(Fiber, ThreadStack)>,
+    locals: Copies,
 }
 
 struct Block {
     threads: Vec<Thread>,
-    shared: Statics,
+    shared: Copies,
 }
 
 struct Scheduler {
     kernel: &'static dyn Fn(),
-    stacks: Vec<DefaultStack>,
+    stacks: Stacks,
 }
 
 std::thread_local! {
     static PANIC_PLACE: Cell<Option<(String, u32, u32)>> = const { Cell::new(None) };
 }
 
+/// How many blocks of so many threads run at once, and so the largest cooperative grid.
+pub fn resident_blocks(threads: u32) -> u32 {
+    (RESIDENT.0 / threads).min(RESIDENT.1)
+}
+
 /// Calls `kernel` once for each thread of the launch.
-pub fn run(shape: Shape, constants: Constants, kernel: &dyn Fn()) -> Result<(), Fault> {
-    // Placed statics are the whole process's.
+pub fn run(
+    shape: Shape,
+    constants: Constants,
+    statics: &mut ModuleStatics,
+    kernel: &dyn Fn(),
+) -> Result<(), Fault> {
+    // The statics are the whole process's.
     static ONE_AT_A_TIME: Mutex<()> = Mutex::new(());
     assert!(POSITION.get().is_none(), "a kernel cannot launch another");
     let _turn = ONE_AT_A_TIME.lock().unwrap_or_else(PoisonError::into_inner);
@@ -65,7 +74,9 @@ pub fn run(shape: Shape, constants: Constants, kernel: &dyn Fn()) -> Result<(), 
     memory::reset(constants);
     // SAFETY: every fiber is dropped before `run_all` returns, so none outlives the borrow.
     let kernel = unsafe { core::mem::transmute::<&dyn Fn(), &'static dyn Fn()>(kernel) };
-    let outcome = Scheduler { kernel, stacks: Vec::new() }.run_all(shape);
+    statics.0.swap();
+    let outcome = Scheduler { kernel, stacks: Stacks::default() }.run_all(shape);
+    statics.0.swap();
     memory::reset(Constants::default());
     outcome
 }
@@ -88,7 +99,8 @@ fn record_places_of_panics() {
 impl Scheduler {
     fn run_all(mut self, shape: Shape) -> Result<(), Fault> {
         // SAFETY: the lock keeps other launches away, and outside one these statics have no meaning.
-        let (shared, locals) = unsafe { (Statics::copy(false), Statics::copy(true)) };
+        let (shared, locals) =
+            unsafe { (memory::placed_statics(false), memory::placed_statics(true)) };
         let clusters = [0, 1, 2].map(|axis| shape.grid[axis] / shape.cluster[axis]);
         let make_block = |cluster: [u32; 3], rank| {
             let within = at_rank(rank, shape.cluster);
@@ -110,14 +122,20 @@ impl Scheduler {
                 .collect()
         });
 
+        let most_clusters =
+            resident_blocks(volume(shape.block) as u32) as usize / volume(shape.cluster);
         let (mut resident, mut idle_turns) = (Vec::<Vec<Block>>::new(), 0);
         if shape.is_cooperative {
             resident.extend(&mut to_come);
         }
         loop {
-            let has_room = (resident.len() + 1) * volume(shape.cluster) <= RESIDENT_BLOCKS as usize;
-            if resident.is_empty() || idle_turns > PATIENCE && has_room {
-                resident.extend(to_come.next());
+            if resident.is_empty() || idle_turns > PATIENCE {
+                // Twice as many each time, since every turn goes through all of them.
+                let room = most_clusters
+                    .saturating_sub(resident.len())
+                    .min(resident.len())
+                    .max(resident.is_empty().into());
+                resident.extend(to_come.by_ref().take(room));
                 idle_turns = 0;
             }
             if resident.is_empty() {
@@ -133,7 +151,7 @@ impl Scheduler {
             };
             if !shape.is_cooperative || resident.iter_mut().all(has_ended) {
                 for block in resident.extract_if(.., has_ended).flatten() {
-                    memory::free_block(block.threads[0].position.block);
+                    memory::free_blocks(|own| own == block.threads[0].position.block);
                 }
             }
         }
@@ -149,34 +167,36 @@ impl Scheduler {
     fn give_turn(&mut self, thread: &mut Thread) -> Result<(), Fault> {
         let State::Ready(answer) = &thread.state else { return Ok(()) };
         let (answer, kernel) = (answer.clone(), self.kernel);
-        let mut fiber = match thread.fiber.take() {
-            Some(fiber) => fiber,
+        let no_stack = |cause| {
+            Fault::Stuck(format!(
+                "cannot reserve a thread's stack: {cause}\nhelp: use smaller blocks"
+            ))
+        };
+        let (mut fiber, stack) = match thread.fiber.take() {
+            Some(started) => started,
             None => {
-                let stack = self.stacks.pop().map_or_else(|| DefaultStack::new(STACK_BYTES), Ok);
-                let stack = stack.map_err(|cause| {
-                    Fault::Stuck(format!(
-                        "cannot reserve a thread's stack: {cause}\nhelp: use smaller blocks"
-                    ))
-                })?;
-                Coroutine::with_stack(stack, move |yielder, _| {
+                let stack = self.stacks.take().map_err(no_stack)?;
+                let fiber = Coroutine::with_stack(stack, move |yielder, _| {
                     wait::start(yielder);
                     kernel();
-                })
+                });
+                (fiber, stack)
             }
         };
         thread.locals.swap();
         POSITION.set(Some(thread.position));
-        let outcome = panic::catch_unwind(AssertUnwindSafe(|| fiber.resume(answer)));
+        let outcome =
+            stack.run_on(|| panic::catch_unwind(AssertUnwindSafe(|| fiber.resume(answer))));
         POSITION.set(None);
         thread.locals.swap();
-        match outcome {
-            Ok(CoroutineResult::Yield(Request::Turn)) => thread.fiber = Some(fiber),
+        match outcome.map_err(no_stack)? {
+            Ok(CoroutineResult::Yield(Request::Turn)) => thread.fiber = Some((fiber, stack)),
             Ok(CoroutineResult::Yield(request)) => {
-                (thread.state, thread.fiber) = (State::Waiting(request), Some(fiber))
+                (thread.state, thread.fiber) = (State::Waiting(request), Some((fiber, stack)))
             }
             Ok(CoroutineResult::Return(())) => {
                 thread.state = State::Ended;
-                self.stacks.push(fiber.into_stack());
+                self.stacks.give_back(fiber.into_stack());
             }
             Err(payload) => {
                 let text = payload.downcast_ref::<&str>().map(ToString::to_string);
@@ -202,7 +222,7 @@ fn answer_requests(resident: &mut [Vec<Block>]) -> Result<bool, Fault> {
     for cluster in resident.iter_mut() {
         for block in cluster.iter_mut() {
             for warp in block.threads.chunks_mut(32) {
-                has_answered |= finish_gathers(warp);
+                has_answered |= finish_meeting(warp)? | finish_gathers(warp);
             }
             has_answered |= finish_barrier(Group::Block, block.threads.iter_mut().collect())?;
         }
@@ -222,9 +242,41 @@ fn answer_requests(resident: &mut [Vec<Block>]) -> Result<bool, Fault> {
     let places: Vec<_> =
         places.into_iter().map(|(doing, name)| format!("{name} {doing}")).collect();
     Err(Fault::Stuck(format!(
-        "the threads wait for each other: {}\nhelp: let every lane of a mask make the same call with the same mask",
+        "the threads wait for each other: {}\nhelp: let all threads of a warp or a block reach the same call, and every lane of a mask pass the same mask",
         places.join("; ")
     )))
+}
+
+/// Lanes that have ended are left for the call itself to find.
+fn finish_meeting(warp: &mut [Thread]) -> Result<bool, Fault> {
+    let site = |thread: &Thread| match thread.state {
+        State::Waiting(Request::Meet(site)) => Some(site),
+        _ => None,
+    };
+    let Some(first) = warp.iter().find(|thread| site(thread).is_some()) else { return Ok(false) };
+    if let Some(other) =
+        warp.iter().find(|thread| site(thread).is_some_and(|own| Some(own) != site(first)))
+    {
+        return Err(apart("threads wait at different collective calls", first, other));
+    }
+    if !warp.iter().all(|thread| site(thread).is_some() || matches!(thread.state, State::Ended)) {
+        return Ok(false);
+    }
+    for thread in warp.iter_mut().filter(|thread| site(thread).is_some()) {
+        thread.state = State::Ready(Answer::Votes(0));
+    }
+    Ok(true)
+}
+
+fn apart(heading: &str, first: &Thread, other: &Thread) -> Fault {
+    Fault::Stuck(format!(
+        "{heading}: {} {}, but {} {}\n\
+         help: let all of them reach the same one; a thread with no work skips the work, and does not return",
+        first.name(),
+        first.doing(),
+        other.name(),
+        other.doing()
+    ))
 }
 
 fn finish_gathers(warp: &mut [Thread]) -> bool {
@@ -254,29 +306,22 @@ fn finish_gathers(warp: &mut [Thread]) -> bool {
 
 fn finish_barrier(group: Group, threads: Vec<&mut Thread>) -> Result<bool, Fault> {
     let at_barrier = |thread: &Thread| match thread.state {
-        State::Waiting(Request::Barrier { group: own, vote, place }) if own == group => {
-            Some((place, vote))
+        State::Waiting(Request::Barrier { group: own, vote, site }) if own == group => {
+            Some((site, vote))
         }
         _ => None,
     };
-    let Some((first, (place, _))) =
+    let Some((first, (site, _))) =
         threads.iter().find_map(|thread| Some(thread).zip(at_barrier(thread)))
     else {
         return Ok(false);
     };
     let never_comes = |thread: &&&mut Thread| {
         matches!(thread.state, State::Ended)
-            || at_barrier(thread).is_some_and(|(own, _)| own != place)
+            || at_barrier(thread).is_some_and(|(own, _)| own != site)
     };
     if let Some(absent) = threads.iter().find(never_comes) {
-        return Err(Fault::Stuck(format!(
-            "only some threads reach a barrier: {} {}, but {} {}\n\
-             help: let all of them reach the same one; a thread with no work skips the work, and does not return",
-            first.name(),
-            first.doing(),
-            absent.name(),
-            absent.doing()
-        )));
+        return Err(apart("only some threads reach a barrier", first, absent));
     }
     let Some(votes) = threads.iter().map(|thread| Some(u32::from(at_barrier(thread)?.1))).sum()
     else {
@@ -293,7 +338,9 @@ impl Thread {
 
     fn doing(&self) -> String {
         match self.state {
-            State::Waiting(Request::Barrier { place, .. }) => format!("waits at {place}"),
+            State::Waiting(Request::Barrier { site, .. } | Request::Meet(site)) => {
+                format!("waits at {}", site.place)
+            }
             State::Waiting(Request::Gather { mask, place, .. }) => {
                 format!("waits for the lanes {mask:#x} at {place}")
             }

@@ -1,7 +1,7 @@
 //! A thread's side of waiting: it hands the scheduler a request, and goes on with the answer.
 
 use super::POSITION;
-use core::{mem::MaybeUninit, panic::Location, ptr};
+use core::{any::TypeId, mem::MaybeUninit, panic::Location, ptr};
 use corosensei::Yielder;
 use std::cell::Cell;
 
@@ -15,6 +15,20 @@ pub enum Group {
     Grid,
 }
 
+/// One barrier or collective call in the source, for one type of value.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Site {
+    pub place: &'static Location<'static>,
+    call: TypeId,
+}
+
+impl Site {
+    #[track_caller]
+    pub fn of<Call: 'static>() -> Self {
+        Self { place: Location::caller(), call: TypeId::of::<Call>() }
+    }
+}
+
 #[derive(Clone, Copy)]
 pub enum Request {
     /// Nothing but that the other threads get a turn.
@@ -22,8 +36,10 @@ pub enum Request {
     Barrier {
         group: Group,
         vote: bool,
-        place: &'static Location<'static>,
+        site: Site,
     },
+    /// The start of a call that the whole warp makes.
+    Meet(Site),
     Gather {
         mask: u32,
         value: MaybeUninit<u64>,
@@ -39,20 +55,23 @@ pub enum Answer {
 
 std::thread_local! {
     static YIELDER: Cell<*const Yielder<Answer, Request>> = const { Cell::new(ptr::null()) };
+    /// The running thread's atomic operations in this turn.
+    static POLLS: Cell<u32> = const { Cell::new(0) };
 }
 
-/// Each thread calls this first.
+/// Each thread calls this at the start of each turn.
 pub fn start(yielder: &Yielder<Answer, Request>) {
     YIELDER.set(yielder);
+    POLLS.set(0);
 }
 
 #[track_caller]
 fn ask(request: Request) -> Answer {
     super::position();
-    let yielder = YIELDER.get();
     // SAFETY: there is a position, so a thread is running, and it set its own yielder when it last went on.
-    let answer = unsafe { &*yielder }.suspend(request);
-    YIELDER.set(yielder);
+    let yielder = unsafe { &*YIELDER.get() };
+    let answer = yielder.suspend(request);
+    start(yielder);
     answer
 }
 
@@ -63,10 +82,23 @@ pub fn let_others_run() {
     }
 }
 
+/// Any atomic operation may be part of a spin lock. Most threads make only a few, and need not pause for those.
+pub fn poll() {
+    const POLLS_IN_A_TURN: u32 = 16;
+    if POLLS.replace(POLLS.get().saturating_add(1)) >= POLLS_IN_A_TURN {
+        let_others_run();
+    }
+}
+
+#[track_caller]
+pub fn meet_warp(site: Site) {
+    ask(Request::Meet(site));
+}
+
 /// Returns how many of the group voted.
 #[track_caller]
-pub fn barrier(group: Group, vote: bool) -> u32 {
-    match ask(Request::Barrier { group, vote, place: Location::caller() }) {
+pub fn barrier(group: Group, site: Site, vote: bool) -> u32 {
+    match ask(Request::Barrier { group, vote, site }) {
         Answer::Votes(count) => count,
         Answer::Gathered(_) => unreachable!("a barrier is answered with votes"),
     }

@@ -7,6 +7,7 @@ use core::{
     mem::transmute,
     ptr::NonNull,
 };
+use warpkiln_abi::symbol;
 
 /// The twin of `core::fmt::rt::Argument`, which keeps its fields to itself. The compilers that the
 /// back end accepts lay out like types alike, and the tests print through each field.
@@ -28,14 +29,14 @@ struct Options {
     precision: u16,
 }
 
-#[unsafe(export_name = "__warpkiln_helper_write_text")]
+#[unsafe(export_name = symbol!(WRITE_TEXT))]
 fn write_text(has_failed: bool, sink: &mut dyn Write, text: &str) -> bool {
     has_failed || sink.write_str(text).is_err()
 }
 
 /// # Safety
 /// The numbers are one placeholder of the template that `arguments` was made for.
-#[unsafe(export_name = "__warpkiln_helper_write_value")]
+#[unsafe(export_name = symbol!(WRITE_VALUE))]
 #[allow(clippy::too_many_arguments)]
 unsafe fn write_value(
     has_failed: bool,

@@ -9,6 +9,7 @@ use core::{
     fmt::{Formatter, Result},
     slice,
 };
+use warpkiln_abi::symbol;
 
 static mut WORKSPACE: Workspace = Workspace::new();
 
@@ -20,7 +21,7 @@ fn workspace() -> &'static mut Workspace {
 }
 
 #[inline(never)]
-fn integer(mut magnitude: u64) -> &'static str {
+pub fn integer(mut magnitude: u64) -> &'static str {
     const LONGEST: u32 = 20;
     static mut TEXT: [u8; LONGEST as usize] = [0; _];
     let (text, mut start) = ((&raw mut TEXT).cast::<u8>(), LONGEST);
@@ -42,7 +43,7 @@ fn integer(mut magnitude: u64) -> &'static str {
 macro_rules! integers {
     ($($ty:ident)*) => {$(
         const _: () = {
-            #[unsafe(export_name = concat!("__warpkiln_helper_Display_", stringify!($ty)))]
+            #[unsafe(export_name = symbol!(HELPER, "Display_", stringify!($ty)))]
             fn display(&value: &$ty, f: &mut Formatter) -> Result {
                 f.pad_integral(value as i128 >= 0, "", integer(value.abs_diff(0) as u64))
             }
@@ -69,12 +70,12 @@ macro_rules! floats {
                 f.pad_integral(value.is_sign_positive() || value.is_nan(), "", digits(value.abs(), style))
             }
 
-            #[unsafe(export_name = concat!("__warpkiln_helper_Display_", stringify!($ty)))]
+            #[unsafe(export_name = symbol!(HELPER, "Display_", stringify!($ty)))]
             fn display(&value: &$ty, f: &mut Formatter) -> Result {
                 show(value, Style::Shortest, f)
             }
 
-            #[unsafe(export_name = concat!("__warpkiln_helper_Debug_", stringify!($ty)))]
+            #[unsafe(export_name = symbol!(HELPER, "Debug_", stringify!($ty)))]
             fn debug(&value: &$ty, f: &mut Formatter) -> Result {
                 let is_moderate = value == 0.0 || (1e-4..1e16).contains(&value.abs());
                 show(value, if is_moderate { Style::ShortestWithPoint } else { Style::Scientific }, f)

@@ -3,18 +3,17 @@
 //! A kernel gets as many registers as the hungriest function that it can reach. So these functions
 //! stay out of line, keep their state in statics, and copy a byte at a time.
 
-use crate::{
-    grid,
-    kernel_abi::unroll,
-    panic_record::{Record, TEXT_BYTES, WRITTEN},
-    thread,
-};
+use crate::{atomic::AtomicU64, grid, kernel_abi::unroll, thread};
 use core::{
     ffi::c_char,
     fmt::{self, Write},
     panic::{Location, PanicInfo},
     ptr,
-    sync::atomic::{AtomicU64, Ordering::Relaxed},
+    sync::atomic::Ordering::Relaxed,
+};
+use warpkiln_abi::{
+    runtime::{PanicRecord, TEXT_BYTES},
+    symbol,
 };
 
 const CUT: &str = " [...]";
@@ -22,10 +21,11 @@ const CUT: &str = " [...]";
 const MOST_NESTED: u32 = 4;
 
 /// In the host's memory, so that it outlives the context. Null unless the host has set it.
-#[unsafe(export_name = "__warpkiln_panic_record")]
-static mut HOST_RECORD: *mut Record = ptr::null_mut();
+#[unsafe(export_name = symbol!(PANIC_RECORD))]
+static mut HOST_RECORD: *mut PanicRecord = ptr::null_mut();
 
-/// Who has claimed the four statics below, or 0.
+/// Who has claimed the four statics below, or 0. It is not one of `core`'s, whose system scope the Windows driver
+/// refuses on Pascal.
 static OWNER: AtomicU64 = AtomicU64::new(0);
 static mut PLACE: *const Location = ptr::null();
 /// How many panics have started since the first. They add nothing to its message.
@@ -38,12 +38,13 @@ unsafe extern "C" {
     #[link_name = "llvm.trap"]
     safe fn trap() -> !;
     /// What follows is flattened by the back end, or in a trap-only build dropped.
-    safe fn __warpkiln_panic_starts();
+    #[link_name = symbol!(PANIC_STARTS)]
+    pub safe fn panic_starts();
 }
 
 #[panic_handler]
 fn panic(info: &PanicInfo) -> ! {
-    __warpkiln_panic_starts();
+    panic_starts();
     // SAFETY: a panic always has a place, which is a static.
     claim(unsafe { info.location().unwrap_unchecked() });
     let message = info.message();
@@ -64,12 +65,10 @@ impl Write for Message {
 }
 
 /// Returns only in the first thread that calls it.
-#[unsafe(export_name = "__warpkiln_helper_output_claim")]
+#[unsafe(export_name = symbol!(PANIC_CLAIM))]
 #[inline(never)]
-fn claim(place: *const Location) {
-    let launch: u64;
-    pure!("mov.u64 {}, %gridid;", out(reg64) launch);
-    let this_thread = (launch << 40 ^ grid::thread_rank()) << 1 | 1;
+pub fn claim(place: *const Location) {
+    let this_thread = (super::launch_number() << 40 ^ grid::thread_rank()) << 1 | 1;
     match OWNER.compare_exchange(0, this_thread, Relaxed, Relaxed) {
         // SAFETY: this thread is now the owner.
         Ok(_) => unsafe { PLACE = place.cast() },
@@ -92,9 +91,9 @@ fn claim(place: *const Location) {
     }
 }
 
-#[unsafe(export_name = "__warpkiln_helper_output_append")]
+#[unsafe(export_name = symbol!(PANIC_APPEND))]
 #[inline(never)]
-fn append(text: &str) {
+pub fn append(text: &str) {
     for &byte in text.as_bytes() {
         unroll(1);
         // SAFETY: only the owner gets here, and the index is checked.
@@ -111,18 +110,27 @@ fn append(text: &str) {
     }
 }
 
-#[unsafe(export_name = "__warpkiln_helper_output_cut_short")]
+#[unsafe(export_name = symbol!(PANIC_CUT_SHORT))]
 #[inline(never)]
 fn cut_short() -> ! {
     append(CUT);
     finish()
 }
 
-#[unsafe(export_name = "__warpkiln_helper_output_finish")]
+#[unsafe(export_name = symbol!(PANIC_FINISH))]
 #[inline(never)]
 fn finish() -> ! {
-    // SAFETY: only the owner gets here, and it has set `PLACE`. A record that is not null is the
-    // host's, whole and mapped. Each string ends in a NUL.
+    // SAFETY: only the owner gets here, and it has set `PLACE`.
+    unsafe { report(|| ((*PLACE).file_as_c_str().as_ptr(), (*PLACE).line(), (*PLACE).column())) }
+}
+
+/// Ends the message, and fails the launch. `place` gives a file, a line and a column.
+///
+/// # Safety
+/// This thread has called [`claim`], and the file is a C string.
+#[inline(always)]
+pub unsafe fn report(place: impl FnOnce() -> (*const c_char, u32, u32)) -> ! {
+    // SAFETY: this thread is the owner. A record that is not null is the host's, whole and mapped.
     unsafe {
         if NESTED > 0 {
             NESTED = 0;
@@ -132,25 +140,24 @@ fn finish() -> ! {
             LENGTH -= CUT.len();
             append(CUT);
         }
-        let (place, record) = (&*PLACE, HOST_RECORD);
-        let (file, message) =
-            (place.file_as_c_str().as_ptr(), (&raw const MESSAGE).cast::<c_char>());
+        let ((file, line, column), record) = (place(), HOST_RECORD);
+        let message = (&raw const MESSAGE).cast::<c_char>();
         if !record.is_null() {
-            (*record).line = place.line();
-            (*record).column = place.column();
+            (*record).line = line;
+            (*record).column = column;
             (*record).block = [thread::block_idx_x(), thread::block_idx_y(), thread::block_idx_z()];
             (*record).thread =
                 [thread::thread_idx_x(), thread::thread_idx_y(), thread::thread_idx_z()];
             copy_text(file, &raw mut (*record).file);
             copy_text(message, &raw mut (*record).message);
             thread::system_fence();
-            (&raw mut (*record).state).write_volatile(WRITTEN);
+            (&raw mut (*record).state).write_volatile(PanicRecord::WRITTEN);
             thread::system_fence();
         }
         crate::io::__assertfail(
             message.cast(),
             file.cast(),
-            place.line(),
+            line,
             c"a kernel panicked".as_ptr().cast(),
             1,
         );

@@ -1,27 +1,31 @@
 //! What a whole warp does together. The last warp of a block may have fewer than 32 lanes.
 
 use super::{WARP_SIZE, WarpShuffleMode, shuffle::exchange, warp_vote_ballot};
-use crate::{block, kernel_abi::unroll};
+use crate::{
+    block,
+    convergence::{apply, call, meet_warp},
+    kernel_abi::unroll,
+};
 
 /// All the lanes' values combined, in every lane.
 ///
 /// The operator must be associative. It need not be commutative: values are combined in the lanes' order.
 ///
 /// # Panics
-/// If a lane of the warp has ended. Every lane must make this call.
+/// If a lane of the warp has ended or is at another call. Every lane must make this call.
 #[inline(always)]
 #[track_caller]
 pub fn reduce<T: Copy + Send + 'static>(value: T, operator: impl Fn(T, T) -> T) -> T {
-    let scanned = inclusive_scan(value, operator);
-    // SAFETY: the scan saw that all lanes are here.
-    unsafe { from_lane(scanned, lane_count() - 1) }
+    expect_all_lanes::<(call::Reduce, T)>();
+    // SAFETY: all lanes are here.
+    unsafe { from_lane(scan(value, lane_count(), &operator), lane_count() - 1) }
 }
 
 /// The values of the lanes up to this one, combined as in [`reduce`].
 #[inline(always)]
 #[track_caller]
 pub fn inclusive_scan<T: Copy + Send + 'static>(value: T, operator: impl Fn(T, T) -> T) -> T {
-    expect_all_lanes();
+    expect_all_lanes::<(call::InclusiveScan, T)>();
     // SAFETY: all lanes are here.
     unsafe { scan(value, lane_count(), &operator) }
 }
@@ -34,20 +38,21 @@ pub fn exclusive_scan<T: Copy + Send + 'static>(
     initial: T,
     operator: impl Fn(T, T) -> T,
 ) -> T {
-    let scanned = inclusive_scan(value, &operator);
-    // SAFETY: the scan saw that all lanes are here.
-    unsafe { previous(scanned) }.map_or(initial, |previous| operator(initial, previous))
+    expect_all_lanes::<(call::ExclusiveScan, T)>();
+    // SAFETY: all lanes are here.
+    let previous = unsafe { previous(scan(value, lane_count(), &operator)) };
+    previous.map_or(initial, |previous| apply(&operator, initial, previous))
 }
 
 /// The value that `lane` passed. Each lane may ask for a different one.
 ///
 /// # Panics
-/// If the warp has no such lane, or if one has ended. Every lane must make this call.
+/// If the warp has no such lane, or if one has ended or is at another call. Every lane must make this call.
 #[inline(always)]
 #[track_caller]
 pub fn broadcast<T: Copy + Send + 'static>(value: T, lane: u32) -> T {
     assert!(lane < lane_count(), "this warp has no such lane");
-    expect_all_lanes();
+    expect_all_lanes::<(call::Broadcast, T)>();
     // SAFETY: all lanes are here, that one too.
     unsafe { from_lane(value, lane) }
 }
@@ -62,11 +67,17 @@ fn first(lanes: u32) -> u32 {
     u32::MAX >> (WARP_SIZE - lanes)
 }
 
-/// A lane that has ended would hand over any bits at all, which need not be a `T`.
+#[inline(always)]
+pub(crate) fn all_lanes() -> u32 {
+    first(lane_count())
+}
+
+/// A lane that has ended, or is at another call, would hand over any bits at all, which need not be a `T`.
 #[inline(always)]
 #[track_caller]
-fn expect_all_lanes() {
-    let mask = first(lane_count());
+fn expect_all_lanes<Call: 'static>() {
+    meet_warp::<Call>();
+    let mask = all_lanes();
     // SAFETY: this lane is in the mask, and the vote waits for the others that still run.
     let present = unsafe { warp_vote_ballot(mask, true) };
     assert!(
@@ -102,7 +113,7 @@ pub(crate) unsafe fn scan_first<T: Copy>(
         let (earlier, exists) =
             unsafe { exchange(WarpShuffleMode::Up, first(lanes), value, 1 << step, WARP_SIZE) };
         if exists && block::thread_rank() % WARP_SIZE < count {
-            value = operator(earlier, value);
+            value = apply(operator, earlier, value);
         }
     }
     value
@@ -117,7 +128,7 @@ pub(crate) unsafe fn scan_first<T: Copy>(
 pub(crate) unsafe fn previous<T: Copy>(value: T) -> Option<T> {
     // SAFETY: the source is the lane before or else this one, and so takes part.
     let (value, exists) =
-        unsafe { exchange(WarpShuffleMode::Up, first(lane_count()), value, 1, WARP_SIZE) };
+        unsafe { exchange(WarpShuffleMode::Up, all_lanes(), value, 1, WARP_SIZE) };
     exists.then_some(value)
 }
 
@@ -127,5 +138,5 @@ pub(crate) unsafe fn previous<T: Copy>(value: T) -> Option<T> {
 #[cfg_attr(not(target_os = "cuda"), track_caller)]
 pub(crate) unsafe fn from_lane<T: Copy>(value: T, lane: u32) -> T {
     // SAFETY: as the caller promises.
-    unsafe { exchange(WarpShuffleMode::Idx, first(lane_count()), value, lane, WARP_SIZE) }.0
+    unsafe { exchange(WarpShuffleMode::Idx, all_lanes(), value, lane, WARP_SIZE) }.0
 }

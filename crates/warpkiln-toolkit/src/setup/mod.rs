@@ -12,6 +12,9 @@ use std::{
     path::{Path, PathBuf},
 };
 
+/// For a download, what it unpacks to, and our copy of that.
+const ROOM_BYTES: u64 = 512 << 20;
+
 const LICENCE_NOTICE: &str = "CUDA comes under NVIDIA's licence, not Warpkiln's. \
     Using it means accepting https://docs.nvidia.com/cuda/eula/";
 
@@ -75,6 +78,16 @@ fn install(
         match client.download(package, scratch.path()).and_then(|root| keep(&root)) {
             Ok(()) => return Ok(()),
             Err(reason) => {
+                // A client says so only in its own words, and the next would fare no better.
+                if let Some(full) =
+                    places_written(env, folder).into_iter().find(|place| is_nearly_full(place))
+                {
+                    return Err(Error::NoRoom {
+                        what: package.to_string(),
+                        folder: full,
+                        needed_mib: ROOM_BYTES >> 20,
+                    });
+                }
                 eprintln!("warpkiln: {client} did not provide {package}: {reason}");
                 attempts.push(format!("{client}: {reason}"));
             }
@@ -92,6 +105,24 @@ fn install(
         }
     };
     Err(Error::Install { what: package.to_string(), attempts, help })
+}
+
+/// Our own cache, and where the clients keep their downloads.
+fn places_written(env: &Environment, folder: &Path) -> Vec<PathBuf> {
+    let own = env.cache().unwrap_or(folder.into());
+    [Some(own), env.path("HOME"), Some(env.path("TMPDIR").unwrap_or("/tmp".into()))]
+        .into_iter()
+        .flatten()
+        .collect()
+}
+
+/// A client that fails removes its partial files, so the disk need not be quite full any more.
+fn is_nearly_full(folder: &Path) -> bool {
+    rustix::fs::statvfs(folder).is_ok_and(|disk| {
+        !disk.f_flag.contains(rustix::fs::StatVfsMountFlags::RDONLY)
+            && disk.f_blocks > 0
+            && disk.f_bavail.saturating_mul(disk.f_frsize) < ROOM_BYTES
+    })
 }
 
 /// Copies, because a client may install links into a package cache that the user later clears.

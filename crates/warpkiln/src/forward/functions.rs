@@ -2,11 +2,15 @@
 
 #![allow(non_snake_case, clippy::too_many_arguments)]
 
+use crate::{DriverError, runtime};
 use cust::sys::*;
 use std::ffi::{c_char, c_int, c_uchar, c_uint, c_ulonglong, c_ushort, c_void};
 
+type Outcome = Result<(), DriverError>;
+
 forward! {
-    cuGetErrorString(error: CUresult, pStr: *mut *const c_char);
+    cuGetErrorString(error: CUresult, pStr: *mut *const c_char)
+        => |outcome: Outcome| outcome.map(|()| super::describe_latest_unknown(error, pStr));
     cuGetErrorName(error: CUresult, pStr: *mut *const c_char);
     cuInit(Flags: c_uint);
     cuDriverGetVersion(driverVersion: *mut c_int);
@@ -34,7 +38,8 @@ forward! {
     cuDeviceGetExecAffinitySupport(pi: *mut c_int, type_: CUexecAffinityType, dev: CUdevice);
     cuCtxCreate_v2(pctx: *mut CUcontext, flags: c_uint, dev: CUdevice);
     cuCtxCreate_v3(pctx: *mut CUcontext, paramsArray: *mut CUexecAffinityParam, numParams: c_int, flags: c_uint, dev: CUdevice);
-    cuCtxDestroy_v2(ctx: CUcontext);
+    cuCtxDestroy_v2(ctx: CUcontext)
+        => |outcome: Outcome| outcome.map(|()| runtime::forget_context(ctx));
     cuCtxPushCurrent_v2(ctx: CUcontext);
     cuCtxPopCurrent_v2(pctx: *mut CUcontext);
     cuCtxSetCurrent(ctx: CUcontext);
@@ -42,7 +47,8 @@ forward! {
     cuCtxGetDevice(device: *mut CUdevice);
     cuCtxGetFlags(flags: *mut c_uint);
     cuCtxSynchronize();
-    cuCtxSetLimit(limit: CUlimit, value: usize);
+    cuCtxSetLimit(limit: CUlimit, value: usize)
+        => |outcome: Outcome| outcome.and_then(|()| runtime::limits::chosen(limit));
     cuCtxGetLimit(pvalue: *mut usize, limit: CUlimit);
     cuCtxGetCacheConfig(pconfig: *mut CUfunc_cache);
     cuCtxSetCacheConfig(config: CUfunc_cache);
@@ -54,11 +60,16 @@ forward! {
     cuCtxGetExecAffinity(pExecAffinity: *mut CUexecAffinityParam, type_: CUexecAffinityType);
     cuCtxAttach(pctx: *mut CUcontext, flags: c_uint);
     cuCtxDetach(ctx: CUcontext);
-    cuModuleLoad(module: *mut CUmodule, fname: *const c_char);
-    cuModuleLoadData(module: *mut CUmodule, image: *const c_void);
-    cuModuleLoadDataEx(module: *mut CUmodule, image: *const c_void, numOptions: c_uint, options: *mut CUjit_option, optionValues: *mut *mut c_void);
-    cuModuleLoadFatBinary(module: *mut CUmodule, fatCubin: *const c_void);
-    cuModuleUnload(hmod: CUmodule);
+    cuModuleLoad(module: *mut CUmodule, fname: *const c_char)
+        => |outcome: Outcome| outcome.and_then(|()| runtime::serve(*module));
+    cuModuleLoadData(module: *mut CUmodule, image: *const c_void)
+        => |outcome: Outcome| outcome.and_then(|()| runtime::serve(*module));
+    cuModuleLoadDataEx(module: *mut CUmodule, image: *const c_void, numOptions: c_uint, options: *mut CUjit_option, optionValues: *mut *mut c_void)
+        => |outcome: Outcome| outcome.and_then(|()| runtime::serve(*module));
+    cuModuleLoadFatBinary(module: *mut CUmodule, fatCubin: *const c_void)
+        => |outcome: Outcome| outcome.and_then(|()| runtime::serve(*module));
+    cuModuleUnload(hmod: CUmodule)
+        => |outcome: Outcome| runtime::forget_module(hmod, outcome);
     cuModuleGetFunction(hfunc: *mut CUfunction, hmod: CUmodule, name: *const c_char);
     cuModuleGetGlobal_v2(dptr: *mut CUdeviceptr, bytes: *mut usize, hmod: CUmodule, name: *const c_char);
     cuModuleGetTexRef(pTexRef: *mut CUtexref, hmod: CUmodule, name: *const c_char);

@@ -1,30 +1,44 @@
 //! Defines the `cu*` symbols that `cust` calls, each forwarding to the driver.
 //!
-//! With these in the program, the linker needs no libcuda and the loader looks for none.
+//! With these in the program, the linker needs no libcuda and the loader looks for none. And every module that
+//! `cust` loads, and every status that it gets, passes through [`crate::runtime`].
 
-use cust::sys::CUresult;
+use crate::{DriverError, runtime};
+use cust::{error::CudaError, sys::CUresult};
 use std::{
     ffi::{CString, c_char},
     sync::OnceLock,
 };
 use warpkiln_driver::Driver;
 
+/// Calls the driver's function itself, giving each argument's C type. It is `unsafe`, as that function is.
+macro_rules! call_driver {
+    ($name:ident($($argument:expr => $ty:ty),*)) => {{
+        static TARGET: $crate::forward::Target = $crate::forward::Target::new();
+        TARGET.get_or_init(|| $crate::forward::resolve(stringify!($name))).and_then(|address| {
+            match std::mem::transmute::<usize, unsafe extern "C" fn($($ty),*) -> u32>(address)($($argument),*) {
+                0 => Ok(()),
+                code => Err($crate::DriverError(code)),
+            }
+        })
+    }};
+}
+pub(crate) use call_driver;
+
+/// After `=>`, a function may say what to make of the call's outcome.
 macro_rules! forward {
-    ($($name:ident($($argument:ident: $ty:ty),*);)*) => {$(
+    ($($name:ident($($argument:ident: $ty:ty),*) $(=> $then:expr)?;)*) => {$(
         #[unsafe(no_mangle)]
         unsafe extern "C" fn $name($($argument: $ty),*) -> CUresult {
             const _: unsafe extern "C" fn($($ty),*) -> CUresult = cust::sys::$name;
-            static TARGET: super::Target = super::Target::new();
-            match *TARGET.get_or_init(|| super::resolve(stringify!($name))) {
-                Ok(address) => {
-                    // SAFETY: the address is that of the driver's function of this name, which has
-                    // this signature. Our caller answers for the arguments.
-                    super::known_status(unsafe {
-                        std::mem::transmute::<usize, unsafe extern "C" fn($($ty),*) -> u32>(address)($($argument),*)
-                    })
-                }
-                Err(status) => status,
-            }
+            // SAFETY: the driver's function of this name has this signature, and our caller answers for the
+            // arguments, which are also all that follows the `=>` uses.
+            let outcome = unsafe {
+                let outcome = call_driver!($name($($argument => $ty),*));
+                $(let outcome = $then(outcome);)?
+                outcome
+            };
+            super::finish(stringify!($name), outcome)
         }
     )*};
 }
@@ -32,17 +46,17 @@ macro_rules! forward {
 mod functions;
 
 /// A function's address, or what calling it returns without one.
-type Target = OnceLock<Result<usize, CUresult>>;
+pub type Target = OnceLock<Result<usize, DriverError>>;
 
-fn resolve(name: &str) -> Result<usize, CUresult> {
+pub fn resolve(name: &str) -> Result<usize, DriverError> {
     let driver = match Driver::get() {
         Ok(driver) => driver,
         Err(_) if name == "cuGetErrorString" => {
             return Ok((explain_missing_driver as *const ()).expose_provenance());
         }
-        Err(_) => return Err(CUresult::CUDA_ERROR_NO_DEVICE),
+        Err(_) => return Err(CudaError::NoDevice.into()),
     };
-    let address = driver.symbol(name).ok_or(CUresult::CUDA_ERROR_NOT_SUPPORTED)?;
+    let address = driver.symbol(name).ok_or(CudaError::NotSupported)?;
     Ok(address.as_ptr().expose_provenance())
 }
 
@@ -59,33 +73,34 @@ unsafe extern "C" fn explain_missing_driver(_: CUresult, text: *mut *const c_cha
     CUresult::CUDA_SUCCESS as u32
 }
 
-/// `CUresult` is a Rust enum from CUDA 11, and newer drivers have codes that it lacks.
-#[inline]
-pub fn known_status(status: u32) -> CUresult {
-    // Drivers report a trap as one or the other.
-    if [CUresult::CUDA_ERROR_LAUNCH_FAILED as u32, CUresult::CUDA_ERROR_ILLEGAL_INSTRUCTION as u32]
-        .contains(&status)
-    {
-        crate::panic::print_unless_the_driver_has();
-    }
-    match status {
-        0..=8
-        | 34
-        | 100..=102
-        | 200..=202
-        | 205..=224
-        | 300..=304
-        | 400..=401
-        | 500
-        | 600
-        | 700..=705
-        | 708..=720
-        | 800..=809
-        | 900..=911
-        | 999 => {
-            // SAFETY: these are the enum's discriminants.
-            unsafe { std::mem::transmute::<u32, CUresult>(status) }
+/// `cust` has lost the code of an error that it calls unknown, so the text is that of the thread's latest.
+///
+/// # Safety
+/// As for `cuGetErrorString`.
+unsafe fn describe_latest_unknown(asked: CUresult, text: *mut *const c_char) {
+    if asked == CUresult::CUDA_ERROR_UNKNOWN {
+        let (latest, mut found) = (DriverError::from(CudaError::UnknownError), std::ptr::null());
+        // SAFETY: the signature is that of cuda.h, and each pointer is a place for one.
+        unsafe {
+            if call_driver!(cuGetErrorString(latest.code() => u32, &mut found => *mut *const c_char)).is_ok() {
+                text.write(found);
+            }
         }
-        _ => CUresult::CUDA_ERROR_UNKNOWN,
+    }
+}
+
+/// What follows every call of the function `name`.
+#[inline]
+pub fn finish(name: &str, outcome: Result<(), DriverError>) -> CUresult {
+    runtime::printing::catch_up();
+    match outcome {
+        Ok(()) => CUresult::CUDA_SUCCESS,
+        Err(error) => {
+            // `cust` calls these as it drops things, and then ignores the status.
+            let is_cleanup =
+                ["Destroy", "Free", "Release", "Unload"].iter().any(|word| name.contains(word));
+            runtime::faults::note(runtime::current_context(), error, !is_cleanup);
+            error.to_raw()
+        }
     }
 }

@@ -4,7 +4,8 @@ use super::{
     gpu::Gpu,
     graph::{Held, Recording},
 };
-use cust::{context::Context, stream::Stream};
+use crate::runtime::limits;
+use cust::{context::Context, stream::Stream, sys};
 use std::{
     env, fmt,
     sync::{
@@ -41,7 +42,7 @@ impl Device {
         match crate::init() {
             Err(error) if error.is_no_gpu() => Ok(0),
             started => Ok(started.and_then(|()| {
-                cust::device::Device::num_devices().map_err(crate::InitError::Context)
+                cust::device::Device::num_devices().map_err(crate::InitError::from_cust)
             })?),
         }
     }
@@ -96,10 +97,41 @@ impl Device {
     }
 
     /// Loads a module that [`include_kernels!`](crate::include_kernels) embedded: the machine code that suits
-    /// the GPU best, or else the PTX.
+    /// the GPU best, or else the PTX. It raises the GPU's stack and heap to what the module needs.
     pub fn load<I: Image>(&self) -> Result<Module<I>> {
         self.refuse_in_capture("load a module")?;
         Module::load(self)
+    }
+
+    /// Sets each thread's stack, for all streams of this GPU. Kernels that recurse or call through pointers get
+    /// this much, and modules that are loaded later leave it as it is. On the CPU it does nothing.
+    ///
+    /// The driver reserves it for every thread that the GPU can hold, which on an H100 is 270,336.
+    pub fn set_stack_size(&self, bytes: usize) -> Result<()> {
+        self.set_limit(
+            limits::STACK,
+            bytes,
+            "each thread a stack",
+            "use less; the most is 512 KiB, and the GPU's memory must hold one for each thread",
+        )
+    }
+
+    /// Likewise sets the heap that all threads share. It cannot change once a kernel has used it.
+    pub fn set_heap_size(&self, bytes: usize) -> Result<()> {
+        self.set_limit(limits::HEAP, bytes, "the kernels a heap", "set it before the first launch of a kernel that allocates, to less than the GPU's free memory")
+    }
+
+    fn set_limit(&self, limit: sys::CUlimit, bytes: usize, what: &str, help: &str) -> Result<()> {
+        self.synchronize()?;
+        // SAFETY: it takes only numbers.
+        let set =
+            |gpu: &Gpu| gpu.call("set a limit", |_| unsafe { sys::cuCtxSetLimit(limit, bytes) });
+        self.as_gpu().map_or(Ok(()), set).map_err(|error| match error {
+            Error::Driver { error, .. } if !error.is_lasting() => {
+                Error::Misuse(format!("cannot give {what} of {bytes} bytes: {error}\nhelp: {help}"))
+            }
+            other => other,
+        })
     }
 
     /// Waits for everything launched so far, and reports its faults.
@@ -110,7 +142,7 @@ impl Device {
 
     /// [`Self::synchronize`] for async code, with any executor. It covers what was launched before this call.
     pub fn finished(&self) -> impl Future<Output = Result<()>> + Send + use<> {
-        let start = |gpu: &Gpu| gpu.enter().map(|()| crate::finished(&gpu.stream));
+        let start = |gpu: &Gpu| gpu.enter().map(|()| crate::finished::wait(&gpu.stream));
         let started =
             self.refuse_in_capture("wait").and_then(|()| self.as_gpu().map(start).transpose());
         let device = self.clone();
@@ -123,7 +155,7 @@ impl Device {
     /// Records the launches that `work` makes on this device, without running them. The graph then replays
     /// them all for the price of about one. It keeps their buffers alive.
     ///
-    /// Meanwhile the device takes only launches, from any thread.
+    /// Meanwhile the device takes only launches, and only from this thread. Other streams are not affected.
     pub fn capture(&self, work: impl FnOnce() -> Result<()>) -> Result<Graph> {
         require!(
             !self.0.is_capturing.swap(true, Ordering::AcqRel),

@@ -1,4 +1,4 @@
-use crate::{InitError, KernelPanic, LaunchError, LoadError, TensorMapError};
+use crate::{DriverError, InitError, KernelPanic, LaunchError, LoadError, TensorMapError};
 use cust::error::CudaError;
 use std::fmt;
 
@@ -44,12 +44,12 @@ pub enum Error {
     Misuse(String),
 
     /// Any other refusal by the driver, or a fault in an earlier launch.
-    #[error("cannot {doing}: {error}{}", help(*error))]
+    #[error("cannot {doing}: {error}{}", help(error.kind()))]
     Driver {
         /// What was asked.
         doing: &'static str,
-        /// What `cust` makes of the status.
-        error: CudaError,
+        /// The driver's status.
+        error: DriverError,
     },
 }
 
@@ -63,7 +63,7 @@ fn help(error: CudaError) -> &'static str {
             "\nhelp: the block needs more registers than there are; make it smaller, or give the kernel `max_threads`"
         }
         IllegalAddress | MisalignedAddress | InvalidAddressSpace | HardwareStackError => {
-            "\nhelp: an earlier kernel used a bad pointer or overflowed its stack; `compute-sanitizer` finds the line"
+            "\nhelp: an earlier kernel used a bad pointer; `compute-sanitizer` finds the line"
         }
         AssertError | LaunchFailed | IllegalInstruction => {
             "\nhelp: an earlier kernel panicked or trapped; if it was built trap-only, build it with panic messages"

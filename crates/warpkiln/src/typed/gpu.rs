@@ -1,15 +1,18 @@
 //! One stream on one GPU, which every call goes through.
 
 use super::{Error, Result, error::require};
-use crate::{InitError, KernelPanic, panic, status};
+use crate::{
+    DriverError, InitError,
+    runtime::{faults, panic},
+    status,
+};
 use cust::{
     context::Context,
     device::{Device, DeviceAttribute},
-    error::CudaResult,
     stream::{Stream, StreamFlags},
     sys::{self, CUresult},
 };
-use std::{mem::ManuallyDrop, sync::Mutex};
+use std::mem::ManuallyDrop;
 
 pub struct Gpu {
     pub ordinal: u32,
@@ -20,13 +23,10 @@ pub struct Gpu {
     pub context: Context,
 }
 
-/// A panic is read once, but every stream of its context fails from then on.
-static PANICS: Mutex<Vec<(usize, KernelPanic)>> = Mutex::new(Vec::new());
-
 impl Gpu {
     pub fn open(ordinal: u32) -> Result<Self> {
         crate::init()?;
-        let count = Device::num_devices().map_err(InitError::Context)?;
+        let count = Device::num_devices().map_err(InitError::from_cust)?;
         require!(
             ordinal < count,
             "there is no GPU {ordinal}, since the driver shows {count}\nhelp: they count from 0, after CUDA_VISIBLE_DEVICES"
@@ -40,7 +40,7 @@ impl Gpu {
             let stream = ManuallyDrop::new(Stream::new(StreamFlags::NON_BLOCKING, None)?);
             Ok(Self { ordinal, name: device.name()?, capability, stream, context })
         };
-        Ok(open().map_err(InitError::Context)?)
+        Ok(open().map_err(InitError::from_cust)?)
     }
 
     /// Makes this GPU's context the thread's current one, and leaves it so.
@@ -65,18 +65,25 @@ impl Gpu {
     }
 
     #[inline]
-    pub fn explain<T>(&self, doing: &'static str, outcome: CudaResult<T>) -> Result<T> {
-        outcome.map_err(|error| self.earlier_panic().unwrap_or(Error::Driver { doing, error }))
+    pub fn explain<T>(
+        &self,
+        doing: &'static str,
+        outcome: Result<T, impl Into<DriverError>>,
+    ) -> Result<T> {
+        outcome.map_err(|error| self.error(doing, error.into()))
     }
 
+    /// A panic spoils the context, so it is the cause of whatever fails after it.
     #[cold]
-    fn earlier_panic(&self) -> Option<Error> {
-        let (mut known, context) = (PANICS.lock().ok()?, self.context.as_raw().addr());
-        known.extend(panic::take_panic_of(context).map(|panic| (context, panic)));
-        known
-            .iter()
-            .rfind(|(own, _)| *own == context)
-            .map(|(_, panic)| Error::Panic(panic.clone().into()))
+    fn error(&self, doing: &'static str, error: DriverError) -> Error {
+        let earlier =
+            panic::of_context(self.context.as_raw().addr()).filter(|_| error.is_lasting());
+        earlier.map_or(Error::Driver { doing, error }, |panic| Error::Panic(panic.into()))
+    }
+
+    /// [`Self::synchronize`] where nobody can be told of a fault. Returns whether there was none.
+    pub fn wait_in_drop(&self) -> bool {
+        faults::in_drop(|| self.synchronize().is_ok())
     }
 
     pub fn synchronize(&self) -> Result<()> {
@@ -87,7 +94,7 @@ impl Gpu {
 
 impl Drop for Gpu {
     fn drop(&mut self) {
-        _ = self.synchronize();
+        self.wait_in_drop();
         // SAFETY: it is not used again, and goes while its context is current.
         unsafe { ManuallyDrop::drop(&mut self.stream) }
     }

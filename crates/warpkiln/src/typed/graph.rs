@@ -1,15 +1,21 @@
 //! Launches that are recorded once and replayed together.
 
 use super::{Device, Result};
+use crate::runtime::faults;
 use cust::sys;
-use std::{ptr, sync::Arc};
+use std::{
+    ptr,
+    sync::Arc,
+    thread::{self, ThreadId},
+};
 
 /// A buffer's or a module's share, which keeps it alive.
 pub type Held = Arc<dyn Send + Sync>;
 
 #[derive(Default)]
 pub struct Recording {
-    pub is_on: bool,
+    /// The thread that is capturing.
+    pub owner: Option<ThreadId>,
     pub held: Vec<Held>,
     /// The launches, on the CPU.
     pub steps: Vec<Box<dyn Fn() -> Result<()> + Send + Sync>>,
@@ -34,7 +40,7 @@ struct Capture<'a>(&'a Device);
 impl Capture<'_> {
     fn end(&self) -> (Recording, Result<sys::CUgraph>) {
         let (mut recording, mut graph) = (self.0.recording(), ptr::null_mut());
-        let gpu = self.0.as_gpu().filter(|_| recording.is_on);
+        let gpu = self.0.as_gpu().filter(|_| recording.owner.is_some());
         let ended = gpu.map_or(Ok(()), |gpu| {
             // SAFETY: the out-pointer is to a local.
             gpu.call("capture", |stream| unsafe { sys::cuStreamEndCapture(stream, &mut graph) })
@@ -72,7 +78,7 @@ impl Graph {
                     sys::cuStreamBeginCapture_v2(stream, mode)
                 })?;
             }
-            recording.is_on = true;
+            recording.owner = Some(thread::current().id());
         }
         work()?;
         let (recording, graph) = std::mem::ManuallyDrop::new(capture).end();
@@ -102,7 +108,8 @@ impl Drop for Graph {
     fn drop(&mut self) {
         if let Some(gpu) = self.device.as_gpu() {
             // SAFETY: it is not used again, and the driver lets a running replay end first.
-            _ = gpu.call("free a graph", |_| unsafe { sys::cuGraphExecDestroy(self.executable) });
+            let destroy = |_| unsafe { sys::cuGraphExecDestroy(self.executable) };
+            _ = faults::in_drop(|| gpu.call("free a graph", destroy));
         }
     }
 }

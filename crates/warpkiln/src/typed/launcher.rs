@@ -19,12 +19,17 @@ use std::{
         Arc, OnceLock,
         atomic::{AtomicU32, Ordering::Relaxed},
     },
+    thread,
 };
 
 /// More threads in a block seldom help, and leave more idle at the grid's end.
 const LARGEST_CHOSEN_BLOCK: u32 = 256;
 /// That of the GPUs with the most.
 const MOST_SHARED_BYTES_ON_CPU: u32 = 227 << 10;
+
+/// What `Launch::covering` chooses. More can run at once, and would only take more memory.
+const COOPERATIVE_BLOCKS_ON_CPU: u32 = 16;
+const LARGEST_PORTABLE_CLUSTER: u64 = 8;
 
 /// Launches one kernel, on the device of the [`Module`](crate::Module) that gave it.
 pub struct Launcher<K> {
@@ -39,10 +44,10 @@ pub struct Launcher<K> {
 }
 
 impl<K: Kernel> Launcher<K> {
-    pub(super) fn new(module: Arc<Loaded>) -> Result<Self> {
+    pub(super) fn new(module: Arc<Loaded>, name: &str) -> Result<Self> {
         let find = |(gpu, module): (&Gpu, &cust::module::Module)| {
             gpu.enter()?;
-            let function = gpu.explain("find the kernel", module.get_function(K::NAME))?;
+            let function = gpu.explain("find the kernel", module.get_function(name))?;
             // SAFETY: the launcher keeps the module, and lends the function for no longer than it lives.
             Ok::<_, Error>(unsafe {
                 std::mem::transmute::<Function<'_>, Function<'static>>(function)
@@ -92,7 +97,13 @@ impl<K: Kernel> Launcher<K> {
         self.allow_shared(launch.shared_bytes)?;
         let shape = launch.resolve(K::NAME, &K::BOUNDS, self)?;
         let mut recording = device.recording();
-        let is_captured = recording.is_on;
+        let is_captured = recording.owner.is_some();
+        // It could neither run now, since the stream is capturing, nor become a part of someone else's graph.
+        require!(
+            recording.owner.is_none_or(|owner| owner == thread::current().id()),
+            "cannot launch `{}` while another thread is capturing on this device\nhelp: give each thread a stream of its own, with `new_stream`",
+            K::NAME
+        );
         let mut checks = Checks {
             device,
             kernel: K::NAME,
@@ -123,17 +134,11 @@ impl<K: Kernel> Launcher<K> {
             count += 1;
         });
         gpu.enter()?;
-        require!(
-            !launch.has_cluster() || gpu.capability >= 90,
-            "clusters need sm_90, and this is {device}\nhelp: launch without one"
-        );
         // SAFETY: the arguments are the kernel's, laid out alike on both sides, in buffers of this stream.
-        match unsafe {
+        let launched = unsafe {
             launch::with_shape(function, shape, launch.has_cluster(), &gpu.stream, &mut addresses)
-        } {
-            Err(LaunchError::Driver(error)) => gpu.explain("launch", Err(error)),
-            other => Ok(other?),
-        }
+        };
+        explain(gpu, "launch", launched)
     }
 
     /// For `cust::launch!` and its questions about registers and occupancy. `None` on the CPU.
@@ -190,13 +195,32 @@ impl<K: Kernel> Occupancy for Launcher<K> {
         Ok(best.max(1))
     }
 
-    fn resident_blocks(&self, threads: u32, shared_bytes: u32) -> Result<u32> {
-        let Some((gpu, function)) = self.on_gpu() else { return Ok(cpu::RESIDENT_BLOCKS) };
+    fn resident_blocks(&self, shape: Shape) -> Result<u32> {
+        let Some((gpu, function)) = self.on_gpu() else { return Ok(COOPERATIVE_BLOCKS_ON_CPU) };
         gpu.enter()?;
-        gpu.explain(
-            "count the resident blocks",
-            crate::resident_blocks(function, threads, shared_bytes),
-        )
+        explain(gpu, "count the resident blocks", launch::resident_blocks_of(function, shape))
+    }
+
+    fn allow_cluster(&self, blocks: u64) -> Result<()> {
+        let Some((gpu, function)) = self.on_gpu() else { return Ok(()) };
+        require!(
+            gpu.capability >= 90,
+            "clusters need sm_90, and this is {}\nhelp: launch without one",
+            self.module.device
+        );
+        if blocks > LARGEST_PORTABLE_CLUSTER {
+            gpu.enter()?;
+            gpu.explain("allow a large cluster", launch::allow_large_clusters(function))?;
+        }
+        Ok(())
+    }
+}
+
+#[inline]
+fn explain<T>(gpu: &Gpu, doing: &'static str, outcome: Result<T, LaunchError>) -> Result<T> {
+    match outcome {
+        Err(LaunchError::Driver(error)) => gpu.explain(doing, Err(error)),
+        other => Ok(other?),
     }
 }
 
@@ -209,7 +233,7 @@ fn on_cpu<L: Send + Sync + 'static>(
     lowered: L,
     call: unsafe fn(*const (), &L),
 ) -> Result<impl Fn() -> Result<()> + Send + Sync + 'static> {
-    let (blocks, most) = (volume(shape.grid), cpu::RESIDENT_BLOCKS);
+    let (blocks, most) = (volume(shape.grid), cpu::resident_blocks(volume(shape.block) as u32));
     if shape.is_cooperative && blocks > most.into() {
         return Err(LaunchError::TooManyBlocks { blocks, most }.into());
     }
@@ -217,21 +241,23 @@ fn on_cpu<L: Send + Sync + 'static>(
         let _turn = module.device.cpu_turn();
         // SAFETY: the launch's borrows, or else the graph, keep the buffers, and it is our turn at them.
         let thread = || unsafe { call(ptr::with_exposed_provenance(kernel), &lowered) };
-        cpu::run(shape, module.constants(), &thread).map_err(|fault| match fault {
-            Fault::Stuck(report) => Error::Stuck { kernel: name, report },
-            Fault::Panic { message, place, position } => {
-                let (file, line, column) = place.unwrap_or_default();
-                Error::Panic(
-                    KernelPanic {
-                        message,
-                        file,
-                        line,
-                        column,
-                        block: position.block,
-                        thread: position.thread,
-                    }
-                    .into(),
-                )
+        cpu::run(shape, module.constants(), &mut module.statics(), &thread).map_err(|fault| {
+            match fault {
+                Fault::Stuck(report) => Error::Stuck { kernel: name, report },
+                Fault::Panic { message, place, position } => {
+                    let (file, line, column) = place.unwrap_or_default();
+                    Error::Panic(
+                        KernelPanic {
+                            message,
+                            file,
+                            line,
+                            column,
+                            block: position.block,
+                            thread: position.thread,
+                        }
+                        .into(),
+                    )
+                }
             }
         })
     })

@@ -112,7 +112,7 @@ impl Drop for Allocation {
             return drop(self.device.hold_in_capture(Self { device, is_deferred: true, ..*self }));
         }
         // If the wait fails, a kernel may still run, so the memory is left to the context.
-        if gpu.synchronize().is_ok() {
+        if gpu.wait_in_drop() {
             // SAFETY: `new` made it, and no launch that could use it is left.
             _ = gpu.call("free a buffer", |_| unsafe { sys::cuMemFree_v2(self.address) });
         }

@@ -21,7 +21,7 @@ pub use buffer::{Buffer, Rows, View, ViewMut};
 pub use device::Device;
 pub use error::{Error, Result};
 pub use graph::Graph;
-pub use image::{Image, Listing, WithoutImage};
+pub use image::{Image, WithoutImage};
 pub use launcher::Launcher;
 pub use module::Module;
 pub use shape::Launch;

@@ -26,7 +26,10 @@ const LARGEST_BLOCK: [u32; 3] = [1024, 1024, 64];
 pub trait Occupancy {
     /// The block size that keeps it busiest.
     fn best_block(&self, shared_bytes: u32) -> Result<u32>;
-    fn resident_blocks(&self, threads: u32, shared_bytes: u32) -> Result<u32>;
+    /// How many of the shape's blocks run at once, whatever its grid.
+    fn resident_blocks(&self, shape: Shape) -> Result<u32>;
+    /// Prepares for clusters of so many blocks.
+    fn allow_cluster(&self, blocks: u64) -> Result<()>;
 }
 
 impl Launch {
@@ -97,6 +100,9 @@ impl Launch {
             (1..=16).contains(&volume(cluster)),
             "a cluster of {cluster:?} is not from 1 to 16 blocks\nhelp: most GPUs take up to 8"
         );
+        if self.has_cluster() || own_cluster.is_some() {
+            device.allow_cluster(volume(cluster))?;
+        }
 
         let cover = |size: [usize; 3], block: [u32; 3]| -> Result<_> {
             let along = |axis: usize| {
@@ -106,7 +112,13 @@ impl Launch {
             };
             let mut grid = [0, 1, 2].map(along);
             if is_cooperative {
-                let most = device.resident_blocks(volume(block) as u32, shared_bytes)?;
+                let most = device.resident_blocks(Shape {
+                    grid,
+                    block,
+                    cluster,
+                    shared_bytes,
+                    is_cooperative,
+                })?;
                 grid[0] = grid[0].min(most / volume(cluster) as u32 * cluster[0]).max(cluster[0]);
                 grid[1] = grid[1]
                     .min(most / (grid[0] * grid[2]) / cluster[1] * cluster[1])

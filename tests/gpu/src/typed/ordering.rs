@@ -3,6 +3,7 @@
 use super::{Check, Kernels, fails_saying};
 use crate::gpu::{expect, expect_each};
 use anyhow::Result;
+use defaults_test_kernels::limits::SmallVectorsKernel;
 use typed_test_kernels::*;
 use warpkiln::{Device, Launch, Module};
 
@@ -33,6 +34,7 @@ pub const TESTS: &[(&str, Check)] = &[
         expect_each(out.download()?, |_| 7)
     }),
     ("graph", graph),
+    ("work_beside_a_capture", work_beside_a_capture),
     ("failed_capture", |device, module| {
         let (step, mut values) = (module.kernel::<StepKernel>()?, device.upload(&[1])?);
         let failed = device
@@ -105,4 +107,36 @@ fn graph(device: &Device, module: &Module<Kernels>) -> Result<()> {
     graph.launch()?;
     graph.launch()?;
     expect((values.download()?, sums.download()?), (vec![40, 121], vec![42]))
+}
+
+/// Another thread cannot launch on the capturing stream, and nothing that another stream does spoils the capture.
+pub fn work_beside_a_capture(device: &Device, module: &Module<Kernels>) -> Result<()> {
+    let (step, mut values, mut others) =
+        (module.kernel::<StepKernel>()?, device.upload(&[1])?, device.upload(&[1])?);
+    let on_another_stream = || {
+        let stream = device.new_stream()?;
+        let (mut out, mut sums) = (stream.zeroed(3)?, stream.zeroed(3)?);
+        stream.load::<Kernels>()?.kernel::<CountUpKernel>()?.launch(3, (7, &mut out))?;
+        super::kernel::<SmallVectorsKernel>(&stream)?.launch(3, (2, &mut sums))?;
+        expect((out.download()?, sums.download()?), (vec![7, 8, 9], vec![1, 3, 5]))
+    };
+    let mut outcomes = Vec::new();
+    let graph = device.capture(|| {
+        step.launch(1, (&mut values,))?;
+        let in_another_thread = || {
+            [
+                fails_saying(step.launch(1, (&mut others,)), &["another thread is capturing"]),
+                on_another_stream(),
+            ]
+        };
+        outcomes.extend(
+            std::thread::scope(|scope| scope.spawn(in_another_thread).join())
+                .expect("it does not panic"),
+        );
+        outcomes.push(on_another_stream());
+        step.launch(1, (&mut values,))
+    });
+    outcomes.into_iter().collect::<Result<()>>()?;
+    graph?.launch()?;
+    expect((values.download()?, others.download()?), (vec![13], vec![1]))
 }

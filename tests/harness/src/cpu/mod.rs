@@ -11,8 +11,11 @@ pub use llvm::{Jit, to_bitcode};
 
 use anyhow::Result;
 use differential_case::{Input, Output};
+use warpkiln_abi::{runtime::Runtime, symbols::RUNTIME};
 
 const STACK_BYTES: usize = 64 << 20;
+/// What the module's guards are told that they have.
+const GUARDED_BYTES: u64 = 16 << 20;
 
 pub struct Cpu {
     jit: Jit,
@@ -23,7 +26,12 @@ impl Cpu {
         let (ir, declared) = retarget::for_host(nvvm_ir);
         let symbols =
             declared.iter().filter_map(|name| Some((name.as_str(), runtime::address_of(name)?)));
-        Ok(Self { jit: Jit::new(&ir, symbols)? })
+        let jit = Jit::new(&ir, symbols)?;
+        if ir.contains(&format!("@{RUNTIME} = ")) {
+            // SAFETY: the back end gives that static this type, and nothing is running.
+            unsafe { (*(jit.address_of(RUNTIME)? as *mut Runtime)).stack_limit = GUARDED_BYTES };
+        }
+        Ok(Self { jit })
     }
 
     /// Runs a kernel that `cases!` made, with a block of one thread for each input.

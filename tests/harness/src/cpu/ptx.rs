@@ -86,6 +86,8 @@ impl Machine {
         let sized = |index| u128::from(value(index) & u64::MAX >> (64 - bits));
         let result = match name[..] {
             ["fence" | "membar", ..] => return,
+            ["stackrestore", _] => return,
+            ["stacksave", _] => runtime::stack_pointer(),
             ["mov", _] => value(1),
             ["selp", _] => value(if value(3) != 0 { 1 } else { 2 }),
             ["prmt", "b32"] => {

@@ -26,6 +26,12 @@ pub fn start_thread(block: u32, stack_bytes: usize) {
     STACK.set((top - stack_bytes as u64 + (1 << 20), top));
 }
 
+/// Counted from the bottom of the stack, so that it fits in 32 bits as a GPU's does.
+pub fn stack_pointer() -> u64 {
+    let here = 0u8;
+    std::hint::black_box(&raw const here) as u64 - STACK.get().0
+}
+
 pub fn is_on_stack(address: u64) -> bool {
     let (bottom, top) = STACK.get();
     (bottom..top).contains(&address)

@@ -8,15 +8,15 @@
 mod region;
 mod template;
 
-pub use region::{PANIC_STARTS, markers};
+pub use region::Region;
 
 use crate::{
     llvm::{Builder, Linkage, Module, Opcode, Place, Type, Value, ValueKind},
-    symbol::{self, HELPER},
+    symbol,
 };
-use region::{PRINT_ENDS, PRINT_STARTS, Region};
 use std::collections::HashSet;
 use template::Piece;
+use warpkiln_abi::symbols::{self, HELPER, PANIC_STARTS, PRINT_ENDS, PRINT_STARTS};
 
 const SIMPLIFY: &str = "sroa,early-cse<memssa>,instcombine<no-verify-fixpoint>,simplifycfg,sroa";
 /// A function this small is inlined regardless, as it may hide a pointer.
@@ -45,19 +45,19 @@ pub fn flatten(module: &mut Module) {
         }
     }
     // What is left of a `print!` still works. A panic must not bring those costs back.
-    for marker in markers(module, PANIC_STARTS) {
+    for marker in module.calls_of(PANIC_STARTS) {
         let calls = Region::after(marker).calls.into_iter();
         calls.filter(|&call| flattener.is_left_over(call)).for_each(|call| cut_short(module, call));
     }
     for name in [PANIC_STARTS, PRINT_STARTS, PRINT_ENDS] {
-        markers(module, name).into_iter().for_each(Value::erase);
+        module.calls_of(name).into_iter().for_each(Value::erase);
     }
 }
 
 impl Flattener {
     /// Returns whether anything changed.
     fn round(&mut self, module: &mut Module) -> bool {
-        let mut starts = [PANIC_STARTS, PRINT_STARTS].map(|name| markers(module, name)).concat();
+        let mut starts = [PANIC_STARTS, PRINT_STARTS].map(|name| module.calls_of(name)).concat();
         starts.sort_by_cached_key(|marker| marker.parent_function().name());
         let mut changed = Vec::new();
         for starts in starts.chunk_by(|a, b| a.parent_function() == b.parent_function()) {
@@ -105,7 +105,7 @@ impl Flattener {
         if !callee.is_function() || callee.is_declaration() || callee == region.function {
             return false;
         }
-        if callee.name().starts_with(symbol::OUTPUT) {
+        if callee.name().starts_with(symbols::PANIC) {
             return false;
         }
         if never_returns(callee) {
@@ -199,7 +199,7 @@ pub fn drop_unused_stand_ins(module: &mut Module) {
 
 /// Ends the panic's message here.
 fn cut_short(module: &Module, call: Value) {
-    Builder::before(call).call(helper(module, &format!("{}cut_short", symbol::OUTPUT)), &[]);
+    Builder::before(call).call(helper(module, symbols::PANIC_CUT_SHORT), &[]);
     call.replace_with(if call.ty() == Type::void() { call } else { call.ty().undef() });
 }
 
@@ -210,14 +210,15 @@ fn expand_template(module: &Module, call: Value) -> Option<()> {
     let builder = Builder::before(call);
     let write = |failed, name: &str, rest: &[Value]| {
         let arguments = [&[failed, sink, vtable], rest].concat();
-        let call = builder.call(helper(module, &format!("{HELPER}write_{name}")), &arguments);
+        let call = builder.call(helper(module, name), &arguments);
         inline(call);
         call
     };
     let mut failed = Type::int(1).zero();
     if arguments.is(Opcode::IntToPtr) {
         // With no placeholders the template is the text, and this is twice its length, plus one.
-        failed = write(failed, "text", &[template, builder.lshr(arguments.operand(0), 1)]);
+        failed =
+            write(failed, symbols::WRITE_TEXT, &[template, builder.lshr(arguments.operand(0), 1)]);
     } else {
         let is_known = template.kind() == ValueKind::Variable
             && template.is_immutable()
@@ -226,7 +227,7 @@ fn expand_template(module: &Module, call: Value) -> Option<()> {
             failed = match piece {
                 Piece::Text { start, length } => {
                     let text = builder.offset(template, word(start as u64));
-                    write(failed, "text", &[text, word(length as u64)])
+                    write(failed, symbols::WRITE_TEXT, &[text, word(length as u64)])
                 }
                 Piece::Value(value) => {
                     let numbers: [u64; _] = [
@@ -236,7 +237,11 @@ fn expand_template(module: &Module, call: Value) -> Option<()> {
                         value.precision.into(),
                         value.indirect.into(),
                     ];
-                    write(failed, "value", &[&[arguments][..], &numbers.map(word)].concat())
+                    write(
+                        failed,
+                        symbols::WRITE_VALUE,
+                        &[&[arguments][..], &numbers.map(word)].concat(),
+                    )
                 }
             };
         }

@@ -1,12 +1,8 @@
 //! The code between the markers that `cuda_std` puts around its formatting.
 
-use crate::llvm::{Module, Opcode, Value};
+use crate::llvm::{Opcode, Value};
 use std::collections::HashSet;
-
-/// Starts a region that runs to the end of the thread.
-pub const PANIC_STARTS: &str = "__warpkiln_panic_starts";
-pub const PRINT_STARTS: &str = "__warpkiln_print_starts";
-pub const PRINT_ENDS: &str = "__warpkiln_print_ends";
+use warpkiln_abi::symbols::{PANIC_STARTS, PRINT_ENDS};
 
 pub struct Region {
     pub function: Value,
@@ -16,21 +12,22 @@ pub struct Region {
     pub calls: Vec<Value>,
 }
 
-pub fn markers(module: &Module, name: &str) -> Vec<Value> {
-    module.function(name).map(Value::calls).unwrap_or_default()
-}
-
 impl Region {
+    /// That of a panic or a `print!`.
     pub fn after(marker: Value) -> Self {
+        Self::between(marker, PRINT_ENDS)
+    }
+
+    /// Up to the marker named `end`. A panic's runs to the end of the thread.
+    pub fn between(marker: Value, end: &str) -> Self {
         let is_panic = marker.callee().name() == PANIC_STARTS;
         let mut region =
             Self { function: marker.parent_function(), is_panic, size: 0, calls: vec![] };
         let first = marker.block().instructions().into_iter().skip_while(|&other| other != marker);
         let (mut pending, mut seen) = (vec![first.skip(1).collect::<Vec<_>>()], HashSet::new());
         while let Some(instructions) = pending.pop() {
-            let is_end = |&call: &Value| {
-                !is_panic && call.is(Opcode::Call) && call.callee().name() == PRINT_ENDS
-            };
+            let is_end =
+                |&call: &Value| !is_panic && call.is(Opcode::Call) && call.callee().name() == end;
             let end = instructions.iter().position(is_end);
             let inside = &instructions[..end.unwrap_or(instructions.len())];
             region.size += inside.len();

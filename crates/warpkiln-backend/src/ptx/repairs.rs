@@ -1,36 +1,40 @@
 //! Rewrites the PTX instructions that ptxas, and so the driver, miscompiles. libnvvm makes them up by
 //! itself, so they cannot be kept out of its input. Inline assembly stays as it was written.
 
-pub fn ptx(ptx: &str) -> String {
-    let (mut repaired, mut is_inline_asm) = (String::with_capacity(ptx.len()), false);
-    let mut is_in_call = false;
-    for line in ptx.lines() {
-        // A call spans lines. Unoptimised, libnvvm puts a `.loc` before each if the call has no source line.
-        let mut words = line.split_whitespace().skip_while(|word| word.starts_with('@'));
-        match words.next() {
-            Some(".loc") if is_in_call => continue,
-            Some("call" | "call.uni") => is_in_call = true,
-            _ => {}
-        }
-        is_in_call &= !line.contains(';');
-        match line.trim() {
-            "// begin inline asm" => is_inline_asm = true,
-            "// end inline asm" => is_inline_asm = false,
-            _ => {}
-        }
-        match replacement(line).filter(|_| !is_inline_asm) {
-            Some(statements) => repaired.extend(["\t{ ", &statements, " }\n"]),
-            None => repaired.extend([line, "\n"]),
+use super::reader::{Function, Instruction, Kind};
+
+pub fn apply(function: &mut Function) {
+    for statement in &mut function.body {
+        if let Some(block) =
+            statement.instruction().and_then(|instruction| guarded_replacement(&instruction))
+        {
+            (statement.kind, statement.text) = (Kind::Other, block.into());
         }
     }
-    repaired
 }
 
-fn replacement(line: &str) -> Option<String> {
-    let (name, operands) = line.trim().strip_suffix(';')?.split_once(char::is_whitespace)?;
-    let (operation, ty) = name.rsplit_once('.')?;
-    let operands: Vec<_> = operands.split(',').map(str::trim).collect();
-    Some(match (operation, &operands[..]) {
+/// A block in which each instruction has the original's guard. None of them writes a predicate.
+fn guarded_replacement(instruction: &Instruction) -> Option<String> {
+    let guarded = |statement: &str| match statement.starts_with('.') {
+        false if !instruction.guard.is_empty() => format!("{} {statement}", instruction.guard),
+        _ => statement.to_owned(),
+    };
+    let statements: Vec<_> =
+        replacement(instruction)?.split_inclusive(';').map(str::trim).map(guarded).collect();
+    Some(format!("{{ {} }}", statements.join(" ")))
+}
+
+fn replacement(instruction: &Instruction) -> Option<String> {
+    let (operation, ty) = instruction.opcode.rsplit_once('.')?;
+    Some(match (operation, &instruction.operands[..]) {
+        // ptxas fuses one with a comparison of its result into an instruction for pairs of halves, and gets the
+        // comparison wrong.
+        ("min" | "max", [result, a, b]) if matches!(ty, "s16" | "u16") => {
+            let wide = format!("{}32", &ty[..1]);
+            format!(
+                ".reg .{wide} %left, %right; cvt.{wide}.{ty} %left, {a}; cvt.{wide}.{ty} %right, {b}; {operation}.{wide} %left, %left, %right; cvt.u16.u32 {result}, %left;"
+            )
+        }
         // ptxas computes these in 32 bits and takes the result to fit, so -32768 comes out as +32768.
         ("neg" | "abs", [result, value]) if ty == "s16" => format!(
             ".reg .s32 %wide; cvt.s32.s16 %wide, {value}; {operation}.s32 %wide, %wide; cvt.u16.u32 {result}, %wide;"
@@ -103,20 +107,32 @@ fn register_bits(register: &str) -> Option<u32> {
     }
 }
 
-#[test]
-fn no_line_marker_splits_a_call() {
-    let split = ".loc 1 0 0\ncall.uni \n.loc 1 0 0\nf, \n.loc 1 0 0\n();\n.loc 1 2 3\nret;\n";
-    assert_eq!(ptx(split), ".loc 1 0 0\ncall.uni \nf, \n();\n.loc 1 2 3\nret;\n");
-}
+#[cfg(test)]
+mod tests {
+    fn repaired(line: &str) -> String {
+        let whole = crate::ptx::repair(&format!(".func f()\n{{\n{line}\n}}\n"));
+        whole.lines().nth(2).unwrap().into()
+    }
 
-#[test]
-fn an_inserted_field_becomes_masks() {
-    let masks = |line| {
-        let statements = replacement(line).unwrap();
-        let words = statements.split([' ', ';']).filter(|word| word.starts_with("0x"));
-        words.collect::<Vec<_>>().join(" ")
-    };
-    assert_eq!(masks("bfi.b64 %rd3, %rd2, %rd1, 16, 16;"), "0xffff0000 0xffffffff0000ffff");
-    assert_eq!(masks("bfi.b32 %r3, %r2, %r1, 24, 16;"), "0xff000000 0xffffff");
-    assert_eq!(replacement("bfi.b64 %rd3, %rd2, %rd1, 32, 32;"), None);
+    #[test]
+    fn an_inserted_field_becomes_masks() {
+        let masks = |line| {
+            let statements = repaired(line);
+            let words = statements.split([' ', ';']).filter(|word| word.starts_with("0x"));
+            words.collect::<Vec<_>>().join(" ")
+        };
+        assert_eq!(masks("bfi.b64 %rd3, %rd2, %rd1, 16, 16;"), "0xffff0000 0xffffffff0000ffff");
+        assert_eq!(masks("bfi.b32 %r3, %r2, %r1, 24, 16;"), "0xff000000 0xffffff");
+        assert_eq!(masks("bfi.b64 %rd3, %rd2, %rd1, 32, 32;"), "");
+    }
+
+    #[test]
+    fn a_guard_goes_on_each_instruction() {
+        let expected = "{ @!%p2 not.b32 %r1, %r2; @!%p2 add.s32 %r1, %r1, 1; }";
+        assert_eq!(repaired("@!%p2 neg.s32 %r1, %r2;"), expected);
+        assert!(
+            repaired("@%p1 abs.s16 %rs1, %rs2; // a")
+                .starts_with("{ .reg .s32 %wide; @%p1 cvt.s32.s16")
+        );
+    }
 }

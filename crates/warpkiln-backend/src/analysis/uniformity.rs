@@ -1,0 +1,237 @@
+//! Uniformity analysis: which of some calls all of a block's threads reach together.
+//!
+//! A value is *divergent* if it may differ between two threads of a block. A branch on one makes every block of
+//! code divergent from there to where its paths join again. LLVM's own analysis will not serve, since it takes the
+//! block's index and all inline assembly to be divergent.
+//!
+//! A path that makes no more of the calls is excused, as when a thread returns early or panics. The threads that
+//! are left are still together.
+
+use crate::{
+    call_graph::CallGraph,
+    flow::Flow,
+    llvm::{Block, Opcode, Space, Value, ValueKind},
+};
+use std::collections::{HashMap, HashSet};
+
+/// What the special registers that are the same throughout a block start with.
+const UNIFORM_REGISTERS: [&str; 9] = [
+    "ntid",
+    "ctaid",
+    "nctaid",
+    "warpsize",
+    "cluster",
+    "ncluster",
+    "dynamic_smem",
+    "total_smem",
+    "gridid",
+];
+
+/// Those of `calls` that some threads of a block may reach while others are at another, or at another round.
+pub fn divergent_among(calls: &[Value], graph: &CallGraph) -> Vec<Value> {
+    let functions = graph.leading_to(calls.iter().map(|call| call.parent_function()));
+    let wanted: HashSet<_> = calls.iter().copied().collect();
+    let leads_on = |call: Value| {
+        wanted.contains(&call)
+            || call.is(Opcode::Call)
+                && graph.targets(call).iter().any(|target| functions.contains(target))
+    };
+    let paths =
+        functions.iter().map(|&function| (function, Paths::of(function, &leads_on))).collect();
+    let mut analysis = Analysis {
+        graph,
+        paths,
+        values: HashSet::new(),
+        blocks: HashSet::new(),
+        pending: Vec::new(),
+    };
+    for &function in &functions {
+        if !function.is_kernel() && (function.is_address_taken() || !function.is_local()) {
+            function.params().into_iter().for_each(|param| analysis.mark_value(param));
+        }
+        for instruction in function.instructions() {
+            if !wanted.contains(&instruction) && is_source(instruction, &functions) {
+                analysis.mark_value(instruction);
+            }
+        }
+    }
+    while let Some(value) = analysis.pending.pop() {
+        value.users().into_iter().for_each(|user| analysis.spread(value, user));
+    }
+    calls.iter().copied().filter(|call| analysis.blocks.contains(&call.block())).collect()
+}
+
+struct Analysis<'a> {
+    graph: &'a CallGraph,
+    /// For each function that can lead to one of the calls. No other is looked into.
+    paths: HashMap<Value, Paths>,
+    /// Those found to be divergent.
+    values: HashSet<Value>,
+    blocks: HashSet<Block>,
+    /// Values whose users are still to be visited.
+    pending: Vec<Value>,
+}
+
+impl Analysis<'_> {
+    fn mark_value(&mut self, value: Value) {
+        if self.values.insert(value) {
+            self.pending.push(value);
+        }
+    }
+
+    /// All that it computes counts as divergent, since threads may leave a loop in different rounds.
+    fn mark_block(&mut self, block: Block) {
+        if self.blocks.insert(block) {
+            for instruction in block.instructions() {
+                self.mark_value(instruction);
+                match instruction.opcode() {
+                    Some(Opcode::Call) => self.mark_callees(instruction),
+                    Some(Opcode::Ret) => self.mark_results(block.function()),
+                    _ => {}
+                }
+            }
+        }
+    }
+
+    fn mark_callees(&mut self, call: Value) {
+        for target in self.graph.targets(call) {
+            if self.paths.contains_key(&target) {
+                target.blocks().into_iter().for_each(|block| self.mark_block(block));
+            }
+        }
+    }
+
+    fn mark_results(&mut self, function: Value) {
+        let mut calls = function.calls();
+        calls.retain(|call| self.paths.contains_key(&call.parent_function()));
+        calls.into_iter().for_each(|call| self.mark_value(call));
+    }
+
+    /// From a divergent value to one of its users.
+    fn spread(&mut self, value: Value, user: Value) {
+        match user.opcode() {
+            Some(Opcode::Br | Opcode::Switch) => self.fork(user.block()),
+            Some(Opcode::Ret) => self.mark_results(user.parent_function()),
+            Some(Opcode::Call) if user.callee() == value => self.mark_callees(user),
+            Some(Opcode::Call) if self.paths.contains_key(&user.callee()) => {
+                for (argument, param) in user.arguments().into_iter().zip(user.callee().params()) {
+                    if argument == value {
+                        self.mark_value(param);
+                    }
+                }
+            }
+            Some(Opcode::Call) if is_block_vote(user) => {}
+            _ => self.mark_value(user),
+        }
+    }
+
+    fn fork(&mut self, block: Block) {
+        let paths = &self.paths[&block.function()];
+        let onward = |block: Block| {
+            block.terminator().successors().into_iter().filter(|next| paths.live.contains(next))
+        };
+        let mut region: HashSet<_> = onward(block).collect();
+        if region.len() < 2 {
+            return;
+        }
+        let join = paths.join_after(block);
+        let mut pending = Vec::from_iter(region.iter().copied());
+        while let Some(block) = pending.pop() {
+            if Some(block) != join {
+                pending.extend(onward(block).filter(|&next| region.insert(next)));
+            }
+        }
+        region
+            .into_iter()
+            .filter(|&block| Some(block) != join)
+            .for_each(|block| self.mark_block(block));
+        join.into_iter().flat_map(Block::phis).for_each(|phi| self.mark_value(phi));
+    }
+}
+
+struct Paths {
+    /// The blocks from which a thread may yet make one of the calls.
+    live: HashSet<Block>,
+    /// From the function's end, which is `None`. It leaves out the blocks that can only panic.
+    backwards: Flow<Option<Block>>,
+}
+
+impl Paths {
+    fn of(function: Value, leads_on: &impl Fn(Value) -> bool) -> Self {
+        let flow = Flow::of(function);
+        let from = |ends: &dyn Fn(Block) -> bool| {
+            Flow::over(None, |block| match block {
+                None => {
+                    flow.blocks.iter().copied().filter(|&block| ends(block)).map(Some).collect()
+                }
+                Some(block) => flow.predecessors(block).iter().copied().map(Some).collect(),
+            })
+        };
+        let returns = |block: Block| block.terminator().is(Opcode::Ret);
+        let live = from(&|block| {
+            returns(block) && !function.is_kernel()
+                || block.instructions().into_iter().any(leads_on)
+        });
+        let live: HashSet<_> = live.blocks.into_iter().flatten().collect();
+        // A call on a path that never returns is no panic, and leaves no block that all paths pass.
+        let returning = from(&returns);
+        let backwards = from(&|block| {
+            returns(block) || live.contains(&block) && !returning.contains(Some(block))
+        });
+        Self { live, backwards }
+    }
+
+    /// The first block that every path from this one passes: its immediate post-dominator.
+    fn join_after(&self, block: Block) -> Option<Block> {
+        self.backwards
+            .contains(Some(block))
+            .then(|| self.backwards.dominators(Some(block)).nth(1))??
+    }
+}
+
+/// Whether it may be divergent even if its operands are not.
+fn is_source(instruction: Value, analysed: &HashSet<Value>) -> bool {
+    let is_uniform_register =
+        |name: &str| UNIFORM_REGISTERS.iter().any(|start| name.starts_with(start));
+    match instruction.opcode() {
+        Some(Opcode::Alloca | Opcode::AtomicRmw | Opcode::CmpXchg) => true,
+        Some(Opcode::Load) => {
+            !instruction.is_plain_access() || !is_unchanging(instruction.operand(0).base_object())
+        }
+        Some(Opcode::Call) => match (instruction.inline_asm(), instruction.callee()) {
+            (Some(_), _) if is_block_vote(instruction) => false,
+            (Some(asm), _) => {
+                asm.has_side_effects || !asm.text.split('%').skip(1).all(is_uniform_register)
+            }
+            (None, callee) if !callee.is_function() => true,
+            (None, callee) if !callee.is_declaration() => !analysed.contains(&callee),
+            (None, callee) => match callee.name().strip_prefix("llvm.nvvm.") {
+                Some(name) => !name.strip_prefix("read.ptx.sreg.").is_some_and(is_uniform_register),
+                None => !callee.accesses_no_memory(),
+            },
+        },
+        _ => false,
+    }
+}
+
+/// `sync_threads_count` gives every thread the same number.
+fn is_block_vote(call: Value) -> bool {
+    call.inline_asm().is_some_and(|asm| asm.text.contains(".red.popc.u32"))
+}
+
+/// Whether nothing writes the object during a launch.
+fn is_unchanging(object: Value) -> bool {
+    match object.kind() {
+        ValueKind::Variable => {
+            object.is_immutable() || object.ty().space() == Some(Space::Constant)
+        }
+        ValueKind::Argument => {
+            let function = object.parent_function();
+            let index =
+                function.params().iter().position(|&param| param == object).expect("its own");
+            function.is_kernel()
+                && (function.is_read_only_param(index) || function.by_value_type(index).is_some())
+        }
+        _ => object.is(Opcode::Call) && object.callee().name() == crate::symbol::READ_ONLY_MARKER,
+    }
+}

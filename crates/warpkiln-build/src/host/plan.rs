@@ -1,0 +1,147 @@
+//! The outer cargo's plan, as seen from a build script.
+
+use super::features::is_compared;
+use crate::{
+    build_script, cargo_arguments,
+    device_cargo::{self, DeviceCargo},
+    unit_graph::{self, Checks, Crate, UnitGraph},
+    watch::Inputs,
+};
+use std::path::Path;
+use warpkiln_toolkit::Environment;
+
+pub struct HostPlan {
+    /// Empty under a build system other than cargo.
+    crates: Vec<Crate>,
+    /// Those of the package whose build script this is.
+    pub own_checks: Checks,
+}
+
+impl HostPlan {
+    /// Adds to `inputs` what the plan depends on.
+    pub fn read(env: &Environment, cargo: &DeviceCargo, inputs: &mut Inputs) -> Self {
+        let manifest = env.path("CARGO_MANIFEST_DIR").unwrap_or_default().join("Cargo.toml");
+        let (outer, folder) =
+            (cargo_arguments::of_outer_cargo(), cargo_arguments::folder_of_outer_cargo());
+        let folder = folder.unwrap_or_else(|| manifest.with_file_name(""));
+        let is_own = |member: &&Crate| member.manifest().is_some_and(|own| own == manifest);
+        let plan = |arguments: &[&str]| {
+            let crates = ask(env, cargo, &folder, arguments)?;
+            crates.iter().any(|member| is_own(&member)).then_some(crates)
+        };
+        let resolving = cargo_arguments::about_resolving(&outer);
+        let configuration: Vec<_> = resolving
+            .into_iter()
+            .filter(|word| !["--locked", "--offline", "--frozen"].contains(word))
+            .collect();
+        let alone = || {
+            let features = format!(
+                "--features={}",
+                env.get("CARGO_CFG_FEATURE").unwrap_or_default().to_string_lossy()
+            );
+            let own = [
+                "build",
+                "--no-default-features",
+                &features,
+                "--manifest-path",
+                manifest.to_str()?,
+            ];
+            plan(&[&own, &configuration[..]].concat())
+        };
+        let subcommand =
+            match outer.iter().map(String::as_str).find(|word| !word.starts_with(['-', '+'])) {
+                Some("test" | "t") => "test",
+                Some("bench") => "bench",
+                _ => "build",
+            };
+        let selection =
+            [cargo_arguments::about_selection(&outer), cargo_arguments::about_features(&outer)]
+                .concat();
+        let as_run = plan(&[&[subcommand][..], &selection, &configuration].concat());
+
+        // cargo keeps one result of a build script for every command. One that only some commands should get
+        // must not be kept.
+        if let Some(crates) = as_run
+            .as_ref()
+            .filter(|crates| crates.iter().any(|member| has_features_to_follow(member, cargo)))
+        {
+            let differs = |usual: &Crate| {
+                crates.iter().any(|other| other.id == usual.id && other.features != usual.features)
+            };
+            inputs.is_always_stale = alone().is_some_and(|usual| {
+                usual.iter().filter(|member| is_compared(member, cargo)).any(differs)
+            });
+        }
+        let mut crates = as_run.or_else(alone).unwrap_or_default();
+        crates.iter_mut().for_each(|member| member.checks = after_rustflags(env, member.checks));
+
+        let local = crates.iter().filter(|member| member.is_local());
+        inputs
+            .files
+            .extend(local.flat_map(|member| unit_graph::manifests_above(&member.root_file)));
+        inputs.files.extend(unit_graph::manifests_above(&folder));
+        inputs.working_folders.push(folder);
+        let is_debug = env.get("CARGO_CFG_DEBUG_ASSERTIONS").is_some()
+            || env.get("PROFILE").is_some_and(|profile| profile == "debug");
+        let guess = Checks { debug_assertions: is_debug, overflow_checks: is_debug };
+        Self { own_checks: crates.iter().find(is_own).map_or(guess, |own| own.checks), crates }
+    }
+
+    pub fn find(&self, id: &str) -> Option<&Crate> {
+        self.crates.iter().find(|member| member.id == id)
+    }
+}
+
+fn has_features_to_follow(member: &Crate, cargo: &DeviceCargo) -> bool {
+    is_compared(member, cargo) && !member.features.is_empty()
+}
+
+fn ask(
+    env: &Environment,
+    cargo: &DeviceCargo,
+    folder: &Path,
+    arguments: &[&str],
+) -> Option<Vec<Crate>> {
+    let mut command = device_cargo::cargo_in(&cargo.compiler, &folder.join("Cargo.toml"));
+    command.env("RUSTC_BOOTSTRAP", "1").args(arguments).args([
+        "-Zunstable-options",
+        "--unit-graph",
+        "--frozen",
+    ]);
+    command.arg("--target-dir").arg(cargo.target_folder.join("host-plan"));
+    if let Some(profile) =
+        build_script::profile_folder(env)?.file_name().filter(|name| *name != "debug")
+    {
+        // `bench` shares the folder of `release`, which it is by default.
+        command.args(
+            (arguments[0] != "bench" || profile != "release")
+                .then_some(["--profile".as_ref(), profile])
+                .into_iter()
+                .flatten(),
+        );
+    }
+    if env.get("TARGET") != env.get("HOST") {
+        command.arg("--target").arg(env.get("TARGET")?);
+    }
+    UnitGraph::read(command)?.linked()
+}
+
+/// RUSTFLAGS come after the profile's flags, and win.
+fn after_rustflags(env: &Environment, profile: Checks) -> Checks {
+    let flags =
+        env.get("CARGO_ENCODED_RUSTFLAGS").unwrap_or_default().to_string_lossy().replace('_', "-");
+    let last = |name: &str| {
+        let value = flags
+            .rsplit('\x1f')
+            .find_map(|flag| flag.trim_start_matches("-C").strip_prefix(name))?;
+        Some(matches!(value, "" | "=y" | "=yes" | "=on" | "=true"))
+    };
+    let debug_assertions = last("debug-assertions").unwrap_or(profile.debug_assertions);
+    // Where the profile has the two alike, cargo leaves rustc to make one follow the other.
+    let by_default = if profile.overflow_checks == profile.debug_assertions {
+        debug_assertions
+    } else {
+        profile.overflow_checks
+    };
+    Checks { debug_assertions, overflow_checks: last("overflow-checks").unwrap_or(by_default) }
+}

@@ -1,0 +1,191 @@
+//! What the host does for a loaded module: it sets the stack and the heap, writes out what kernels print, and
+//! keeps their panics.
+
+pub mod faults;
+pub mod limits;
+pub mod panic;
+pub mod printing;
+
+use crate::{DriverError, forward::call_driver, status::check};
+use cust::{
+    error::CudaError,
+    sys::{self, CUcontext, CUmodule},
+};
+use std::{
+    ffi::{CString, c_void},
+    io::{self, Write},
+    ptr,
+    sync::{Arc, Mutex, MutexGuard, PoisonError},
+};
+use warpkiln_abi::{runtime::Runtime, symbols};
+
+type Result<T = ()> = std::result::Result<T, DriverError>;
+
+/// A loaded module. Handles are kept as numbers, which may go to any thread.
+struct Served {
+    module: usize,
+    context: usize,
+    /// Unlike a handle, it is never used again.
+    context_id: u64,
+    /// The address of its [`Runtime`].
+    runtime: Option<u64>,
+    queue: Option<Arc<printing::Queue>>,
+}
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+static SERVED: Mutex<Vec<Served>> = Mutex::new(Vec::new());
+
+/// # Safety
+/// The module has just been loaded, in the current context.
+pub unsafe fn serve(module: CUmodule) -> Result {
+    // A driver that lacks these calls cannot run our modules either.
+    let Ok(context_id) = id_of(current_context()) else { return Ok(()) };
+    faults::check_at_exit();
+    // SAFETY: the module is live, and if it is refused nothing else has its handle.
+    unsafe {
+        // Where the host's memory cannot be mapped, the module still runs, and the driver does the printing.
+        _ = panic::connect(module);
+        let mut served = Served {
+            module: module.addr(),
+            context: current_context(),
+            context_id,
+            runtime: None,
+            queue: None,
+        };
+        let mut all = lock(&SERVED);
+        let provided = provide(module, &mut served, &all);
+        match provided {
+            Ok(()) => all.push(served),
+            Err(_) => _ = call_driver!(cuModuleUnload(module => CUmodule)),
+        }
+        provided
+    }
+}
+
+/// # Safety
+/// As for [`serve`].
+unsafe fn provide(module: CUmodule, served: &mut Served, others: &[Served]) -> Result {
+    // SAFETY: the module is live.
+    let Some((address, size)) = (unsafe { global(module, symbols::RUNTIME) })? else {
+        return Ok(());
+    };
+    let mut runtime = Runtime::default();
+    let (on_host, size) = ((&raw mut runtime).cast(), size.min(size_of::<Runtime>()));
+    // SAFETY: both sides have that many bytes, and any bytes are a `Runtime`.
+    copy(|stream| unsafe { sys::cuMemcpyDtoHAsync_v2(on_host, address, size, stream) })?;
+    if runtime.version != warpkiln_abi::VERSION {
+        // The status can say no more than that the module is invalid.
+        let mismatch = warpkiln_abi::mismatch("the module", runtime.version, "the warpkiln crate");
+        _ = writeln!(io::stderr(), "warpkiln: {}", mismatch.as_str());
+        return Err(CudaError::InvalidImage.into());
+    }
+    served.runtime = Some(address);
+    limits::raise_for(&runtime, served.context_id)?;
+    limits::tell(others.iter().chain([&*served]), served.context_id)?;
+    if let Some((queue, on_gpu)) =
+        (runtime.prints != 0).then(printing::Queue::open).and_then(Result::ok)
+    {
+        served.queue = Some(queue);
+        write_word(address + std::mem::offset_of!(Runtime, print_queue) as u64, on_gpu)?;
+    }
+    Ok(())
+}
+
+/// Passes on the outcome of unloading it.
+pub fn forget_module(module: CUmodule, unloaded: Result) -> Result {
+    forget(|served| served.module == module.addr());
+    unloaded
+}
+
+pub fn forget_context(context: CUcontext) {
+    forget(|served| served.context == context.addr());
+}
+
+fn forget(is_gone: impl Fn(&Served) -> bool) {
+    let gone: Vec<_> = lock(&SERVED).extract_if(.., |served| is_gone(served)).collect();
+    gone.into_iter().filter_map(|served| served.queue).for_each(printing::Queue::close);
+}
+
+/// Its handle, or 0.
+pub fn current_context() -> usize {
+    let mut context: CUcontext = ptr::null_mut();
+    // SAFETY: the signature is that of cuda.h, and the out-pointer is to a local.
+    _ = unsafe { call_driver!(cuCtxGetCurrent(&mut context => *mut CUcontext)) };
+    context.expose_provenance()
+}
+
+fn id_of(context: usize) -> Result<u64> {
+    let mut id = 0;
+    // SAFETY: as above. A context that is destroyed is forgotten, and a primary one keeps its handle.
+    unsafe { call_driver!(cuCtxGetId(context => usize, &mut id => *mut u64)) }.map(|()| id)
+}
+
+/// The address and the size of a static.
+///
+/// # Safety
+/// The module is live.
+pub unsafe fn global(module: CUmodule, name: &str) -> Result<Option<(u64, usize)>> {
+    let (name, mut address, mut size) = (CString::new(name).unwrap_or_default(), 0, 0);
+    // SAFETY: as the caller promises, and the out-pointers are to locals.
+    match check(unsafe {
+        sys::cuModuleGetGlobal_v2(&mut address, &mut size, module, name.as_ptr())
+    }) {
+        Err(error) if error == CudaError::NotFound => Ok(None),
+        found => found.map(|()| Some((address, size))),
+    }
+}
+
+/// Makes a copy that has ended when this returns. It has a stream of its own, since launches in other streams do not
+/// wait for the default one, and the caller's may be capturing.
+fn copy(start: impl FnOnce(sys::CUstream) -> sys::CUresult) -> Result {
+    let mut stream = ptr::null_mut();
+    // SAFETY: the stream is made, used and destroyed here.
+    unsafe {
+        check(sys::cuStreamCreate(
+            &mut stream,
+            sys::CUstream_flags::CU_STREAM_NON_BLOCKING as u32,
+        ))?;
+        let copied = check(start(stream)).and_then(|()| check(sys::cuStreamSynchronize(stream)));
+        sys::cuStreamDestroy_v2(stream);
+        copied
+    }
+}
+
+/// `address` is that of a word of a module's static.
+fn write_word(address: u64, value: u64) -> Result {
+    // SAFETY: the driver checks the address, and the copy ends before `value` does.
+    copy(|stream| unsafe {
+        sys::cuMemcpyHtoDAsync_v2(address, (&raw const value).cast(), 8, stream)
+    })
+}
+
+/// Lets the current context's kernels use the host's memory, and returns their address for it.
+///
+/// # Safety
+/// Those are whole pages, which stay allocated for as long as they are mapped.
+unsafe fn map(start: *mut c_void, bytes: usize) -> Result<u64> {
+    let mut on_gpu = 0;
+    // SAFETY: as the caller promises.
+    unsafe {
+        match sys::cuMemHostRegister_v2(start, bytes, sys::CU_MEMHOSTREGISTER_DEVICEMAP) {
+            sys::CUresult::CUDA_ERROR_HOST_MEMORY_ALREADY_REGISTERED => {}
+            other => check(other)?,
+        }
+        check(sys::cuMemHostGetDevicePointer_v2(&mut on_gpu, start, 0)).map(|()| on_gpu)
+    }
+}
+
+/// The driver maps whole pages.
+#[repr(C, align(4096))]
+struct Pages<T>(T);
+
+/// Zeroed, and left for the caller to free.
+fn allocate_pages<T>() -> *mut T {
+    let layout = std::alloc::Layout::new::<Pages<T>>();
+    // SAFETY: both of the records that this is for have a size.
+    let start = unsafe { std::alloc::alloc_zeroed(layout) };
+    if start.is_null() { std::alloc::handle_alloc_error(layout) } else { start.cast() }
+}
