@@ -8,7 +8,7 @@ craneLib.mkCargoDerivation (
     buildPhaseCargoCommand = ''
       cargo clippy --locked --workspace --all-targets -- --deny warnings
       lint() { warpkiln cargo --arch $1 --manifest-path $2/Cargo.toml clippy "''${@:3}" -- --deny warnings; }
-      for crate in crates/warpkiln-std {examples/*,tests/gpu}/kernels tests/{corpus,typed}; do
+      for crate in crates/warpkiln-std {examples/*,tests/gpu}/kernels tests/{corpus,defaults,typed}; do
         lint sm_75 $crate
       done
       lint sm_90 benches/kernels

@@ -10,7 +10,7 @@
   kernelCrate ? ".",
   moduleName ?
     (lib.importTOML ((import ./read-source.nix lib src).path "${kernelCrate}/Cargo.toml")).package.name,
-  # For `warpkiln build`, such as "--no-fma".
+  # For `warpkiln build`, such as "--fma".
   flags ? [ ],
   ...
 }@arguments:
