@@ -78,14 +78,11 @@ fn builds_under_run_clippy_and_test_and_only_when_needed() {
         assert!(!release(succeeds(&mut cargo("run"))));
     }
 
-    let recursive = "fn up(n: u32) -> u32 { if n > 9 { n } else { up(n + 1) * up(n + 2) + 1 } }
-        #[cuda_std::kernel] pub fn deep(out: &mut u32) { *out = up(*out) + value::VALUE }";
-    project.write("kernels/src/lib.rs", recursive);
+    let large = "#[cuda_std::kernel]
+        pub fn large(out: &mut u32) { *out = core::hint::black_box([value::VALUE; 9000])[*out as usize] }";
+    project.write("kernels/src/lib.rs", large);
     let said = succeeds(&mut cargo("build"));
-    assert!(
-        said.contains("warning: scripted@0.0.0: `scripted_kernels::up` is recursive"),
-        "{said}"
-    );
+    assert!(said.contains("warning: scripted@0.0.0: kernel `large` needs about"), "{said}");
 
     runs();
     project.write("value/src/lib.rs", "pub const VALUE: u32 = -1;");

@@ -158,7 +158,7 @@ pub fn root(x: f32) -> f32 { x.sqrt() }";
             "#[cfg(not(target_os = \"cuda\"))]",
             "--> src/lib.rs:2:1",
             "help: a GPU has no thread-local storage",
-            "print them on the host",
+            "use cuda_std::{print, println}",
         ],
     );
     assert!(!app.contains("depends on it"), "{app}");

@@ -202,8 +202,19 @@ fn parameter_types(signature: &Signature) -> Result<Vec<&Type>> {
                     "a kernel cannot take `impl Trait`; name the type, or a generic parameter",
                 ));
             }
+            FnArg::Typed(param) if is_static_grid_constant(&param.ty) => {
+                return Err(Error::new_spanned(
+                    &param.ty,
+                    "a `GridConstant` ends with its launch, so it cannot be `'static`; leave the lifetime out",
+                ));
+            }
             FnArg::Typed(param) => types.push(&*param.ty),
         }
     }
     Ok(types)
+}
+
+/// Only for a plain message. The borrow checker refuses one behind an alias too.
+fn is_static_grid_constant(ty: &Type) -> bool {
+    quote!(#ty).to_string().replace(' ', "").contains("GridConstant<'static")
 }

@@ -82,3 +82,48 @@ fn ptx_that_does_not_load_is_explained() {
         assert!(message(".version 9.0\nnonsense").ends_with("line 2: unknown instruction"));
     });
 }
+
+#[test]
+fn a_code_that_cust_does_not_know_keeps_its_meaning() {
+    let source = "#include <stdio.h>
+        static int codes[] = {46, 214, 221, 805, 812, 900, 912};
+        int cuInit(unsigned flags) { return 0; }
+        int cuDeviceGetCount(int *count) { *count = 7; return 0; }
+        int cuDeviceGet(int *device, int ordinal) { return codes[ordinal]; }
+        int cuGetErrorString(int status, const char **text) {
+            static char words[20];
+            sprintf(words, \"cause %d\", status);
+            *text = words;
+            return 0;
+        }";
+    with_driver(Some(source), || {
+        for (ordinal, code) in (0..).zip([46, 214, 221, 805, 812, 900, 912]) {
+            let typed = warpkiln::Device::gpu(ordinal).unwrap_err();
+            assert_eq!(
+                Device::get_device(ordinal).unwrap_err().to_string(),
+                format!("\"cause {code}\"")
+            );
+            // The typed error keeps its own code, whatever fails after it.
+            Device::get_device((ordinal + 1) % 7).unwrap_err();
+            assert!(
+                typed.to_string().ends_with(&format!("cause {code} (CUDA error {code})")),
+                "{typed}"
+            );
+        }
+    });
+}
+
+#[test]
+fn a_driver_that_is_already_loaded_is_the_one() {
+    with_driver(Some("int cuInit(unsigned flags) { return 0; }"), || {
+        let library = std::path::PathBuf::from(env::var_os("WARPKILN_LIBCUDA").unwrap());
+        let name = std::ffi::CString::new(library.to_str().unwrap()).unwrap();
+        // SAFETY: this process runs one test, and the library has no initialisers.
+        unsafe {
+            env::remove_var("WARPKILN_LIBCUDA");
+            assert!(!libc::dlopen(name.as_ptr(), libc::RTLD_NOW).is_null());
+        }
+        let driver = warpkiln::driver::Driver::get().unwrap();
+        assert_eq!((driver.path(), driver.origin()), (&*library, warpkiln::driver::Origin::Loaded));
+    });
+}

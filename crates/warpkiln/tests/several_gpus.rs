@@ -4,7 +4,8 @@ mod common;
 
 use common::with_driver;
 use cuda_std::{Output, kernel, launcher::Kernel};
-use warpkiln::{Device, Image, Listing};
+use warpkiln::{Device, Image};
+use warpkiln_abi::manifest::{Item, Manifest};
 
 /// Every handle starts with its context. A launch fills its output with the GPU's number, times 1000, plus the
 /// number that the module's text starts with.
@@ -42,7 +43,7 @@ int cuMemcpyPeerAsync(void *to, long to_context, void *from, long from_context, 
     memcpy(to, from, size);
     return 0;
 }
-int cuModuleLoadDataEx(int **module, const char *text) { *module = own(4); **module = atoi(text); return 0; }
+int cuModuleLoadDataEx(int **module, const char *text) { *module = own(4); **module = atoi(text); return **module ? 0 : 200; }
 int cuModuleUnload(void *module) { MINE(module); return 0; }
 int cuModuleGetGlobal_v2(void) { return 500; }
 int cuModuleGetFunction(void **function, void *module) { MINE(module); *function = module; return 0; }
@@ -62,17 +63,20 @@ struct Kernels;
 
 // SAFETY: only the fake driver sees it.
 unsafe impl Image for Kernels {
-    const LISTING: Option<Listing> = Some((
-        ("sm_75", "1"),
-        &[
+    const MANIFEST: Option<Manifest> = Some(Manifest {
+        arch: "sm_75",
+        ptx: "1",
+        cubins: &[
             ("sm_80", b"80"),
             ("sm_86", b"86"),
+            ("sm_89", b"refused"),
             ("sm_90", b"90"),
             ("sm_100f", b"100"),
             ("sm_121", b"121"),
         ],
-        &[("mark", MarkKernel::BOUNDS.layout)],
-    ));
+        kernels: &[Item { key: MarkKernel::KEY, name: "mark", layout: MarkKernel::BOUNDS.layout }],
+        ..Manifest::EMPTY
+    });
 }
 
 #[test]

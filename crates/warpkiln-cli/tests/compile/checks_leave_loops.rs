@@ -7,7 +7,7 @@ pub unsafe fn dot(a: &[f32], b: &[f32], n: usize, stride: usize, out: *mut f32) 
     }
     unsafe { out.write(sum) }
 }
-//@ has: (?:fma\.rn\.f32[^$@]*){4}setp\.\w+\.[bsu]32[^$]*bra
+//@ has: (?:add\.rn\.f32[^$@]*){4}setp\.\w+\.[bsu]32[^$]*bra
 //@ has: panic_bounds_check
 //@ IR 2 of: fmul
 //@ IR has: llvm\.loop\.unroll\.disable

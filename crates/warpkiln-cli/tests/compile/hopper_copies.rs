@@ -3,7 +3,7 @@ use cuda_std::{mbarrier::Mbarrier, tma::TensorMap, *};
 #[kernel(cluster = (2, 2))]
 pub unsafe fn copies(map: GridConstant<TensorMap>, global: *mut u32) {
     //@ has: \.reqnctapercluster 2, 2, 1
-    //@ has: \.param \.align 64 \.b8 copies_param_0\[128\]
+    //@ has: \.param \.align 128 \.b8 copies_param_0\[128\]
     let tile = shared![u32; 256; align = 128].as_ptr();
     unsafe {
         let barrier = Mbarrier::from_ptr(shared![u64; 1].as_ptr());
@@ -18,11 +18,11 @@ pub unsafe fn copies(map: GridConstant<TensorMap>, global: *mut u32) {
         barrier.arrive_expecting(1024);
         //@ has: mbarrier\.arrive\.expect_tx
         tma::load(tile, &map, [0, 1], barrier);
-        //@ has: cp\.async\.bulk\.tensor\.2d\.shared::cluster\.global\.mbarrier::complete_tx::bytes \[
+        //@ has: cp\.async\.bulk\.tensor\.2d\.shared::cta\.global\.mbarrier::complete_tx::bytes \[
         tma::load_multicast(tile, &map, [0; 5], barrier, 3);
         //@ has: cp\.async\.bulk\.tensor\.5d\.\S+multicast::cluster
         tma::load_slice(tile, global, 4, barrier);
-        //@ has: cp\.async\.bulk\.shared::cluster\.global
+        //@ has: cp\.async\.bulk\.shared::cta\.global
         barrier.signal_block(1);
         //@ has: mbarrier\.arrive\.shared::cluster
         barrier.arrive_in_block(1);

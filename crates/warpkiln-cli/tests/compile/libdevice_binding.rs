@@ -1,4 +1,4 @@
-// C's maths and the libm crate's come from libdevice, not from compiler_builtins' software.
+// C's maths and the libm crate's square root come from libdevice, not from compiler_builtins' software.
 //@ dependency: libm = "0.2"
 unsafe extern "C" {
     safe fn exp2f(x: f32) -> f32;

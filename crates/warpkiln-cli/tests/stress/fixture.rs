@@ -114,8 +114,7 @@ pub fn compiler() -> Compiler {
 
 #[track_caller]
 pub fn assert_stores(ptx: &str, value: u32) {
-    let ending = ptx.lines().last().unwrap_or_default();
-    let is_whole = ptx.contains(".entry store(") && ending.starts_with("// layout of ");
+    let is_whole = ptx.contains(".entry store(") && ptx.trim_end().ends_with('}');
     assert!(is_whole && ptx.contains(&format!(" {value};")), "{value} is not stored by:\n{ptx}");
 }
 

@@ -1,12 +1,13 @@
 //! A disk that fills up at one point after another.
 
 use crate::{
-    common::fails_saying,
+    common::{fails_saying, warpkiln},
     fixture::{Fixture, compiler},
     sandbox::{Mount, Needs},
     trials,
 };
 use std::process::Command;
+use warpkiln_toolkit::settings;
 
 pub fn all() -> Vec<libtest_mimic::Trial> {
     trials![Needs::Mounts;
@@ -15,6 +16,7 @@ pub fn all() -> Vec<libtest_mimic::Trial> {
         the_output_folder_is_full,
         the_temporary_folder_is_full,
         the_cache_fills,
+        setup_has_no_room,
         slow_the_target_folder_fills_at_every_step,
         slow_the_cache_fills_under_rustc,
     ]
@@ -128,4 +130,15 @@ fn the_cache_fills() {
 
 fn slow_the_cache_fills_under_rustc() {
     fill_cache(&Fixture::new(), compiler().rustc, &[1024]);
+}
+
+fn setup_has_no_room() {
+    let fixture = Fixture::new();
+    let _disk = Mount::small_disk(fixture.path("cache"), 16);
+    fixture.write_script("clients/micromamba", "exit 1");
+    let mut setup = warpkiln();
+    setup.arg("setup").env_clear().env("PATH", fixture.path("clients"));
+    setup.env("RUSTC", compiler().rustc).env(settings::CACHE, fixture.path("cache"));
+    let said = fails_saying(&mut setup, &["is full", "help: free 512 MiB", "WARPKILN_CACHE"]);
+    assert!(!said.contains("network"), "{said}");
 }

@@ -30,7 +30,7 @@ pub enum Error {
     #[error("a kernel's {0}")]
     Panic(Box<KernelPanic>),
 
-    /// On the CPU, threads wait for others that will never come.
+    /// On the CPU, threads wait for others that will never come, or at different calls.
     #[error("in kernel `{kernel}`, {report}")]
     Stuck {
         /// The kernel's name.
