@@ -44,7 +44,7 @@
       overlays.default = import ./nix/overlay.nix mkScope;
       nixosModules.gpu-runner = ./nix/gpu-runner.nix;
       templates.default = {
-        path = ./nix/template;
+        path = ./templates/default;
         description = "A host program and a kernel crate";
       };
     };

@@ -10,7 +10,16 @@ let
     workspace.whole
     // {
       pname = "warpkiln";
-      testedPackages = "--package 'warpkiln*' --package test-modules";
+      testedPackages = toString (
+        map (name: "--package '${name}'") [
+          "warpkiln*"
+          "differential-modules"
+          "test-builder"
+          "test-codegen"
+          "test-support"
+          "test-ui"
+        ]
+      );
       env = {
         CARGO_PROFILE = "dev";
         CARGO_PROFILE_DEV_DEBUG = "false";

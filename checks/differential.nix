@@ -1,4 +1,4 @@
-# Every differential case, with its NVVM IR on the CPU.
+# Every differential case, with its NVVM IR run by LLVM's JIT.
 {
   lib,
   examples,
@@ -7,5 +7,5 @@
   toolchain,
 }:
 runCommand "differential" { nativeBuildInputs = [ toolchain ]; } ''
-  ${lib.getExe examples.programs.gpu-tests} --cpu --modules ${testModules} | tee $out | grep -v '^ok '
+  ${lib.getExe examples.programs.test-runner} --jit --modules ${testModules} | tee $out | grep -v '^ok '
 ''

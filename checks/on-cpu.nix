@@ -1,5 +1,5 @@
-# The typed launches' tests and every example, on the CPU executor.
+# The typed launches' tests, the device library's, and every example, on the CPU executor.
 { gpuBundle, runCommand }:
 runCommand "on-cpu" { } ''
-  for tests in typed/ example/; do ${gpuBundle}/run --cpu $tests; done | tee $out
+  ${gpuBundle}/run --cpu | tee $out
 ''

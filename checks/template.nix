@@ -6,7 +6,7 @@
 }:
 let
   inherit (stdenv.hostPlatform) system;
-  template = (import ../nix/template/flake.nix).outputs {
+  template = (import ../templates/default/flake.nix).outputs {
     inherit (flake.inputs) nixpkgs;
     self = template;
     warpkiln = flake;

@@ -1,4 +1,4 @@
-# The unit and compile tests. The `ptxas` check already builds each example for each architecture.
+# The unit, codegen, UI and builder tests. The `ptxas` check already builds each example for each architecture.
 {
   cargoArguments,
   craneLib,

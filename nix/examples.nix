@@ -13,9 +13,9 @@ let
   names = lib.attrNames (lib.filterAttrs hasKernels (builtins.readDir ../examples));
   examples = lib.genAttrs names (name: "examples/${name}");
   programs = examples // {
-    gpu-tests = "tests";
+    test-runner = "tests";
   };
-  packageOf = name: if name == "gpu-tests" then name else "example-${name}";
+  packageOf = name: if name == "test-runner" then name else "example-${name}";
 
   # The programs start from the kernels' dependencies, so that each is compiled once.
   dependencies =

@@ -15,7 +15,7 @@ craneLib.mkCargoDerivation (
   // {
     cargoArtifacts = null;
     doInstallCargoArtifacts = false;
-    buildPhaseCargoCommand = "cargo run --locked --package test-modules -- build --no-assemble --out $out";
+    buildPhaseCargoCommand = "cargo run --locked --package differential-modules -- build --no-assemble --out $out";
     dontInstall = true;
   }
 )

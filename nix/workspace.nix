@@ -19,7 +19,7 @@ let
   # `warpkiln new` embeds the template, through links that `cargo package` follows.
   template = [
     ../crates/warpkiln-cli/template
-    ./template
+    ../templates/default
   ];
   sourceOf =
     files:
@@ -40,6 +40,7 @@ rec {
   crates = {
     builder = [
       ../crates/warpkiln-abi
+      ../crates/warpkiln-ptx
       ../crates/warpkiln-toolkit
       ../crates/warpkiln-backend
       ../crates/warpkiln-build
@@ -51,6 +52,7 @@ rec {
     ];
     host = [
       ../crates/warpkiln
+      ../crates/warpkiln-cpu
       ../crates/warpkiln-driver
       ../crates/find_cuda_helper
     ];
@@ -64,6 +66,8 @@ rec {
       ++ [
         code
         ../rustfmt.toml
+        # The tests compile its kernels.
+        ../docs
       ]
     );
   };

@@ -1,99 +1,117 @@
-//! One benchmark's launches and data, which every side shares.
+//! Checks and times the sides of one benchmark. Warpkiln's is a typed launch; its rivals' have to be raw.
 
 use crate::{
-    gpu::{Buffer, Gpu, ROUNDS, Work},
+    gpu::{Gpu, ROUNDS, Work},
     report::KernelRow,
 };
 use anyhow::{Context, Result};
-use warpkiln::cust::{error::CudaError, module::Module};
+use cuda_std::{
+    DeviceData,
+    bytemuck::{Pod, cast_slice},
+};
+use std::cell::RefCell;
+use warpkiln::{
+    Buffer, WithoutImage,
+    cust::{error::CudaError, module::Module},
+};
 
-/// Rust's kernels get their sizes with their buffers, and the twins apart from them.
+/// Stock rustc's kernels get their sizes with their buffers, and the twins apart from them.
 #[derive(Clone, Copy)]
 pub enum Argument {
     /// An address or a float's bits.
     Both(u64),
-    Rust(usize),
+    Stock(usize),
     Twin(usize),
 }
 
-/// For elements of that many bytes.
-pub fn slice(buffer: &Buffer, element: usize) -> Vec<Argument> {
-    vec![Argument::Both(buffer.address()), Argument::Rust(buffer.bytes() / element)]
+pub fn slice<T: DeviceData>(buffer: &Buffer<T>) -> Vec<Argument> {
+    vec![Argument::Both(buffer.address()), Argument::Stock(buffer.len())]
 }
 
-pub fn picture(buffer: &Buffer, width: usize, height: usize) -> Vec<Argument> {
-    vec![Argument::Both(buffer.address()), Argument::Rust(width), Argument::Rust(height)]
+pub fn picture<T: DeviceData>(buffer: &Buffer<T>, width: usize) -> Vec<Argument> {
+    vec![
+        Argument::Both(buffer.address()),
+        Argument::Stock(width),
+        Argument::Stock(buffer.len() / width),
+    ]
 }
 
-pub struct Launch {
+/// One launch, for nvcc's kernel and stock rustc's of that name.
+pub struct Rivals {
     pub kernel: &'static str,
-    pub grid: [usize; 2],
-    pub block: [u32; 2],
+    pub grid: (u32, u32),
+    pub block: (u32, u32),
     pub arguments: Vec<Argument>,
 }
 
-pub type Check = Box<dyn Fn(&Buffer) -> Result<()>>;
-
-pub struct Case {
-    pub launches: Vec<Launch>,
-    /// The other buffers that the launches name.
-    pub buffers: Vec<Buffer>,
-    /// What it holds now, it holds again before each side is checked.
-    pub result: Buffer,
-    pub check: Check,
-    /// How often the result crosses the memory bus, for a kernel that is to be compared with a copy.
-    pub result_crossings: Option<usize>,
+impl Rivals {
+    /// The same grid, for Warpkiln.
+    pub fn shape(&self) -> warpkiln::Launch {
+        warpkiln::Launch::new(self.grid, self.block)
+    }
 }
 
-impl Case {
-    pub fn measure(
+pub struct Sides<'a> {
+    pub name: &'static str,
+    pub gpu: &'a Gpu,
+    pub warpkiln: &'a warpkiln::Module<WithoutImage>,
+    pub twins: &'a Module,
+    pub stock: &'a Module,
+}
+
+impl Sides<'_> {
+    /// `check` gets the result as plain numbers.
+    pub fn measure<T: DeviceData + Pod, Number: Pod>(
         &self,
-        name: &'static str,
-        gpu: &Gpu,
-        [rust, twins, stock]: [&Module; 3],
+        result: Buffer<T>,
+        warpkiln: impl Fn(&mut Buffer<T>) -> warpkiln::Result<()>,
+        rivals: &[&Rivals],
+        check: impl Fn(&[Number]) -> Result<()>,
     ) -> Result<KernelRow> {
         let run = |module: &Module, is_twin: bool| {
-            self.launches.iter().try_for_each(|launch| {
+            rivals.iter().try_for_each(|Rivals { kernel, grid, block, arguments }| {
                 let word = |argument: &Argument| match *argument {
                     Argument::Both(word) => Some(word),
-                    Argument::Rust(size) => (!is_twin).then_some(size as u64),
+                    Argument::Stock(size) => (!is_twin).then_some(size as u64),
                     Argument::Twin(size) => is_twin.then_some(size as u64),
                 };
-                let words: Vec<_> = launch.arguments.iter().filter_map(word).collect();
-                // SAFETY: each case lists what its kernels declare, in buffers as large as they use.
-                unsafe {
-                    gpu.launch(
-                        &module.get_function(launch.kernel)?,
-                        launch.grid,
-                        launch.block,
-                        &words,
-                    )
-                }
+                let words: Vec<_> = arguments.iter().filter_map(word).collect();
+                // SAFETY: each benchmark lists what its kernels declare, in buffers as large as they use.
+                unsafe { self.gpu.launch(&module.get_function(kernel)?, *grid, *block, &words) }
             })
         };
-        let sides: [Work; 3] = [&|| run(rust, false), &|| run(twins, true), &|| run(stock, false)];
+        let result = RefCell::new(result);
+        let sides: [Work; 3] =
+            [&|| Ok(warpkiln(&mut result.borrow_mut())?), &|| run(self.twins, true), &|| {
+                run(self.stock, false)
+            }];
         let is_in_stock =
-            !matches!(stock.get_function(self.launches[0].kernel), Err(CudaError::NotFound));
+            !matches!(self.stock.get_function(rivals[0].kernel), Err(CudaError::NotFound));
         let sides = &sides[..2 + usize::from(is_in_stock)];
-
-        let initial = Buffer::poisoned(self.result.bytes())?;
-        initial.copy_from(&self.result)?;
-        for (side, maker) in sides.iter().zip(["Warpkiln", "nvcc", "stock rustc"]) {
-            self.result.copy_from(&initial)?;
-            side()?;
-            gpu.stream.synchronize().context(maker)?;
-            (self.check)(&self.result).context(maker)?;
-        }
-
-        let times = gpu.time(sides, ROUNDS)?;
-        let read: usize = self.buffers.iter().map(Buffer::bytes).sum();
-        let bytes = self.result_crossings.map(|crossings| read + crossings * self.result.bytes());
+        check_each(sides, &["Warpkiln", "nvcc", "stock rustc"], &result, |found| {
+            check(cast_slice(found))
+        })?;
+        let times = self.gpu.time(sides, ROUNDS)?;
         Ok(KernelRow {
-            name,
+            name: self.name,
             warpkiln_ms: times[0],
             nvcc_ms: times[1],
             stock_rustc_ms: times.get(2).copied(),
-            bytes_per_second: bytes.map(|bytes| 1e3 * bytes as f64 / times[0]),
+            bytes_per_second: None,
         })
     }
+}
+
+/// Runs each side once, starting from what `result` holds now.
+pub fn check_each<T: DeviceData>(
+    sides: &[Work],
+    makers: &[&'static str],
+    result: &RefCell<Buffer<T>>,
+    check: impl Fn(&[T]) -> Result<()>,
+) -> Result<()> {
+    let initial = result.borrow().download()?;
+    sides.iter().zip(makers).try_for_each(|(side, &maker)| {
+        result.borrow_mut().copy_from(&initial)?;
+        side().and_then(|()| check(&result.borrow().download()?)).context(maker)
+    })
 }

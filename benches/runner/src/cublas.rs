@@ -1,7 +1,8 @@
 //! cuBLAS's products of square matrices that are stored row by row, and so transposed to its eyes.
 
-use crate::gpu::{Buffer, Gpu};
+use crate::gpu::{Gpu, bytes};
 use anyhow::{Result, ensure};
+use cuda_std::{DeviceData, bf16, glam::Vec4};
 use cudarc::cublas::{
     result,
     sys::{
@@ -9,6 +10,7 @@ use cudarc::cublas::{
     },
 };
 use std::{ffi::c_void, ptr};
+use warpkiln::Buffer;
 
 pub struct Cublas(sys::cublasHandle_t);
 
@@ -22,28 +24,28 @@ impl Cublas {
         );
         let cublas = Self(result::create_handle()?);
         // SAFETY: both handles are live.
-        unsafe { result::set_stream(cublas.0, gpu.stream.as_inner().cast()) }?;
+        unsafe { result::set_stream(cublas.0, gpu.stream()?.as_inner().cast()) }?;
         Ok(cublas)
     }
 
     /// `c = a * b` in `f32`, without the tensor cores' rounding.
-    pub fn sgemm(&self, n: usize, matrices: [&Buffer; 3]) -> Result<()> {
+    pub fn sgemm(&self, n: usize, matrices: [&Buffer<Vec4>; 3]) -> Result<()> {
         self.product(n, matrices, (CUDA_R_32F, 4), CUBLAS_OP_N)
     }
 
     /// `c = a * bᵀ` in `bf16`, with `f32` sums.
-    pub fn bf16_gemm(&self, n: usize, matrices: [&Buffer; 3]) -> Result<()> {
+    pub fn bf16_gemm(&self, n: usize, matrices: [&Buffer<bf16>; 3]) -> Result<()> {
         self.product(n, matrices, (CUDA_R_16BF, 2), CUBLAS_OP_T)
     }
 
     fn product(
         &self,
         n: usize,
-        matrices: [&Buffer; 3],
-        (ty, bytes): (sys::cudaDataType_t, usize),
+        matrices: [&Buffer<impl DeviceData>; 3],
+        (ty, size): (sys::cudaDataType_t, usize),
         of_b: sys::cublasOperation_t,
     ) -> Result<()> {
-        assert!(matrices.iter().all(|matrix| matrix.bytes() == n * n * bytes));
+        assert!(matrices.iter().all(|matrix| bytes(matrix) == n * n * size));
         let ([a, b, c], n) = (matrices.map(|matrix| matrix.address() as *mut c_void), n as i32);
         let [one, zero] = [&1f32, &0f32].map(|factor| ptr::from_ref(factor).cast());
         // SAFETY: each matrix has `n * n` values of that type.

@@ -1,14 +1,17 @@
 //! Unmodified ed25519-dalek, against stock rustc. Each signature has a key and a message of its own.
 
 use crate::{
+    case::check_each,
     data::{expect_equal, random},
-    gpu::{Buffer, Gpu, Work},
+    gpu::{Gpu, Work},
     report::SignatureRow,
 };
-use anyhow::{Context, Result};
+use anyhow::Result;
 use ed25519_dalek::{Signer, SigningKey};
+use ed25519_kernels::VerifyKernel;
 use rayon::prelude::*;
-use warpkiln::cust::module::Module;
+use std::cell::RefCell;
+use warpkiln::{Launch, cust::module::Module};
 
 pub const NAME: &str = "ed25519";
 const COUNT: usize = 1 << 18;
@@ -27,31 +30,37 @@ pub fn measure(gpu: &Gpu, stock: &Module) -> Result<SignatureRow> {
     let expected: Vec<_> = (0..COUNT).map(|i| u8::from(i % FORGED_EVERY != 0)).collect();
     let bounds: Vec<_> = (0..=COUNT).map(|i| 32 * i).collect();
 
-    let buffers = [
-        Buffer::new(&keys)?,
-        Buffer::new(&signatures)?,
-        Buffer::new(&messages)?,
-        Buffer::new(&bounds)?,
-        Buffer::poisoned(COUNT)?,
+    let (verify, device) = (gpu.load(NAME)?.kernel::<VerifyKernel>()?, &gpu.device);
+    let (keys, signatures) = (device.upload(&keys)?, device.upload(&signatures)?);
+    let (text, bounds, verdicts) =
+        (device.upload(messages.as_flattened())?, device.upload(&bounds)?, gpu.poisoned(COUNT)?);
+    let addresses = [
+        keys.address(),
+        signatures.address(),
+        text.address(),
+        bounds.address(),
+        verdicts.address(),
     ];
-    let lengths = [COUNT, COUNT, 32 * COUNT, COUNT + 1, COUNT];
-    let arguments: Vec<_> = buffers
-        .iter()
+    let lengths = [COUNT, COUNT, text.len(), bounds.len(), COUNT];
+    let words: Vec<_> = addresses
+        .into_iter()
         .zip(lengths)
-        .flat_map(|(buffer, length)| [buffer.address(), length as u64])
+        .flat_map(|(address, length)| [address, length as u64])
         .collect();
-    // SAFETY: both kernels take these five slices.
-    let run = |module: &Module| unsafe {
-        gpu.launch(&module.get_function("verify")?, [COUNT / 128, 1], [128, 1], &arguments)
-    };
-    let module = gpu.load(NAME)?;
-    let sides: [Work; 2] = [&|| run(&module), &|| run(stock)];
-    for (side, maker) in sides.iter().zip(["Warpkiln", "stock rustc"]) {
-        buffers[4].copy_from(&Buffer::poisoned(COUNT)?)?;
-        side()?;
-        gpu.stream.synchronize().context(maker)?;
-        expect_equal(&buffers[4].download()?, &expected).context(maker)?;
-    }
+    let (verdicts, grid, block) = (RefCell::new(verdicts), (COUNT as u32 / 128, 1), (128, 1));
+    let sides: [Work; 2] = [
+        &|| {
+            Ok(verify.launch(
+                Launch::new(grid, block),
+                (&keys, &signatures, &text, &bounds, &mut *verdicts.borrow_mut()),
+            )?)
+        },
+        // SAFETY: stock rustc's kernel takes the same five slices.
+        &|| unsafe { gpu.launch(&stock.get_function("verify")?, grid, block, &words) },
+    ];
+    check_each(&sides, &["Warpkiln", "stock rustc"], &verdicts, |found| {
+        expect_equal(found, &expected)
+    })?;
     let times = gpu.time(&sides, 3)?;
     let rate = |side: usize| 1e3 * COUNT as f64 / times[side];
     Ok(SignatureRow { warpkiln_per_second: rate(0), stock_rustc_per_second: rate(1) })

@@ -1,9 +1,24 @@
 //! The GPU, its modules and its clock.
 
 use anyhow::{Context as _, Result, ensure};
-use cuda_std::bytemuck::{self, Pod};
+use cuda_std::{
+    DeviceData,
+    bytemuck::{self, Pod},
+};
 use std::{ffi::c_void, fs, path::PathBuf, process::Command, ptr};
-use warpkiln::cust::{device::DeviceAttribute, prelude::*, sys};
+use warpkiln::{
+    Buffer, Device, WithoutImage,
+    cust::{
+        self,
+        device::DeviceAttribute::MultiprocessorCount,
+        event::{Event, EventFlags},
+        function::Function,
+        module::Module,
+        stream::Stream,
+        sys,
+    },
+    raw::{adopt_module, driver::Driver},
+};
 
 /// Launches that are timed, after as many again have warmed the GPU up.
 pub const ROUNDS: usize = 15;
@@ -11,31 +26,44 @@ pub const ROUNDS: usize = 15;
 pub type Work<'a> = &'a dyn Fn() -> Result<()>;
 
 pub struct Gpu {
-    pub stream: Stream,
+    pub device: Device,
     folder: PathBuf,
-    _context: Context,
 }
 
 impl Gpu {
     pub fn new(folder: PathBuf) -> Result<Self> {
-        let _context = warpkiln::quick_init()?;
-        let capability =
-            [DeviceAttribute::ComputeCapabilityMajor, DeviceAttribute::ComputeCapabilityMinor];
-        let [major, minor] = capability.map(attribute);
-        let (major, minor) = (major?, minor?);
+        let device = Device::gpu(0)?;
         ensure!(
-            (major, minor) == (9, 0),
-            "the benchmarks are for sm_90, and GPU 0 is sm_{major}{minor}; run them on an H100 or H200"
+            device.capability() == Some(90),
+            "the benchmarks are for sm_90, and this is {device}; run them on an H100 or H200"
         );
-        Ok(Self { stream: Stream::new(StreamFlags::DEFAULT, None)?, folder, _context })
+        Ok(Self { device, folder })
     }
 
     pub fn describe(&self) -> Result<String> {
-        let (major, minor) = warpkiln::driver::Driver::get().map_err(Clone::clone)?.cuda_version();
-        Ok(format!("{}, driver for CUDA {major}.{minor}", Device::get_device(0)?.name()?))
+        let (major, minor) = Driver::get().map_err(Clone::clone)?.cuda_version();
+        Ok(format!(
+            "{}, driver for CUDA {major}.{minor}",
+            cust::device::Device::get_device(0)?.name()?
+        ))
     }
 
-    pub fn load(&self, name: &str) -> Result<Module> {
+    pub fn multiprocessors(&self) -> Result<u32> {
+        Ok(cust::device::Device::get_device(0)?.get_attribute(MultiprocessorCount)? as u32)
+    }
+
+    /// The device's own, in which the rivals launch too.
+    pub fn stream(&self) -> Result<&Stream> {
+        Ok(self.device.as_cust()?.context("it is a GPU")?.1)
+    }
+
+    /// One of Warpkiln's modules.
+    pub fn load(&self, name: &str) -> Result<warpkiln::Module<WithoutImage>> {
+        // SAFETY: `cargo xtask bench` builds it from the crate that this program is linked with.
+        Ok(unsafe { adopt_module(&self.device, self.load_raw(name)?) }?)
+    }
+
+    pub fn load_raw(&self, name: &str) -> Result<Module> {
         let file = self.folder.join(format!("modules/{name}.cubin"));
         let cubin = fs::read(&file).with_context(|| {
             format!("cannot read {}; `cargo xtask bench` writes it", file.display())
@@ -55,21 +83,20 @@ impl Gpu {
         Ok(Module::from_cubin(fs::read(cubin)?, &[])?)
     }
 
-    /// Each argument is one word, of which a narrower parameter takes the low bytes.
+    /// For the rivals. Each argument is one word, of which a narrower parameter takes the low bytes.
     ///
     /// # Safety
     /// As for `cust::launch!`.
     pub unsafe fn launch(
         &self,
         function: &Function,
-        grid: [usize; 2],
-        block: [u32; 2],
+        grid: (u32, u32),
+        block: (u32, u32),
         arguments: &[u64],
     ) -> Result<()> {
         let mut arguments: Vec<_> =
             arguments.iter().map(|word| ptr::from_ref(word).cast_mut().cast::<c_void>()).collect();
-        let ([x, y], [i, j], stream) =
-            (grid.map(|size| size as u32), block, self.stream.as_inner());
+        let ((x, y), (i, j), stream) = (grid, block, self.stream()?.as_inner());
         // SAFETY: the handles are live, and the caller answers for the arguments.
         check(unsafe {
             sys::cuLaunchKernel(
@@ -93,12 +120,12 @@ impl Gpu {
         let mut events = Vec::new();
         for side in sides.iter().cycle().take(2 * rounds * sides.len()) {
             let [start, end] = [Event::new(EventFlags::DEFAULT)?, Event::new(EventFlags::DEFAULT)?];
-            start.record(&self.stream)?;
+            start.record(self.stream()?)?;
             side()?;
-            end.record(&self.stream)?;
+            end.record(self.stream()?)?;
             events.push((start, end));
         }
-        self.stream.synchronize()?;
+        self.device.synchronize()?;
         let median = |side: usize| {
             let own = events[rounds * sides.len() + side..].iter().step_by(sides.len());
             let mut times = own
@@ -111,64 +138,36 @@ impl Gpu {
 
     /// Of the driver's own copy, in bytes read and written each second.
     pub fn copy_bandwidth(&self) -> Result<f64> {
-        let from = Buffer::new(&crate::data::random(1 << 27, |random| random.u32(..)))?;
-        let to = Buffer::poisoned(from.bytes())?;
+        let from = self.device.upload(&crate::data::random(1 << 27, |random| random.u32(..)))?;
+        let (to, stream) = (self.poisoned::<u32>(from.len())?, self.stream()?.as_inner());
+        // SAFETY: both buffers have that many bytes, and outlive the copy.
         let copy = || {
-            // SAFETY: both buffers have that many bytes, and outlive the copy.
             check(unsafe {
-                sys::cuMemcpyDtoDAsync_v2(
-                    to.address(),
-                    from.address(),
-                    from.bytes(),
-                    self.stream.as_inner(),
-                )
+                sys::cuMemcpyDtoDAsync_v2(to.address(), from.address(), bytes(&from), stream)
             })
         };
-        Ok(2e3 * from.bytes() as f64 / self.time(&[&copy], ROUNDS)?[0])
+        Ok(2e3 * bytes(&from) as f64 / self.time(&[&copy], ROUNDS)?[0])
+    }
+
+    /// The same bytes, as `T`s.
+    pub fn upload_as<T: DeviceData + Pod>(&self, values: &[impl Pod]) -> Result<Buffer<T>> {
+        let mut aligned = vec![T::zeroed(); size_of_val(values) / size_of::<T>()];
+        bytemuck::cast_slice_mut::<T, u8>(&mut aligned)
+            .copy_from_slice(bytemuck::cast_slice(values));
+        Ok(self.device.upload(&aligned)?)
+    }
+
+    /// Every float in it is a NaN.
+    pub fn poisoned<T: DeviceData + Pod>(&self, length: usize) -> Result<Buffer<T>> {
+        self.upload_as(&vec![u8::MAX; length * size_of::<T>()])
     }
 }
 
-pub fn attribute(which: DeviceAttribute) -> Result<u32> {
-    Ok(Device::get_device(0)?.get_attribute(which)? as u32)
+pub fn bytes<T: DeviceData>(buffer: &Buffer<T>) -> usize {
+    buffer.len() * size_of::<T>()
 }
 
 fn check(status: sys::CUresult) -> Result<()> {
     ensure!(status == sys::CUresult::CUDA_SUCCESS, "the driver says {status:?}");
     Ok(())
-}
-
-/// Device memory, of any type.
-pub struct Buffer(DeviceBuffer<u8>);
-
-impl Buffer {
-    pub fn new<T: Pod>(values: &[T]) -> Result<Self> {
-        Ok(Self(DeviceBuffer::from_slice(bytemuck::cast_slice(values))?))
-    }
-
-    /// Every float in it is a NaN.
-    pub fn poisoned(bytes: usize) -> Result<Self> {
-        let mut buffer = DeviceBuffer::zeroed(bytes)?;
-        buffer.set_8(u8::MAX)?;
-        Ok(Self(buffer))
-    }
-
-    pub fn address(&self) -> u64 {
-        self.0.as_device_ptr().as_raw()
-    }
-
-    pub fn bytes(&self) -> usize {
-        self.0.len()
-    }
-
-    pub fn copy_from(&self, other: &Self) -> Result<()> {
-        ensure!(self.bytes() == other.bytes(), "the buffers differ in size");
-        // SAFETY: both buffers have that many bytes.
-        check(unsafe { sys::cuMemcpyDtoD_v2(self.address(), other.address(), self.bytes()) })
-    }
-
-    pub fn download<T: Pod>(&self) -> Result<Vec<T>> {
-        let mut values = vec![T::zeroed(); self.bytes() / size_of::<T>()];
-        self.0.copy_to(bytemuck::cast_slice_mut::<T, u8>(&mut values))?;
-        Ok(values)
-    }
 }

@@ -42,11 +42,12 @@ fn main() -> Result<()> {
 
     let gpu = Gpu::new(env::current_exe()?.with_file_name(""))?;
     let mut report = Report::new(gpu.describe()?, gpu.copy_bandwidth()?);
-    let (rust, stock) = (gpu.load("kernels")?, gpu.load("stock")?);
+    let (warpkiln, stock) = (&gpu.load("kernels")?, gpu.load_raw("stock")?);
     if twelve::ALL.iter().any(|(name, _)| is_wanted(name)) {
         let twins = gpu.build_twins()?;
-        for (name, prepare) in twelve::ALL.into_iter().filter(|(name, _)| is_wanted(name)) {
-            let row = prepare().and_then(|case| case.measure(name, &gpu, [&rust, &twins, &stock]));
+        for (name, measure) in twelve::ALL.into_iter().filter(|(name, _)| is_wanted(name)) {
+            let row =
+                measure(&case::Sides { name, gpu: &gpu, warpkiln, twins: &twins, stock: &stock });
             report.kernels.push(row.context(name)?);
         }
     }

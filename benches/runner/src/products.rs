@@ -1,18 +1,17 @@
 //! The tuned matrix products, against cuBLAS.
 
 use crate::{
+    case::check_each,
     cublas::Cublas,
     data::{expect_product, floats, random},
-    gpu::{Buffer, Gpu, ROUNDS, Work, attribute},
+    gpu::{Gpu, ROUNDS, Work},
     report::ProductRow,
 };
-use anyhow::{Context, Result};
+use anyhow::Result;
 use bench_tuned::{bf16_gemm, sgemm};
-use cuda_std::bf16;
-use warpkiln::{
-    Swizzle, TensorMap,
-    cust::{device::DeviceAttribute::MultiprocessorCount, launch, memory::DevicePointer},
-};
+use cuda_std::{DeviceData, bf16, bytemuck::cast_slice, glam::Vec4};
+use std::cell::RefCell;
+use warpkiln::{Buffer, Launch, Swizzle};
 
 type Measure = fn(&'static str, &Gpu, usize) -> Result<ProductRow>;
 
@@ -23,75 +22,77 @@ pub const ALL: [(&str, Measure, usize); 3] = [
 ];
 
 fn in_f32(name: &'static str, gpu: &Gpu, n: usize) -> Result<ProductRow> {
-    let (a, b, module, cublas) =
-        (floats(n * n), floats(n * n), gpu.load("tuned")?, Cublas::new(gpu)?);
-    let [left, right, result] = &[Buffer::new(&a)?, Buffer::new(&b)?, Buffer::poisoned(4 * n * n)?];
-    let (function, grid) =
-        (module.get_function("tuned_sgemm")?, [n / sgemm::TILE.1, n / sgemm::TILE.0]);
-    let arguments = [left.address(), right.address(), result.address(), n as u64];
+    let (a, b, cublas) = (floats(n * n), floats(n * n), Cublas::new(gpu)?);
+    let kernel = gpu.load("tuned")?.kernel::<sgemm::TunedSgemmKernel>()?;
+    let (left, right, result) =
+        (gpu.upload_as(&a)?, gpu.upload_as(&b)?, RefCell::new(gpu.poisoned(n * n / 4)?));
+    let launch = Launch::new(
+        ((n / sgemm::TILE.1) as u32, (n / sgemm::TILE.0) as u32),
+        sgemm::THREADS as u32,
+    );
     // SAFETY: the sizes and the launch are as the kernel asks.
-    let rust = || unsafe { gpu.launch(&function, grid, [sgemm::THREADS as u32, 1], &arguments) };
-    let check = || {
-        let c: Vec<f32> = result.download()?;
+    let rust = || {
+        Ok(unsafe { kernel.launch_unsafe(launch, (&left, &right, &mut *result.borrow_mut(), n)) }?)
+    };
+    let check = |c: &[Vec4]| {
+        let c: &[f32] = cast_slice(c);
         expect_product(n, [&|i, j| a[i * n + j], &|i, j| b[i * n + j], &|i, j| c[i * n + j]], 1e-4)
     };
-    compare(name, gpu, n, [&rust, &|| cublas.sgemm(n, [left, right, result])], result, &check)
+    compare(
+        name,
+        gpu,
+        n,
+        [&rust, &|| cublas.sgemm(n, [&left, &right, &result.borrow()])],
+        &result,
+        check,
+    )
 }
 
 fn in_bf16(name: &'static str, gpu: &Gpu, n: usize) -> Result<ProductRow> {
     let [a, b] = [(); 2].map(|()| random(n * n, |random| bf16::from_f32(2.0 * random.f32() - 1.0)));
-    let (module, cublas) = (gpu.load("tuned")?, Cublas::new(gpu)?);
-    let [left, right, result] = &[Buffer::new(&a)?, Buffer::new(&b)?, Buffer::poisoned(2 * n * n)?];
-    let map = |matrix: &Buffer, tile| {
-        TensorMap::new(
-            DevicePointer::<u16>::from_raw(matrix.address()),
-            [n, n],
-            tile,
-            Swizzle::Bytes128,
-        )
-    };
-    let maps = [
-        map(left, bf16_gemm::LOADED)?,
-        map(right, bf16_gemm::LOADED)?,
-        map(result, bf16_gemm::STORED)?,
-    ];
-    let (function, stream) = (module.get_function("bf16_gemm")?, &gpu.stream);
-    warpkiln::allow_dynamic_shared(&function, bf16_gemm::SHARED_BYTES)?;
-    let blocks = attribute(MultiprocessorCount)? / bf16_gemm::CLUSTER * bf16_gemm::CLUSTER;
-    let rust = || {
-        // SAFETY: the maps and the launch are as the kernel asks.
-        Ok(unsafe {
-            launch!(function<<<blocks, bf16_gemm::THREADS, bf16_gemm::SHARED_BYTES, stream>>>(maps[0], maps[1], maps[2], n as u32))
-        }?)
-    };
-    let check = || {
-        let c: Vec<bf16> = result.download()?;
+    let (kernel, cublas) =
+        (gpu.load("tuned")?.kernel::<bf16_gemm::Bf16GemmKernel>()?, Cublas::new(gpu)?);
+    let (left, right, result) =
+        (gpu.device.upload(&a)?, gpu.device.upload(&b)?, RefCell::new(gpu.poisoned(n * n)?));
+    let map = |matrix: &Buffer<bf16>, tile| matrix.tensor_map([n, n], tile, Swizzle::Bytes128);
+    let arguments = (
+        map(&left, bf16_gemm::LOADED)?,
+        map(&right, bf16_gemm::LOADED)?,
+        map(&result.borrow(), bf16_gemm::STORED)?,
+        n as u32,
+    );
+    let blocks = gpu.multiprocessors()? / bf16_gemm::CLUSTER * bf16_gemm::CLUSTER;
+    let launch = Launch::new(blocks, bf16_gemm::THREADS).shared_bytes(bf16_gemm::SHARED_BYTES);
+    // SAFETY: the maps and the launch are as the kernel asks.
+    let rust = || Ok(unsafe { kernel.launch_unsafe(launch, arguments) }?);
+    let check = |c: &[bf16]| {
         let at = |matrix: &[bf16], i: usize, j: usize| matrix[i * n + j].to_f32();
         // A result is about √n / 3, and keeps eight bits.
         expect_product(
             n,
-            [&|i, j| at(&a, i, j), &|i, j| at(&b, j, i), &|i, j| at(&c, i, j)],
+            [&|i, j| at(&a, i, j), &|i, j| at(&b, j, i), &|i, j| at(c, i, j)],
             (n as f64).sqrt() / 3.0 / 512.0,
         )
     };
-    compare(name, gpu, n, [&rust, &|| cublas.bf16_gemm(n, [left, right, result])], result, &check)
+    compare(
+        name,
+        gpu,
+        n,
+        [&rust, &|| cublas.bf16_gemm(n, [&left, &right, &result.borrow()])],
+        &result,
+        check,
+    )
 }
 
-fn compare(
+fn compare<T: DeviceData>(
     name: &'static str,
     gpu: &Gpu,
     n: usize,
     sides: [Work; 2],
-    result: &Buffer,
-    check: Work,
+    result: &RefCell<Buffer<T>>,
+    check: impl Fn(&[T]) -> Result<()>,
 ) -> Result<ProductRow> {
-    let poison = Buffer::poisoned(result.bytes())?;
-    for (side, maker) in sides.iter().zip(["Warpkiln", "cuBLAS"]) {
-        result.copy_from(&poison)?;
-        side()?;
-        gpu.stream.synchronize().context(maker)?;
-        check().context(maker)?;
-    }
+    check_each(&sides, &["Warpkiln", "cuBLAS"], result, check)?;
     let times = gpu.time(&sides, 2 * ROUNDS + 1)?;
     let rate = |side: usize| 2e-9 * (n as f64).powi(3) / times[side];
     Ok(ProductRow { name, warpkiln_tflops: rate(0), cublas_tflops: rate(1) })

@@ -1,27 +1,34 @@
 //! The twelve kernels' sizes, launches and right answers.
 
 use crate::{
-    case::{Argument, Argument::*, Case, Launch, picture, slice},
+    case::{Argument, Argument::*, Rivals, Sides, picture, slice},
     data::{expect_equal, expect_near, expect_product, floats, random},
-    gpu::{Buffer, attribute},
+    gpu::bytes,
+    report::KernelRow,
 };
 use anyhow::Result;
-use cuda_std::bytemuck::cast_slice;
+use bench_kernels::{collective::*, dense::*, sha256::Sha256Kernel, streaming::*};
+use cuda_std::{
+    DeviceData, Output2d,
+    bytemuck::{Pod, cast_slice},
+    glam::{UVec4, Vec4},
+    launcher::{SafeKernel, Signature},
+};
 use rayon::prelude::*;
 use sha2::{Digest, Sha256};
-use warpkiln::cust::device::DeviceAttribute::MultiprocessorCount;
+use warpkiln::Buffer;
 
-type Prepare = fn() -> Result<Case>;
+type Measure = fn(&Sides) -> Result<KernelRow>;
 
-pub const ALL: [(&str, Prepare); 12] = [
+pub const ALL: [(&str, Measure); 12] = [
     ("saxpy", saxpy),
     ("reduction", reduction),
     ("scan", scan),
     ("histogram", histogram),
     ("transpose", transpose),
     ("stencil", stencil),
-    ("naive SGEMM", || sgemm("naive_sgemm", [16, 16])),
-    ("tiled SGEMM", || sgemm("tiled_sgemm", [32, 32])),
+    ("naive SGEMM", |sides| sgemm::<NaiveSgemmKernel>(sides, 16)),
+    ("tiled SGEMM", |sides| sgemm::<TiledSgemmKernel>(sides, 32)),
     ("n-body", nbody),
     ("softmax", softmax),
     ("CSR SpMV", spmv),
@@ -32,165 +39,207 @@ pub const ALL: [(&str, Prepare); 12] = [
 const COUNT: usize = 1 << 26;
 const SIDE: usize = 1 << 13;
 
-fn launch(kernel: &'static str, blocks: usize, arguments: &[Vec<Argument>]) -> Launch {
-    Launch { kernel, grid: [blocks, 1], block: [256, 1], arguments: arguments.concat() }
-}
-
-fn case(
-    launch: Launch,
-    buffers: Vec<Buffer>,
-    result: Buffer,
-    check: impl Fn(&Buffer) -> Result<()> + 'static,
-) -> Case {
-    Case { launches: vec![launch], buffers, result, check: Box::new(check), result_crossings: None }
+fn in_blocks(kernel: &'static str, blocks: usize, arguments: &[Vec<Argument>]) -> Rivals {
+    Rivals { kernel, grid: (blocks as u32, 1), block: (256, 1), arguments: arguments.concat() }
 }
 
 /// As many blocks of 256 as the GPU runs at once.
-fn full_grid() -> Result<usize> {
-    Ok(8 * attribute(MultiprocessorCount)? as usize)
+fn full_grid(sides: &Sides) -> Result<usize> {
+    Ok(8 * sides.gpu.multiprocessors()? as usize)
 }
 
-fn saxpy() -> Result<Case> {
-    let (a, x, y) = (1.5f32, floats(COUNT), floats(COUNT));
-    let (input, result) = (Buffer::new(&x)?, Buffer::new(&y)?);
-    let arguments = [
-        vec![Both(a.to_bits().into())],
-        slice(&input, 16),
-        slice(&result, 16),
-        vec![Twin(COUNT / 4)],
-    ];
-    let check = move |found: &Buffer| {
-        expect_near(&found.download()?, |i| (f64::from(a * x[i] + y[i]), 1e-6))
-    };
-    Ok(Case {
-        result_crossings: Some(2),
-        ..case(launch("saxpy", COUNT / 1024, &arguments), vec![input], result, check)
-    })
+/// For a kernel that is to be compared with a copy.
+fn moving(bytes: usize, row: KernelRow) -> KernelRow {
+    KernelRow { bytes_per_second: Some(1e3 * bytes as f64 / row.warpkiln_ms), ..row }
 }
 
-fn reduction() -> Result<Case> {
-    let values = floats(2 * COUNT);
-    let (input, result) = (Buffer::new(&values)?, Buffer::new(&[0f32])?);
-    let arguments = [slice(&input, 16), vec![Both(result.address()), Twin(values.len() / 4)]];
-    let total: f64 = values.par_iter().map(|&value| f64::from(value)).sum();
-    let check = move |found: &Buffer| expect_near(&found.download()?, |_| (total, 0.1));
-    Ok(Case {
-        result_crossings: Some(1),
-        ..case(launch("reduction", full_grid()?, &arguments), vec![input], result, check)
-    })
-}
-
-fn scan() -> Result<Case> {
-    let (mut values, blocks) = (random(COUNT, |random| random.u32(..32)), COUNT / 1024);
-    let (input, result) = (Buffer::new(&values)?, Buffer::poisoned(4 * COUNT)?);
-    let (totals, offsets) = (Buffer::poisoned(4 * blocks)?, Buffer::poisoned(4 * blocks)?);
-    let middle =
-        launch("scan_offsets", 1, &[slice(&totals, 4), slice(&offsets, 4), vec![Twin(blocks)]]);
-    let launches = vec![
-        launch("scan_totals", blocks, &[slice(&input, 16), slice(&totals, 4)]),
-        Launch { block: [1024, 1], ..middle },
-        launch("scan", blocks, &[slice(&input, 16), slice(&offsets, 4), slice(&result, 16)]),
-    ];
-    (1..COUNT).for_each(|i| values[i] += values[i - 1]);
-    let check = Box::new(move |found: &Buffer| expect_equal(&found.download()?, &values));
-    Ok(Case {
-        launches,
-        buffers: vec![input, totals, offsets],
-        result,
-        check,
-        result_crossings: None,
-    })
-}
-
-fn histogram() -> Result<Case> {
-    let (words, mut counts) = (random(COUNT, |random| random.u32(..)), [0u32; 256]);
-    let (input, result) = (Buffer::new(&words)?, Buffer::new(&counts)?);
-    let arguments = [slice(&input, 4), slice(&result, 4), vec![Twin(COUNT)]];
-    cast_slice::<_, u8>(&words).iter().for_each(|&byte| counts[usize::from(byte)] += 1);
-    let check = move |found: &Buffer| expect_equal(&found.download()?, &counts);
-    Ok(case(launch("histogram", full_grid()?, &arguments), vec![input], result, check))
-}
-
-/// For a kernel that makes one picture from another, with a thread for every element of `lanes` floats.
-fn of_picture(
-    kernel: &'static str,
-    values: &[f32],
-    lanes: usize,
-    block: [u32; 2],
-) -> Result<(Launch, Vec<Buffer>, Buffer)> {
-    let (input, result, width) = (Buffer::new(values)?, Buffer::poisoned(4 * COUNT)?, SIDE / lanes);
+fn saxpy(sides: &Sides) -> Result<KernelRow> {
+    let (kernel, a, x, y) =
+        (sides.warpkiln.kernel::<SaxpyKernel>()?, 1.5f32, floats(COUNT), floats(COUNT));
+    let (input, result) = (sides.gpu.upload_as::<Vec4>(&x)?, sides.gpu.upload_as(&y)?);
     let arguments =
-        [slice(&input, 4 * lanes), picture(&result, width, SIDE), vec![Twin(width), Twin(SIDE)]]
-            .concat();
-    let grid = [width / block[0] as usize, SIDE / block[1] as usize];
-    Ok((Launch { kernel, grid, block, arguments }, vec![input], result))
+        [vec![Both(a.to_bits().into())], slice(&input), slice(&result), vec![Twin(COUNT / 4)]];
+    let rivals = in_blocks("saxpy", COUNT / 1024, &arguments);
+    let check = |found: &[f32]| expect_near(found, |i| (f64::from(a * x[i] + y[i]), 1e-6));
+    let row = sides.measure(
+        result,
+        |y| kernel.launch(rivals.shape(), (a, &input, y)),
+        &[&rivals],
+        check,
+    )?;
+    Ok(moving(3 * bytes(&input), row))
 }
 
-fn transpose() -> Result<Case> {
-    let values = floats(COUNT);
-    let (launch, buffers, result) = of_picture("transpose", &values, 4, [8, 32])?;
-    let expected = move |i: usize| (f64::from(values[i % SIDE * SIDE + i / SIDE]), 0.0);
-    Ok(case(launch, buffers, result, move |found| expect_near(&found.download()?, &expected)))
+fn reduction(sides: &Sides) -> Result<KernelRow> {
+    let (kernel, values) = (sides.warpkiln.kernel::<ReductionKernel>()?, floats(2 * COUNT));
+    let (input, result) =
+        (sides.gpu.upload_as::<Vec4>(&values)?, sides.gpu.device.upload(&[0f32])?);
+    let rivals = in_blocks(
+        "reduction",
+        full_grid(sides)?,
+        &[slice(&input), vec![Both(result.address()), Twin(input.len())]],
+    );
+    let total: f64 = values.par_iter().map(|&value| f64::from(value)).sum();
+    let check = |found: &[f32]| expect_near(found, |_| (total, 0.1));
+    let row = sides.measure(
+        result,
+        |sum| kernel.launch(rivals.shape(), (&input, sum)),
+        &[&rivals],
+        check,
+    )?;
+    Ok(moving(bytes(&input), row))
 }
 
-fn stencil() -> Result<Case> {
+fn scan(sides: &Sides) -> Result<KernelRow> {
+    let (Sides { gpu, warpkiln, .. }, blocks) = (sides, COUNT / 1024);
+    let kernels = (
+        warpkiln.kernel::<ScanTotalsKernel>()?,
+        warpkiln.kernel::<ScanOffsetsKernel>()?,
+        warpkiln.kernel::<ScanKernel>()?,
+    );
+    let mut values = random(COUNT, |random| random.u32(..32));
+    let (input, result) = (gpu.upload_as::<UVec4>(&values)?, gpu.poisoned(COUNT / 4)?);
+    // Each side has its own, so that none can pass on another's work.
+    let scratch = || anyhow::Ok((gpu.poisoned::<u32>(blocks)?, gpu.poisoned::<u32>(blocks)?));
+    let ((totals, offsets), own) = (scratch()?, std::cell::RefCell::new(scratch()?));
+    let first = in_blocks("scan_totals", blocks, &[slice(&input), slice(&totals)]);
+    let middle = Rivals {
+        block: (1024, 1),
+        ..in_blocks("scan_offsets", 1, &[slice(&totals), slice(&offsets), vec![Twin(blocks)]])
+    };
+    let last = in_blocks("scan", blocks, &[slice(&input), slice(&offsets), slice(&result)]);
+    let launch = |sums: &mut Buffer<UVec4>| {
+        let (totals, offsets) = &mut *own.borrow_mut();
+        kernels.0.launch(first.shape(), (&input, &mut *totals))?;
+        kernels.1.launch(middle.shape(), (&*totals, &mut *offsets))?;
+        kernels.2.launch(last.shape(), (&input, &*offsets, sums))
+    };
+    (1..COUNT).for_each(|i| values[i] += values[i - 1]);
+    sides.measure(result, launch, &[&first, &middle, &last], |found| expect_equal(found, &values))
+}
+
+fn histogram(sides: &Sides) -> Result<KernelRow> {
+    let (kernel, device) = (sides.warpkiln.kernel::<HistogramKernel>()?, &sides.gpu.device);
+    let (words, mut counts) = (random(COUNT, |random| random.u32(..)), [0u32; 256]);
+    let (input, result) = (device.upload(&words)?, device.upload(&counts)?);
+    let rivals = in_blocks(
+        "histogram",
+        full_grid(sides)?,
+        &[slice(&input), slice(&result), vec![Twin(COUNT)]],
+    );
+    cast_slice::<_, u8>(&words).iter().for_each(|&byte| counts[usize::from(byte)] += 1);
+    sides.measure(
+        result,
+        |bins| kernel.launch(rivals.shape(), (&input, bins)),
+        &[&rivals],
+        |found| expect_equal(found, &counts),
+    )
+}
+
+/// For a kernel that makes one square of floats from another, in elements of the type `T`.
+fn of_picture<K, T>(
+    sides: &Sides,
+    (values, result): (&[f32], Buffer<T>),
+    (grid, block): ((usize, usize), (u32, u32)),
+    expected: impl Fn(usize) -> (f64, f64) + Sync,
+) -> Result<KernelRow>
+where
+    K: Signature<fn(&[T], Output2d<T>)> + SafeKernel,
+    T: DeviceData + Pod,
+{
+    let (kernel, input, width) =
+        (sides.warpkiln.kernel::<K>()?, sides.gpu.upload_as::<T>(values)?, result.len() / SIDE);
+    let arguments =
+        [slice(&input), picture(&result, width), vec![Twin(width), Twin(SIDE)]].concat();
+    let rivals = Rivals { kernel: K::NAME, grid: (grid.0 as u32, grid.1 as u32), block, arguments };
+    let launch = |out: &mut Buffer<T>| kernel.launch(rivals.shape(), (&input, out.rows(width)));
+    sides.measure(result, launch, &[&rivals], |found| expect_near(found, &expected))
+}
+
+fn transpose(sides: &Sides) -> Result<KernelRow> {
+    let (values, result) = (floats(COUNT), sides.gpu.poisoned(COUNT / 4)?);
+    let expected = |i: usize| (f64::from(values[i % SIDE * SIDE + i / SIDE]), 0.0);
+    of_picture::<TransposeKernel, Vec4>(
+        sides,
+        (&values, result),
+        ((SIDE / 32, SIDE / 32), (8, 32)),
+        expected,
+    )
+}
+
+fn stencil(sides: &Sides) -> Result<KernelRow> {
     let values = floats(COUNT);
-    let (launch, buffers, result) = of_picture("stencil", &values, 1, [32, 8])?;
     // The edge keeps what it had.
-    result.copy_from(&buffers[0])?;
-    let expected =
-        move |i: usize| match [i % SIDE, i / SIDE].iter().all(|at| (1..SIDE - 1).contains(at)) {
-            true => (
-                0.2 * [i, i - 1, i + 1, i - SIDE, i + SIDE]
-                    .map(|i| f64::from(values[i]))
-                    .iter()
-                    .sum::<f64>(),
-                1e-6,
-            ),
-            false => (f64::from(values[i]), 0.0),
-        };
-    Ok(case(launch, buffers, result, move |found| expect_near(&found.download()?, &expected)))
+    let result = sides.gpu.device.upload(&values)?;
+    let expected = |i: usize| match [i % SIDE, i / SIDE].iter().all(|at| (1..SIDE - 1).contains(at))
+    {
+        true => (
+            0.2 * [i, i - 1, i + 1, i - SIDE, i + SIDE]
+                .map(|i| f64::from(values[i]))
+                .iter()
+                .sum::<f64>(),
+            1e-6,
+        ),
+        false => (f64::from(values[i]), 0.0),
+    };
+    of_picture::<StencilKernel, f32>(
+        sides,
+        (&values, result),
+        ((SIDE / 32, SIDE / 8), (32, 8)),
+        expected,
+    )
 }
 
-fn softmax() -> Result<Case> {
-    let values = random(COUNT, |random| 8.0 * random.f32());
-    let (launch, buffers, result) = of_picture("softmax", &values, 1, [256, 1])?;
+fn softmax(sides: &Sides) -> Result<KernelRow> {
+    let (values, result) = (random(COUNT, |random| 8.0 * random.f32()), sides.gpu.poisoned(COUNT)?);
     let sums: Vec<f64> =
         values.par_chunks(SIDE).map(|row| row.iter().map(|&x| f64::from(x).exp()).sum()).collect();
-    let expected = move |i: usize| {
+    let expected = |i: usize| {
         let right = f64::from(values[i]).exp() / sums[i / SIDE];
         (right, 1e-5 * right)
     };
-    Ok(case(Launch { grid: [1, SIDE], ..launch }, buffers, result, move |found| {
-        expect_near(&found.download()?, &expected)
-    }))
+    of_picture::<SoftmaxKernel, f32>(sides, (&values, result), ((1, SIDE), (256, 1)), expected)
 }
 
-fn sgemm(kernel: &'static str, block: [u32; 2]) -> Result<Case> {
+fn sgemm<K>(sides: &Sides, side: u32) -> Result<KernelRow>
+where
+    K: Signature<fn(&[f32], &[f32], Output2d<f32>)> + SafeKernel,
+{
     const N: usize = 4096;
-    let (a, b) = (floats(N * N), floats(N * N));
-    let (left, right, result) = (Buffer::new(&a)?, Buffer::new(&b)?, Buffer::poisoned(4 * N * N)?);
-    let arguments =
-        [slice(&left, 4), slice(&right, 4), picture(&result, N, N), vec![Twin(N)]].concat();
-    let check = move |found: &Buffer| {
-        let c: Vec<f32> = found.download()?;
+    let (kernel, gpu, a, b) =
+        (sides.warpkiln.kernel::<K>()?, sides.gpu, floats(N * N), floats(N * N));
+    let (left, right, result) =
+        (gpu.device.upload(&a)?, gpu.device.upload(&b)?, gpu.poisoned(N * N)?);
+    let arguments = [slice(&left), slice(&right), picture(&result, N), vec![Twin(N)]].concat();
+    let rivals = Rivals {
+        kernel: K::NAME,
+        grid: (N as u32 / side, N as u32 / side),
+        block: (side, side),
+        arguments,
+    };
+    let check = |c: &[f32]| {
         expect_product(N, [&|i, j| a[i * N + j], &|i, j| b[i * N + j], &|i, j| c[i * N + j]], 1e-4)
     };
-    let launch = Launch { kernel, grid: block.map(|side| N / side as usize), block, arguments };
-    Ok(case(launch, vec![left, right], result, check))
+    sides.measure(
+        result,
+        |c| kernel.launch(rivals.shape(), (&left, &right, c.rows(N))),
+        &[&rivals],
+        check,
+    )
 }
 
-fn nbody() -> Result<Case> {
+fn nbody(sides: &Sides) -> Result<KernelRow> {
     const N: usize = 1 << 17;
-    let bodies = random(N, |random| [(); 4].map(|()| random.f32()));
-    let (input, result) = (Buffer::new(&bodies)?, Buffer::poisoned(16 * N)?);
-    let arguments = [slice(&input, 16), slice(&result, 16), vec![Twin(N)]];
+    let (kernel, bodies) = (
+        sides.warpkiln.kernel::<NbodyKernel>()?,
+        random(N, |random| [(); 4].map(|()| random.f32())),
+    );
+    let (input, result) = (sides.gpu.upload_as::<Vec4>(&bodies)?, sides.gpu.poisoned(N)?);
+    let rivals = in_blocks("nbody", N / 256, &[slice(&input), slice(&result), vec![Twin(N)]]);
     let expected: Vec<_> =
         bodies.par_chunks(8).flat_map_iter(|eight| pulls(eight, &bodies)).collect();
-    let check = move |found: &Buffer| {
-        expect_near(&found.download()?, |i| (expected[i].into(), 1e-4 * N as f64))
-    };
-    Ok(case(launch("nbody", N / 256, &arguments), vec![input], result, check))
+    let check = |found: &[f32]| expect_near(found, |i| (expected[i].into(), 1e-4 * N as f64));
+    sides.measure(result, |out| kernel.launch(rivals.shape(), (&input, out)), &[&rivals], check)
 }
 
 /// The accelerations of eight bodies at once, which the host's compiler can vectorise.
@@ -211,7 +260,7 @@ fn pulls(eight: &[[f32; 4]], bodies: &[[f32; 4]]) -> impl Iterator<Item = f32> +
 }
 
 /// Rows of 1 to 31 entries, which lie within a band.
-fn spmv() -> Result<Case> {
+fn spmv(sides: &Sides) -> Result<KernelRow> {
     const ROWS: usize = 1 << 21;
     const BAND: usize = 1 << 14;
     let mut starts = random(ROWS + 1, |random| random.u32(1..32));
@@ -225,26 +274,32 @@ fn spmv() -> Result<Case> {
         own.sort_unstable();
     }
     let (values, x) = (floats(columns.len()), floats(ROWS));
-    let buffers = vec![
-        Buffer::new(&starts)?,
-        Buffer::new(&columns)?,
-        Buffer::new(&values)?,
-        Buffer::new(&x)?,
-    ];
-    let result = Buffer::poisoned(4 * ROWS)?;
-    let mut arguments: Vec<_> =
-        buffers.iter().chain([&result]).map(|buffer| slice(buffer, 4)).collect();
-    arguments.push(vec![Twin(ROWS)]);
-    let expected = move |row| {
+    let (kernel, device, result) =
+        (sides.warpkiln.kernel::<SpmvKernel>()?, &sides.gpu.device, sides.gpu.poisoned(ROWS)?);
+    let (a, b, c, d) = (
+        device.upload(&starts)?,
+        device.upload(&columns)?,
+        device.upload(&values)?,
+        device.upload(&x)?,
+    );
+    let rivals = in_blocks(
+        "spmv",
+        ROWS / 256,
+        &[slice(&a), slice(&b), slice(&c), slice(&d), slice(&result), vec![Twin(ROWS)]],
+    );
+    let expected = |row| {
         (entries(&starts, row).map(|k| f64::from(values[k] * x[columns[k] as usize])).sum(), 1e-5)
     };
-    Ok(case(launch("spmv", ROWS / 256, &arguments), buffers, result, move |found| {
-        expect_near(&found.download()?, &expected)
-    }))
+    sides.measure(
+        result,
+        |y| kernel.launch(rivals.shape(), (&a, &b, &c, &d, y)),
+        &[&rivals],
+        |found| expect_near(found, expected),
+    )
 }
 
 /// Messages of 247 bytes, which their padding brings to four blocks.
-fn sha256() -> Result<Case> {
+fn sha256(sides: &Sides) -> Result<KernelRow> {
     const WORDS: usize = 64;
     const BYTES: usize = 4 * WORDS - 9;
     let mut padded = random(4 * COUNT, |random| random.u8(..));
@@ -255,10 +310,17 @@ fn sha256() -> Result<Case> {
         std::array::from_fn(|i| u32::from_be_bytes(digest.as_chunks().0[i]))
     };
     let digests: Vec<[u32; 8]> = padded.par_chunks_mut(4 * WORDS).map(pad_and_hash).collect();
-    let (input, result, count) =
-        (Buffer::new(&padded)?, Buffer::poisoned(32 * digests.len())?, digests.len());
-    let arguments =
-        [slice(&input, 4), vec![Rust(WORDS)], slice(&result, 32), vec![Twin(WORDS), Twin(count)]];
-    let check = move |found: &Buffer| expect_equal(&found.download()?, &digests);
-    Ok(case(launch("sha256", count / 256, &arguments), vec![input], result, check))
+    let (kernel, count) = (sides.warpkiln.kernel::<Sha256Kernel>()?, digests.len());
+    let (input, result) = (sides.gpu.upload_as::<u32>(&padded)?, sides.gpu.poisoned(count)?);
+    let rivals = in_blocks(
+        "sha256",
+        count / 256,
+        &[slice(&input), vec![Stock(WORDS)], slice(&result), vec![Twin(WORDS), Twin(count)]],
+    );
+    sides.measure(
+        result,
+        |out| kernel.launch(rivals.shape(), (&input, WORDS, out)),
+        &[&rivals],
+        |found| expect_equal(found, &digests),
+    )
 }

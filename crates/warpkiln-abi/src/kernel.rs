@@ -169,3 +169,18 @@ fn a_descriptor_reads_back_only_in_its_own_version() {
     words[0] += 1;
     assert!(parse(&words).is_none());
 }
+
+/// The sizes of one launch.
+#[derive(Clone, Copy)]
+pub struct Shape {
+    /// In blocks.
+    pub grid: [u32; 3],
+    /// In threads.
+    pub block: [u32; 3],
+    /// In blocks. All ones for a launch without clusters.
+    pub cluster: [u32; 3],
+    /// Each block's dynamic shared memory.
+    pub shared_bytes: u32,
+    /// Whether all blocks run at once.
+    pub is_cooperative: bool,
+}

@@ -1,40 +1,34 @@
 //! Warpkiln's back end: rustc's LLVM bitcode in, PTX from libnvvm out.
 //!
 //! Describe the work as a [`Job`] and call [`Job::run`], which does it in a child process.
-//! `pipeline.rs` lists the stages.
+//! `pipeline/passes.rs` lists everything that is done to a module, in order.
+
+// Each group uses only the groups above it. No stage uses another.
+
+mod job;
+mod llvm;
 
 mod analysis;
-mod call_graph;
-mod contents;
-mod diagnostic;
-mod error;
-mod expansion;
-mod flow;
-mod inlining;
-mod job;
-mod launch;
+mod nvptx;
+mod tools;
+mod transform;
+
 mod legalise;
-mod libdevice;
 mod link;
-mod llvm;
 mod lower;
-mod nvvm;
-mod occupancy;
 mod optimise;
-mod pipeline;
 mod print;
 mod ptx;
-mod ptxas;
-mod reach;
-mod symbol;
-mod usage;
 mod validate;
+
+mod pipeline;
 mod worker;
 
-pub use contents::{Contents, Item};
-pub use error::Error;
-pub use job::{Job, Options, Stage, TIME_LIMIT_SETTING};
-pub use usage::Usage;
+pub use job::{
+    Contents, Diagnostic, Error, Item, Job, Options, Progress, Stage, TIME_LIMIT_SETTING,
+    diagnostic,
+};
+pub use pipeline::{Pass, passes};
 
 /// Changes whenever the back end's source does.
 pub const SOURCE_HASH: &str = env!("WARPKILN_BACKEND_SOURCE_HASH");

@@ -1,9 +1,9 @@
 //! Joins what the kernels can reach of the archive's bitcode into one module.
 
 use crate::{
-    Error,
-    llvm::{Linkage, Module},
-    symbol,
+    job::Error,
+    llvm::{Linkage, Module, Type},
+    nvptx::symbol,
 };
 use object::read::archive::ArchiveFile;
 use std::collections::{HashMap, HashSet};
@@ -75,6 +75,20 @@ impl<'a> Archive<'a> {
         }
         for member in self.alloc.iter().chain(&self.core) {
             member.link_into(&mut module, |_| false)?;
+        }
+        Ok(module)
+    }
+
+    /// A module with these functions of compiler_builtins, for the same target as `user`.
+    pub fn builtins(&self, user: &Module, wanted: &[(String, Type)]) -> Result<Module, Error> {
+        let mut module = Module::empty_like(user);
+        for (name, ty) in wanted {
+            module.declare(name, *ty);
+        }
+        self.link_builtins(&mut module)?;
+        for global in module.definitions() {
+            let is_wanted = wanted.iter().any(|(name, _)| *name == global.name());
+            global.set_linkage(if is_wanted { Linkage::External } else { Linkage::Internal });
         }
         Ok(module)
     }

@@ -3,7 +3,10 @@
 //! The child is the running program itself, since nothing else of ours need be installed. A
 //! constructor takes it over before `main`, so none of the program's own code runs a second time.
 
-use crate::{Contents, Error, Job, Stage, TIME_LIMIT_SETTING, Usage, pipeline};
+use crate::{
+    job::{Contents, Error, Job, Progress, Stage, TIME_LIMIT_SETTING},
+    pipeline,
+};
 use serde::{Serialize, de::DeserializeOwned};
 use std::{
     env, fs,
@@ -20,7 +23,6 @@ use warpkiln_toolkit::IoContext;
 
 const FOLDER_VARIABLE: &str = "WARPKILN_INTERNAL_JOB";
 const JOB_FILE: &str = "job.json";
-const STAGES_FILE: &str = "stages.json";
 const OUTCOME_FILE: &str = "outcome.json";
 /// The worker's exit status after it has printed an error. LLVM's fatal errors exit with 1.
 const REPORTED: i32 = 74;
@@ -44,7 +46,7 @@ impl Job {
         let outcome = self.folder.join(OUTCOME_FILE);
         let _ = fs::remove_file(&outcome);
         save(&self.folder.join(JOB_FILE), self)?;
-        let _ = fs::remove_file(self.folder.join(STAGES_FILE));
+        Progress::clear(&self.folder);
 
         // Not `current_exe()`: the file may have been replaced since this program started.
         let program = Path::new("/proc/self/exe");
@@ -85,15 +87,15 @@ impl Job {
                 ));
             }
         }
-        let stage = self.current_stage();
+        let (stage, pass) = self.current_pass();
         let kept = match stage {
-            Stage::Start | Stage::Link => self.archive(),
+            Stage::Link => self.archive(),
             Stage::Libnvvm => self.nvvm_ir(),
             Stage::Check => self.ptx(),
             _ => self.bitcode(),
         };
         Err(match log {
-            Ok(log) => Error::Crashed { stage, status: status.to_string(), log, kept },
+            Ok(log) => Error::Crashed { stage, pass, status: status.to_string(), log, kept },
             Err(_) => Error::TimedOut { stage, seconds: limit.as_secs(), kept },
         })
     }
@@ -107,7 +109,7 @@ impl Job {
         loop {
             match log.recv_timeout(PROGRESS_INTERVAL.min(limit.saturating_sub(start.elapsed()))) {
                 Err(mpsc::RecvTimeoutError::Timeout) if start.elapsed() < limit => {
-                    let (stage, seconds) = (self.current_stage(), start.elapsed().as_secs());
+                    let (stage, seconds) = (self.current_pass().0, start.elapsed().as_secs());
                     _ = writeln!(
                         io::stderr(),
                         "warpkiln: still compiling after {seconds} s, in the `{stage}` stage"
@@ -118,22 +120,9 @@ impl Job {
         }
     }
 
-    fn current_stage(&self) -> Stage {
-        Usage::of_job_in(&self.folder).last().map_or(Stage::Start, |usage| usage.stage)
-    }
-
-    /// Leaves word for the parent, which cannot ask a process that has crashed.
-    pub(crate) fn enter(&self, stage: Stage) -> Result<(), Error> {
-        let mut stages = Usage::of_job_in(&self.folder);
-        stages.push(Usage::before(stage));
-        save(&self.folder.join(STAGES_FILE), &stages)
-    }
-}
-
-impl Usage {
-    /// An entry for each stage that the last job in `folder` began.
-    pub fn of_job_in(folder: &Path) -> Vec<Self> {
-        restore(&folder.join(STAGES_FILE)).unwrap_or_default()
+    fn current_pass(&self) -> (Stage, String) {
+        let latest = Progress::of_job_in(&self.folder).pop();
+        latest.map_or((Stage::Link, "link".into()), |progress| (progress.stage, progress.pass))
     }
 }
 

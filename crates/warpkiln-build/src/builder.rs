@@ -1,10 +1,9 @@
 use crate::{
-    CudaBuilderError, NvvmArch, Result, build_script,
-    device_cargo::DeviceCargo,
+    CudaBuilderError, NvvmArch, Result,
+    cargo::{build_script, device::DeviceCargo, watch::Inputs},
+    diagnose, embed,
     host::{self, Wishes},
-    image,
     module_cache::ModuleCache,
-    watch::Inputs,
 };
 use std::{
     collections::BTreeSet,
@@ -12,7 +11,7 @@ use std::{
     path::{Path, PathBuf},
     process::Command,
 };
-use warpkiln_backend::Options;
+use warpkiln_backend::{Options, diagnostic};
 use warpkiln_toolkit::{Compiler, Environment, IoContext, Toolkit, store};
 
 /// An intermediate file to write beside the PTX.
@@ -40,6 +39,7 @@ pub struct CudaBuilder {
     kernel_crate: PathBuf,
     copy_to: Option<PathBuf>,
     final_module_path: Option<PathBuf>,
+    dump_folder: Option<PathBuf>,
     emit: Vec<EmitOption>,
     arch: Option<NvvmArch>,
     release: Option<bool>,
@@ -59,6 +59,7 @@ impl CudaBuilder {
             kernel_crate: kernel_crate.as_ref().into(),
             copy_to: None,
             final_module_path: None,
+            dump_folder: None,
             emit: Vec::new(),
             arch: None,
             release: None,
@@ -219,6 +220,26 @@ impl CudaBuilder {
         self
     }
 
+    /// Skips these optimisations of Warpkiln's, or with `all` every one. `warpkiln passes` lists their names.
+    pub fn disable_passes(mut self, names: &[impl AsRef<str>]) -> Self {
+        self.options.disabled_passes.extend(names.iter().map(|name| name.as_ref().to_owned()));
+        self
+    }
+
+    /// Writes the module into `folder` as it is after each of these passes, or with `all` after every one. That is
+    /// done even if a later pass fails.
+    pub fn dump_after(mut self, names: &[impl AsRef<str>], folder: impl AsRef<Path>) -> Self {
+        self.options.dumped_passes.extend(names.iter().map(|name| name.as_ref().to_owned()));
+        self.dump_folder = Some(folder.as_ref().into());
+        self
+    }
+
+    /// Runs LLVM's verifier after every pass, to find the one that breaks a module. Off by default.
+    pub fn verify_each_pass(mut self, on: bool) -> Self {
+        self.options.verify_each_pass = on;
+        self
+    }
+
     /// In a build script: [builds](Self::build) the crate, for `warpkiln::include_kernels!` to embed.
     pub fn embed(self) -> Result<()> {
         self.embed_as("kernels")
@@ -251,7 +272,7 @@ impl CudaBuilder {
             || self.debug == DebugInfo::LineTables;
         let options = Options { arch: self.chosen_arch(&env)?, line_info, ..self.options };
         toolkit.check_arch(options.arch)?;
-        image::check_cubins(&toolkit, options.arch, &self.cubins)?;
+        embed::check_cubins(&toolkit, options.arch, &self.cubins)?;
         let compiler = Compiler::find(&env)?;
         let libllvm = compiler.libllvm(&env)?;
         let cargo = DeviceCargo::new(&env, &compiler, manifest, options.arch)?;
@@ -274,10 +295,24 @@ impl CudaBuilder {
         )?;
         let crates = cargo
             .build_archive(build.release, &build.arguments, &cache.job.archive(), &mut inputs)
-            .map_err(|error| build.blame_features(error))?;
-        let own = image::own_crates(&crates).filter_map(|member| member.manifest_path.parent());
+            .map_err(|failure| {
+                build.blame_features(diagnose::explain(
+                    failure,
+                    &cargo,
+                    build.release,
+                    &build.arguments,
+                ))
+            })?;
+        let own = embed::own_crates(&crates).filter_map(|member| member.manifest_path.parent());
         cache.job.own_packages = Vec::from_iter(own.map(PathBuf::from).collect::<BTreeSet<_>>());
-        let (cached, contents) = cache.compile().map_err(|error| match error {
+        let outcome = cache.compile();
+        if let Some(folder) = &self.dump_folder {
+            for dump in store::entries_named(&cache.job.dumps(), "") {
+                let copy = folder.join(dump.file_name().unwrap_or_default());
+                store::write(&copy, &fs::read(&dump).cannot("read", dump)?)?;
+            }
+        }
+        let (cached, contents) = outcome.map_err(|error| match error {
             CudaBuilderError::Backend(warpkiln_backend::Error::NoKernels) => {
                 CudaBuilderError::NoKernels(cargo.package.clone())
             }
@@ -285,8 +320,8 @@ impl CudaBuilder {
         })?;
 
         if let Some(folder) = embed_in {
-            let description = image::describe(&contents, &crates, &build.may_differ);
-            image::write(
+            let description = embed::describe(&contents, &crates, &build.may_differ);
+            embed::write(
                 folder,
                 &toolkit,
                 &cached,
@@ -305,7 +340,7 @@ impl CudaBuilder {
         for (from, to) in emitted.chain(final_module).chain([(cached, ptx.clone())]) {
             store::write(&to, &fs::read(&from).cannot("read", from)?)?;
         }
-        build_script::warn(&env, &contents.warnings.join("\n"));
+        build_script::warn(&env, &diagnostic::render(&contents.warnings));
         inputs.tell_cargo(&env, &cargo.target_folder)?;
         Ok(ptx)
     }

@@ -1,7 +1,7 @@
 use std::{fmt, io, path::PathBuf};
 use warpkiln_toolkit::settings;
 
-/// Why a build gave no PTX. It prints as a message with its cure, through `unwrap` too.
+/// Why a build gave no PTX. It prints as a message with a way to fix it, through `unwrap` too.
 #[derive(thiserror::Error)]
 #[non_exhaustive]
 #[allow(missing_docs, reason = "the messages say it")]

@@ -9,22 +9,22 @@
 
 #![warn(missing_docs)]
 
-mod archive;
-mod build_script;
-mod builder;
-mod cargo_arguments;
-mod crate_graph;
-mod device_cargo;
+// Each uses only those above it.
+
 mod error;
-mod failure;
-mod host;
-mod image;
-mod module_cache;
-mod needs_std;
-mod rustflags;
+
+mod symptoms;
+
 pub mod sysroot;
-mod unit_graph;
-mod watch;
+
+mod cargo;
+
+mod diagnose;
+mod embed;
+mod host;
+mod module_cache;
+
+mod builder;
 
 pub use builder::{CudaBuilder, DebugInfo, EmitOption};
 pub use error::CudaBuilderError;

@@ -1,6 +1,6 @@
 //! One folder for each crate and set of options, so that the back end runs only when its input changed.
 
-use crate::{Result, device_cargo::DeviceCargo, digest};
+use crate::{Result, cargo::device::DeviceCargo, digest};
 use std::{
     fs::{self, File},
     hash::Hash,

@@ -2,7 +2,7 @@
 //!
 //! `-Zbuild-std` would do it again for every project, and needs the registry.
 
-use crate::{CudaBuilderError, Result, digest, failure};
+use crate::{CudaBuilderError, Result, digest, symptoms};
 use std::{
     fs,
     path::{Path, PathBuf},
@@ -96,9 +96,9 @@ pub fn build(env: &Environment, compiler: &Compiler, folder: &Path) -> Result<()
         let ran = rustc.arg("-Zremap-cwd-prefix=.").output().cannot("run", &compiler.rustc)?;
         if !ran.status.success() {
             let log = String::from_utf8_lossy(&ran.stderr);
-            if failure::was_killed(ran.status) {
+            if symptoms::was_killed(ran.status) {
                 return Err(CudaBuilderError::Killed("rustc"));
-            } else if failure::says_disk_is_full(&log) {
+            } else if symptoms::says_disk_is_full(&log) {
                 // `folder` may be a staging folder, which is gone when this is read.
                 let cache = env.cache().ok().filter(|cache| folder.starts_with(cache));
                 let setting = if cache.is_some() { settings::CACHE } else { "the output" };

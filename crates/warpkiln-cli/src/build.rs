@@ -2,6 +2,8 @@ use cuda_builder::{CudaBuilder, NvvmArch};
 use std::{fs, path::PathBuf};
 use warpkiln_toolkit::{Environment, IoContext, Toolkit, store};
 
+const DEBUGGING: &str = "Debugging the compiler";
+
 #[derive(clap::Args)]
 #[command(
     after_help = "Example: warpkiln build --manifest-path kernels/Cargo.toml --arch sm_90 --out kernels.ptx"
@@ -68,6 +70,18 @@ pub struct Options {
     /// Put read-only statics in constant memory, as many as fit
     #[arg(long)]
     constant_memory: bool,
+    /// Skip an optimisation that `warpkiln passes` lists, or `all`
+    #[arg(long, value_name = "PASS", value_delimiter = ',', help_heading = DEBUGGING)]
+    disable_pass: Vec<String>,
+    /// Write the module as it is after a pass, or after `all`
+    #[arg(long, value_name = "PASS", value_delimiter = ',', help_heading = DEBUGGING)]
+    dump_after: Vec<String>,
+    /// Where those files go
+    #[arg(long, value_name = "FOLDER", default_value = "passes", help_heading = DEBUGGING)]
+    dump_to: PathBuf,
+    /// Run LLVM's verifier after every pass
+    #[arg(long, help_heading = DEBUGGING)]
+    verify_each_pass: bool,
     /// Arguments for cargo, such as --features or --locked
     #[arg(last = true, value_name = "CARGO_ARGS")]
     cargo: Vec<String>,
@@ -87,6 +101,9 @@ impl Options {
             .override_libm(self.override_libm)
             .panic_messages(!self.trap_only)
             .use_constant_memory_space(self.constant_memory)
+            .disable_passes(&self.disable_pass)
+            .dump_after(&self.dump_after, &self.dump_to)
+            .verify_each_pass(self.verify_each_pass)
             .build_args(&self.cargo);
         if let Some(bytes) = self.stack_size {
             builder = builder.stack_size(bytes);

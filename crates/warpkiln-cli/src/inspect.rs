@@ -2,6 +2,7 @@ use crate::{build::Options, print_all};
 use anyhow::{Context, Result, ensure};
 use cuda_builder::NvvmArch;
 use std::{fs, path::Path, process::Command};
+use warpkiln_ptx::Ptx;
 use warpkiln_toolkit::{Environment, IoContext, Resources, Toolkit, store};
 
 #[derive(clap::Args)]
@@ -45,9 +46,10 @@ pub fn run(env: &Environment, Arguments { show, kernel, gpu, options }: Argument
         arch.sm_name()
     );
     let file = builder.final_module_path(&nvvm_ir).build()?;
-    let ptx = fs::read_to_string(&file).cannot("read", &file)?;
-    let names: Vec<_> =
-        ptx.split(".entry ").skip(1).filter_map(|entry| entry.split('(').next()).collect();
+    let text = fs::read_to_string(&file).cannot("read", &file)?;
+    let mut kernels = Ptx::parse(&text).functions;
+    kernels.retain(|function| function.is_kernel);
+    let names: Vec<_> = kernels.iter().map(|kernel| kernel.name).collect();
     if let Some(name) = &kernel {
         ensure!(
             names.contains(&&**name),
@@ -76,7 +78,10 @@ pub fn run(env: &Environment, Arguments { show, kernel, gpu, options }: Argument
                 .collect(),
             gpu,
         ),
-        Show::Ptx => part(ptx.clone(), |name| format!(".entry {name}("), "\n}\n"),
+        Show::Ptx => match kernels.iter().find(|each| Some(each.name) == kernel.as_deref()) {
+            Some(kernel) => format!("{kernel}\n"),
+            None => text.clone(),
+        },
         Show::NvvmIr => part(
             fs::read_to_string(&nvvm_ir).cannot("read", nvvm_ir)?,
             |name| format!("define void @{name}("),

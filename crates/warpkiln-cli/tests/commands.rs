@@ -1,10 +1,8 @@
 //! `new`, `inspect`, the help and the completions.
 
-mod common;
-
-use common::{Project, cargo_in, fails_saying, repository, succeeds, warpkiln};
 use regex::Regex;
 use std::{fs, path::Path, process::Command};
+use test_support::{Project, cargo_in, fails_saying, repository, succeeds, warpkiln};
 
 fn in_project(project: &Project, arguments: &[&str]) -> Command {
     let mut command = warpkiln();
@@ -30,7 +28,8 @@ fn files_below(folder: &Path, prefix: &str) -> Vec<String> {
 fn a_new_project_is_the_template_and_works_as_it_comes() {
     let project = Project::empty();
     succeeds(&mut in_project(&project, &["new", "my work/hello-gpu"]));
-    let (folder, template) = (project.path("my work/hello-gpu"), repository().join("nix/template"));
+    let (folder, template) =
+        (project.path("my work/hello-gpu"), repository().join("templates/default"));
     assert_eq!(files_below(&folder, ""), files_below(&template, ""));
 
     let cargo = |arguments: &[&str]| {
@@ -117,7 +116,7 @@ fn inspect_shows_resources_and_code() {
         &["sm_80 cannot run code for sm_90"],
     );
     if which::which("nvdisasm").is_ok()
-        || common::toolkit().ptxas.with_file_name("nvdisasm").exists()
+        || test_support::toolkit().ptxas.with_file_name("nvdisasm").exists()
     {
         let code = succeeds(&mut inspect(&["--kernel", "small", "--show", "sass"]));
         assert!(

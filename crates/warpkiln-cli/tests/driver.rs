@@ -1,8 +1,5 @@
 //! `doctor`, `exec` and `gpu-check`, against the real dynamic loader, with small drivers and programs.
 
-mod common;
-
-use common::{Project, fails_saying, succeeds, warpkiln};
 use serde_json::Value;
 use std::{
     fs,
@@ -10,6 +7,7 @@ use std::{
     path::PathBuf,
     process::Command,
 };
+use test_support::{Project, fails_saying, succeeds, warpkiln};
 
 const STUB: &str =
     "int cuInit(void) { return 34; } int cuDriverGetVersion(int *version) { return 34; }";

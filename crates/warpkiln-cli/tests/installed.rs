@@ -1,9 +1,7 @@
 //! The program as `cargo install` leaves it, away from this checkout.
 
-mod common;
-
-use common::{Project, repository, succeeds, target_folder};
 use std::{fs, path::Path, process::Command};
+use test_support::{Project, repository, succeeds, target_folder};
 use warpkiln_toolkit::store;
 
 fn run(program: impl AsRef<Path>, folder: &Path, arguments: &[&str]) -> String {

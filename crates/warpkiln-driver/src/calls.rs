@@ -44,15 +44,20 @@ pub struct Gpu {
     pub capability: (u32, u32),
 }
 
-/// Calls the named function, giving each argument's C type. The result is its status.
+/// Calls the driver's function at an address, giving each argument's C type, and returns its status. It is `unsafe`,
+/// as that function is.
+#[macro_export]
+macro_rules! call_at {
+    ($address:expr, ($($argument:expr => $ty:ty),*)) => {
+        ::std::mem::transmute::<*mut ::std::ffi::c_void, unsafe extern "C" fn($($ty),*) -> u32>($address)($($argument),*)
+    };
+}
+
 macro_rules! status {
-    ($driver:expr, $name:ident($($argument:expr => $ty:ty),*)) => {
+    ($driver:expr, $name:ident $arguments:tt) => {
         match $driver.symbol(stringify!($name)) {
-            Some(address) => {
-                // SAFETY: each use states the signature in cuda.h, and passes pointers that are
-                // valid for the call.
-                unsafe { std::mem::transmute::<*mut c_void, unsafe extern "C" fn($($ty),*) -> u32>(address.as_ptr())($($argument),*) }
-            }
+            // SAFETY: each use states the signature in cuda.h, and passes pointers that are valid for the call.
+            Some(address) => unsafe { call_at!(address.as_ptr(), $arguments) },
             None => NOT_SUPPORTED,
         }
     };

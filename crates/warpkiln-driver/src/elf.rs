@@ -1,17 +1,17 @@
 //! What a program or a library tells the dynamic loader.
 
-use object::{Object, ObjectSection, ReadCache};
+use object::{
+    Endianness, ReadCache,
+    elf::{DT_NEEDED, DT_RPATH, DT_RUNPATH},
+    read::elf::{ElfFile64, ProgramHeader},
+};
 use std::{
     env,
-    ffi::{CStr, OsStr},
+    ffi::OsStr,
     fs::File,
     os::unix::ffi::OsStrExt,
     path::{Path, PathBuf},
 };
-
-const DT_NEEDED: u64 = 1;
-const DT_RPATH: u64 = 15;
-const DT_RUNPATH: u64 = 29;
 
 #[derive(Clone, Default)]
 pub struct Dynamic {
@@ -27,28 +27,16 @@ impl Dynamic {
     /// `None` unless the file is 64-bit ELF.
     pub fn read(path: &Path) -> Option<Self> {
         let data = ReadCache::new(path.is_file().then(|| File::open(path))?.ok()?);
-        let file = object::File::parse(&data).ok().filter(Object::is_64)?;
-        let section = |name| {
-            file.section_by_name(name).and_then(|section| section.data().ok()).unwrap_or_default()
+        let file = ElfFile64::<Endianness, _>::parse(&data).ok()?;
+        let (endian, text) = (file.endian(), |bytes| OsStr::from_bytes(bytes).to_owned());
+        let table = file.elf_section_table().dynamic_table(endian, &data).ok()?;
+        let values = |tag| {
+            let entries = table.iter().filter(|entry| entry.tag == tag);
+            entries.filter_map(|entry| table.string(entry).ok().map(text)).collect::<Vec<_>>()
         };
-        let text = |bytes: &[u8]| {
-            Some(OsStr::from_bytes(CStr::from_bytes_until_nul(bytes).ok()?.to_bytes()).to_owned())
-        };
-        let strings = section(".dynstr");
-        let values = |wanted| {
-            let entries = section(".dynamic")
-                .as_chunks::<8>()
-                .0
-                .as_chunks()
-                .0
-                .iter()
-                .map(|pair: &[_; 2]| pair.map(u64::from_ne_bytes));
-            entries
-                .filter(|[tag, _]| *tag == wanted)
-                .filter_map(|[_, offset]| text(strings.get(offset as usize..)?))
-                .collect::<Vec<_>>()
-        };
-        let interpreter = text(section(".interp")).map(PathBuf::from);
+        let mut segments = file.elf_program_headers().iter();
+        let interpreter = segments.find_map(|segment| segment.interpreter(endian, &data).ok()?);
+        let interpreter = interpreter.map(text).map(PathBuf::from);
         // For a program the kernel resolves links; a library's origin is where it was found.
         let located = if interpreter.is_some() { path.canonicalize().ok()? } else { path.into() };
         let origin = located.parent()?.to_string_lossy();

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 #[non_exhaustive]
 pub enum Error {
     /// No place had one.
-    #[error("found no NVIDIA driver (libcuda.so.1)\n{}help: {}", describe(candidates), cure(candidates, *gpu_present))]
+    #[error("found no NVIDIA driver (libcuda.so.1)\n{}help: {}", describe(candidates), remedy(candidates, *gpu_present))]
     NotFound {
         /// Every place that was tried.
         candidates: Vec<Candidate>,
@@ -55,7 +55,7 @@ fn describe(candidates: &[Candidate]) -> String {
     text + &format!("  - there is none in ld.so.cache or in {}\n", folders.join(", "))
 }
 
-fn cure(candidates: &[Candidate], gpu_present: bool) -> String {
+fn remedy(candidates: &[Candidate], gpu_present: bool) -> String {
     if gpu_present {
         return format!(
             "/dev/nvidiactl is here, so only the driver's library is missing; install it, show it to this \

@@ -36,16 +36,6 @@ pub fn cuda_for_ptx((major, minor): (u32, u32)) -> (u32, u32) {
     (major + 4, if major == 8 && minor >= 6 { minor + 1 } else { minor })
 }
 
-/// What a PTX module's `.version` directive says.
-pub fn ptx_version(ptx: &str) -> Option<(u32, u32)> {
-    let (major, minor) = ptx
-        .lines()
-        .find_map(|line| line.trim().strip_prefix(".version"))?
-        .trim()
-        .split_once('.')?;
-    Some((major.parse().ok()?, minor.parse().ok()?))
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -63,6 +53,5 @@ mod tests {
             assert_eq!((newest_ptx(cuda), cuda_for_ptx(ptx)), (ptx, cuda));
         }
         assert_eq!(newest_ptx((12, 6)), (8, 5));
-        assert_eq!(ptx_version("// .version 1.0\r\n.version 9.3\r\n"), Some((9, 3)));
     }
 }

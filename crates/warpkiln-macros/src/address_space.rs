@@ -22,7 +22,7 @@ pub fn expand(arguments: TokenStream, item: TokenStream) -> Result<TokenStream> 
             const _: () = {
                 extern "C" fn __warpkiln_list() {
                     // SAFETY: it is a whole static in a writable section.
-                    unsafe { ::cuda_std::cpu::list_static::<#ty>(#is_local, &raw const #name) }
+                    unsafe { ::cuda_std::executor::list_static::<#ty>(#is_local, &raw const #name) }
                 }
 
                 #[used]

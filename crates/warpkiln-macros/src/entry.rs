@@ -89,7 +89,7 @@ impl Entry<'_> {
                     const KEY: &'static str = #key;
                     const PACKAGE: &'static str = #package;
                     const FEATURES: &'static [&'static str] = &[#(#features),*];
-                    const STATICS: ::cuda_std::cpu::Statics = #statics;
+                    const STATICS: ::cuda_std::executor::Statics = #statics;
                     const BOUNDS: ::cuda_std::kernel_abi::Bounds = __WARPKILN_BOUNDS;
                 }
 

@@ -73,8 +73,10 @@ fn statics(ItemFn { block, .. }: &ItemFn) -> TokenStream {
     }
     let names = capitals(quote!(#block));
     match identity::is_program() {
-        true => quote!(::cuda_std::cpu::Statics::Named(::core::module_path!(), &[#(#names),*])),
-        false => quote!(::cuda_std::cpu::Statics::OfCrate(::core::module_path!())),
+        true => {
+            quote!(::cuda_std::executor::Statics::Named(::core::module_path!(), &[#(#names),*]))
+        }
+        false => quote!(::cuda_std::executor::Statics::OfCrate(::core::module_path!())),
     }
 }
 

@@ -13,7 +13,7 @@
 //!
 //! | For | See |
 //! |---|---|
-//! | Results and parameters | [`Output`], [`Output2d`], [`OutputChunks`], [`Constant`], [`GridConstant`] |
+//! | Results and parameters | [`Output`], [`Output2d`], [`OutputChunks`], [`Constant`], [`GridConstant`], [`parameter`] |
 //! | Threads together | [`thread`], [`warp`], [`block`], [`cluster`], [`grid`] |
 //! | Memory | [`mod@shared`], [`atomic`], [`wide`], [`mem`], [`ptr`] |
 //! | Numbers | [`GpuFloat`], [`FloatExt`], [`fast`], [`packed`], [`random`], [`intrinsics`] |
@@ -44,45 +44,94 @@ extern crate std;
 #[macro_use]
 mod ptx;
 
-pub mod atomic;
-pub mod block;
-pub mod cluster;
-mod constant;
-mod convergence;
-pub mod cp_async;
 #[cfg(not(target_os = "cuda"))]
 #[doc(hidden)]
-pub mod cpu;
-pub mod data;
-#[cfg(any(target_os = "cuda", test))]
-mod decimal;
-pub mod fast;
-pub mod float;
-mod float_ext;
+pub mod executor;
+
+// The files are in folders by subject, but the paths are flat, as in Rust-CUDA. Re-exports would show the folders in
+// type names, and so in messages and in the PTX.
+
+#[path = "threads/block.rs"]
+pub mod block;
+#[path = "threads/cluster.rs"]
+pub mod cluster;
+#[path = "threads/convergence.rs"]
+mod convergence;
+#[path = "threads/grid.rs"]
 pub mod grid;
-pub mod intrinsics;
-pub mod io;
+#[path = "threads/lanes/mod.rs"]
+mod lanes;
+#[path = "threads/position/mod.rs"]
+mod position;
+#[path = "threads/thread.rs"]
+pub mod thread;
+#[path = "threads/warp.rs"]
+pub mod warp;
+
+#[path = "params/constant.rs"]
+mod constant;
+#[path = "params/data.rs"]
+pub mod data;
 #[doc(hidden)]
+#[path = "params/kernel_abi.rs"]
 pub mod kernel_abi;
 #[cfg(not(target_os = "cuda"))]
+#[path = "params/launcher.rs"]
 pub mod launcher;
-pub mod mbarrier;
-pub mod mem;
-pub mod misc;
-pub mod mma;
+#[path = "params/output.rs"]
 pub mod output;
-pub mod packed;
+#[path = "params/parameter.rs"]
+pub mod parameter;
+
+#[path = "memory/atomic/mod.rs"]
+pub mod atomic;
+#[path = "memory/mem.rs"]
+pub mod mem;
+#[path = "memory/ptr.rs"]
 pub mod ptr;
+#[path = "memory/shared.rs"]
+pub mod shared;
+#[path = "memory/wide.rs"]
+pub mod wide;
+#[path = "memory/words.rs"]
+mod words;
+
+#[path = "num/fast.rs"]
+pub mod fast;
+#[path = "num/float.rs"]
+pub mod float;
+#[path = "num/intrinsics.rs"]
+pub mod intrinsics;
+#[path = "num/packed.rs"]
+pub mod packed;
+#[path = "num/random.rs"]
 pub mod random;
+
+#[path = "tensor/cp_async.rs"]
+pub mod cp_async;
+#[path = "tensor/mbarrier.rs"]
+pub mod mbarrier;
+#[path = "tensor/mma.rs"]
+pub mod mma;
+#[path = "tensor/tma.rs"]
+pub mod tma;
+#[path = "tensor/wgmma.rs"]
+pub mod wgmma;
+
+#[cfg(any(target_os = "cuda", test))]
+#[path = "runtime/decimal.rs"]
+mod decimal;
+#[path = "runtime/io.rs"]
+pub mod io;
 #[cfg(target_os = "cuda")]
 mod runtime;
-pub mod shared;
-pub mod thread;
-pub mod tma;
-pub mod warp;
-pub mod wgmma;
-pub mod wide;
-mod words;
+#[path = "runtime/syscalls.rs"]
+mod syscalls;
+
+#[path = "compat/float_ext.rs"]
+mod float_ext;
+#[path = "compat/misc.rs"]
+pub mod misc;
 
 pub use bytemuck;
 pub use constant::{Constant, GridConstant};

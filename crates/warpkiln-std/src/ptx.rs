@@ -51,7 +51,7 @@ macro_rules! special_register {
             let value: u32;
             pure!(concat!("mov.u32 {}, %", $name, ";"), out(reg32) value);
             value
-        }, else $crate::cpu::position().register($name))
+        }, else $crate::ptx::register($name))
     };
 }
 
@@ -64,8 +64,15 @@ macro_rules! known_register {
                 safe fn read() -> u32;
             }
             read()
-        }, else $crate::cpu::position().register($name))
+        }, else $crate::ptx::register($name))
     };
+}
+
+#[cfg(not(target_os = "cuda"))]
+#[track_caller]
+pub fn register(name: &str) -> u32 {
+    let Some(value) = crate::executor::current().register(name) else { no_gpu(name) };
+    value
 }
 
 #[cfg(not(target_os = "cuda"))]
@@ -92,4 +99,17 @@ pub fn shared_address<T>(pointer: *const T) -> u32 {
     let address: u64;
     pure!("cvta.to.shared.u64 {}, {};", out(reg64) address, in(reg64) pointer.expose_provenance());
     address as u32
+}
+
+/// Marks the loop around it, for the back end.
+#[inline(always)]
+pub fn unroll(count: u32) {
+    #[cfg(target_os = "cuda")]
+    {
+        unsafe extern "C" {
+            #[link_name = warpkiln_abi::symbol!(UNROLL)]
+            safe fn mark(count: u32);
+        }
+        mark(count);
+    }
 }

@@ -9,11 +9,16 @@ use std::{
     str::FromStr,
 };
 
-/// Below a root: NVIDIA's installer, conda and nixpkgs use the first, the wheels the others.
-const LAYOUT_PREFIXES: [&str; 3] = ["", "nvidia/cu13", "nvidia/cuda_nvcc"];
-const LIBNVVM_FOLDERS: [&str; 4] = ["nvvm/lib64", "nvvm/lib", "lib64", "lib"];
-/// The driver's libnvidia-nvvm.so is another library, and must not match.
-const LIBNVVM_NAMES: [&str; 2] = ["libnvvm.so.4", "libnvvm.so"];
+/// Where each installer puts libnvvm: the folder below its root that has `bin/` and `nvvm/`, and the file there.
+const LAYOUTS: [(&str, &str); 4] = [
+    // NVIDIA's installer, conda, and `warpkiln setup`.
+    ("", LIBNVVM),
+    // nixpkgs.
+    ("", "nvvm/lib/libnvvm.so"),
+    // The wheels of CUDA 13, and that of CUDA 12.
+    ("nvidia/cu13", "lib/libnvvm.so.4"),
+    ("nvidia/cuda_nvcc", "nvvm/lib64/libnvvm.so"),
+];
 pub(crate) const LIBNVVM: &str = "nvvm/lib64/libnvvm.so.4";
 pub(crate) const LIBDEVICE: &str = "nvvm/libdevice/libdevice.10.bc";
 pub(crate) const PTXAS: &str = "bin/ptxas";
@@ -102,10 +107,10 @@ impl Toolkit {
         if !root.is_dir() {
             return Err("no such folder".into());
         }
-        let (base, libnvvm) = LAYOUT_PREFIXES
+        let (base, libnvvm) = LAYOUTS
             .iter()
-            .map(|prefix| root.join(prefix))
-            .find_map(|base| libnvvm_under(&base).map(|libnvvm| (base, libnvvm)))
+            .map(|(base, libnvvm)| (root.join(base), root.join(base).join(libnvvm)))
+            .find(|(_, libnvvm)| libnvvm.is_file())
             .ok_or("it has no libnvvm.so")?;
         let required = |relative: &str| {
             let path = base.join(relative);
@@ -204,13 +209,6 @@ fn usual_places(env: &Environment) -> Vec<PathBuf> {
     let mut seen = std::collections::HashSet::new();
     roots.retain(|root| seen.insert(root.clone()));
     roots
-}
-
-fn libnvvm_under(base: &Path) -> Option<PathBuf> {
-    LIBNVVM_FOLDERS
-        .iter()
-        .flat_map(|folder| LIBNVVM_NAMES.map(|name| base.join(folder).join(name)))
-        .find(|path| path.is_file())
 }
 
 /// libnvvm reports only its IR version, so the release comes from the ptxas beside it.

@@ -106,11 +106,11 @@ pub enum Error {
     )]
     Cache { path: PathBuf, cause: io::Error },
 
-    #[error("cannot {action} {path}: {cause}{}", cure(action, cause))]
+    #[error("cannot {action} {path}: {cause}{}", remedy(action, cause))]
     Io { action: &'static str, path: PathBuf, cause: io::Error },
 }
 
-fn cure(action: &str, cause: &io::Error) -> &'static str {
+fn remedy(action: &str, cause: &io::Error) -> &'static str {
     match cause.kind() {
         ErrorKind::StorageFull | ErrorKind::QuotaExceeded => {
             "\nhelp: free some space on that disk, and try again"

@@ -1,4 +1,4 @@
-//! Finding and installing, in folder trees with stand-ins for the tools and the clients.
+//! Finding and installing, in folder trees with mock tools and package clients.
 
 use std::{
     fs,
@@ -108,7 +108,11 @@ fn the_setting_beats_our_install_which_beats_the_usual_places() {
     let (wheels, own) = ("venv/lib/python3.12/site-packages", own_install("13.0.88"));
     for root in ["usr/local/cuda-13.0", "opt/cuda", "usr/local/cuda", "", wheels, "named", &own] {
         let prefix = if root == wheels { "nvidia/cu13" } else { "." };
-        machine.toolkit(&format!("./{root}/{prefix}"), "nvvm/lib64/libnvvm.so", "13.0");
+        machine.toolkit(
+            &format!("./{root}/{prefix}"),
+            if root == wheels { "lib/libnvvm.so.4" } else { "nvvm/lib64/libnvvm.so.4" },
+            "13.0",
+        );
         assert_eq!(root_of(&env), machine.path(root));
     }
     assert_eq!(
@@ -120,8 +124,8 @@ fn the_setting_beats_our_install_which_beats_the_usual_places() {
 #[test]
 fn a_release_can_be_asked_for() {
     let machine = Machine::new();
-    machine.toolkit(&own_install("13.0.88"), "lib/libnvvm.so", "13.0");
-    machine.toolkit("opt/cuda", "lib/libnvvm.so", "12.9");
+    machine.toolkit(&own_install("13.0.88"), "nvvm/lib64/libnvvm.so.4", "13.0");
+    machine.toolkit("opt/cuda", "nvvm/lib64/libnvvm.so.4", "12.9");
     let old = Toolkit::find(&machine.env().with("WARPKILN_CUDA", "12.9")).unwrap();
     assert_eq!(old.root, machine.path("opt/cuda"));
     assert!(old.check_arch(NvvmArch::Compute61).is_ok());
@@ -139,7 +143,7 @@ fn a_release_can_be_asked_for() {
 #[test]
 fn what_was_passed_over_is_explained() {
     let machine = Machine::new();
-    machine.toolkit("usr/local/cuda", "nvvm/lib64/libnvvm.so", "11.8");
+    machine.toolkit("usr/local/cuda", "nvvm/lib64/libnvvm.so.4", "11.8");
     machine.toolkit("opt/cuda", "lib/libnvidia-nvvm.so.4", "13.0");
     let message = Toolkit::find(&machine.env()).unwrap_err().to_string();
     for part in [
@@ -149,6 +153,22 @@ fn what_was_passed_over_is_explained() {
     ] {
         assert!(message.contains(part), "{message}");
     }
+}
+
+#[test]
+fn setup_installs_the_pinned_toolkit_unless_another_was_chosen() {
+    let machine = Machine::new();
+    machine.toolkit("opt/cuda", "nvvm/lib64/libnvvm.so.4", "13.1");
+    machine.toolkit("download/nvidia/cu13", "lib/libnvvm.so.4", "13.0");
+    machine.client("pip", "--target", "");
+    let root = |env| setup::ensure_toolkit(&env).unwrap().root;
+    assert_eq!(
+        root(machine.env().with("WARPKILN_TOOLKIT", machine.path("opt/cuda"))),
+        machine.path("opt/cuda")
+    );
+    assert_eq!(root(machine.env().with("WARPKILN_CUDA", "13.1")), machine.path("opt/cuda"));
+    assert!(machine.calls().is_empty());
+    assert_eq!(root(machine.env()), machine.path(&own_install("13.0.88")));
 }
 
 #[test]
@@ -182,7 +202,7 @@ fn a_failed_or_killed_setup_leaves_nothing_half_made() {
             .contains("install one of pixi")
     );
 
-    machine.toolkit("download", "nvvm/lib64/libnvvm.so", "13.0");
+    machine.toolkit("download", "nvvm/lib64/libnvvm.so.4", "13.0");
     machine.client("micromamba", "--prefix", "rm -r \"$2/bin\"");
     assert!(
         setup::ensure_toolkit(&machine.env())
@@ -204,7 +224,7 @@ fn a_failed_or_killed_setup_leaves_nothing_half_made() {
 #[test]
 fn concurrent_setups_install_once() {
     let machine = Machine::new();
-    machine.toolkit("download", "nvvm/lib64/libnvvm.so", "13.0");
+    machine.toolkit("download", "nvvm/lib64/libnvvm.so.4", "13.0");
     machine.client("mamba", "--prefix", "sleep 0.3");
     thread::scope(|scope| {
         for _ in 0..4 {

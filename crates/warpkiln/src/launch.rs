@@ -1,261 +1,163 @@
-//! The launches that `cust::launch!` cannot make.
-
 use crate::{
-    DriverError,
-    forward::{self, call_driver},
-    status,
+    backend::{Entry, volume},
+    error::{Result, require},
 };
-use cuda_std::cpu::Shape;
-use cust::{
-    context::CurrentContext,
-    device::DeviceAttribute,
-    error::{CudaError, CudaResult},
-    function::{BlockSize, Function, FunctionAttribute, GridSize},
-    stream::Stream,
-    sys::{self, CUfunction_attribute, CUresult},
-};
-use std::{ffi::c_void, fmt, ptr};
+use cust::function::{BlockSize, GridSize};
+use warpkiln_abi::kernel::{Bounds, Shape};
 
-/// Why a kernel cannot be launched so. It prints as a message with its cure, through `unwrap` and `main` too.
-#[derive(thiserror::Error)]
-#[non_exhaustive]
-pub enum LaunchError {
-    /// A cooperative launch has more blocks than the GPU can run at once.
-    #[error(
-        "a cooperative launch needs all its {blocks} blocks to run at once, and there is room for {most}\n\
-         help: launch that many, as `Launch::covering` does, and let each thread take several elements"
-    )]
-    TooManyBlocks {
-        /// The size of the grid.
-        blocks: u64,
-        /// What [`resident_blocks`] gives.
-        most: u32,
-    },
-
-    /// More dynamic shared memory than a block can have.
-    #[error(
-        "the kernel asks for {bytes} bytes of dynamic shared memory, and beside its static shared memory this GPU has {most}\n\
-         help: use smaller tiles"
-    )]
-    TooMuchSharedMemory {
-        /// What was asked for.
-        bytes: u32,
-        /// What the kernel can have.
-        most: u32,
-    },
-
-    /// The GPU cannot run clusters of this shape.
-    #[error(
-        "the driver refuses clusters of {0:?}\nhelp: use fewer blocks in one, or less shared memory; every GPU with clusters takes 8"
-    )]
-    Cluster([u32; 3]),
-
-    /// Any other refusal.
-    #[error(transparent)]
-    Driver(#[from] DriverError),
+/// How many threads a launch has, and how they are grouped. A plain `usize` is [`Launch::covering`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[must_use]
+pub struct Launch {
+    extent: Extent,
+    cluster: Option<[u32; 3]>,
+    pub(crate) shared_bytes: u32,
+    is_cooperative: bool,
 }
 
-impl From<CudaError> for LaunchError {
-    fn from(error: CudaError) -> Self {
-        Self::Driver(error.into())
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Extent {
+    Exact { grid: [u32; 3], block: [u32; 3] },
+    Line(usize),
+    Plane(usize, usize),
+}
+
+const LARGEST_GRID: [u32; 3] = [i32::MAX as u32, 65_535, 65_535];
+const LARGEST_BLOCK: [u32; 3] = [1024, 1024, 64];
+/// More threads in a block seldom help, and leave more idle at the grid's end.
+const LARGEST_CHOSEN_BLOCK: u32 = 256;
+
+impl Launch {
+    /// Exactly this grid of blocks. Each size is a number, or a tuple of two or three.
+    pub fn new(grid: impl Into<GridSize>, block: impl Into<BlockSize>) -> Self {
+        let (grid, block) = (grid.into(), block.into());
+        Self::of(Extent::Exact {
+            grid: [grid.x, grid.y, grid.z],
+            block: [block.x, block.y, block.z],
+        })
     }
-}
 
-impl fmt::Debug for LaunchError {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        fmt::Display::fmt(self, f)
+    /// At least `count` threads. The block is the kernel's own if it states one, and else the size up to 256
+    /// that the occupancy API finds best.
+    ///
+    /// There are fewer only beyond CUDA's largest grid, or in a cooperative launch beyond what runs at once.
+    pub fn covering(count: usize) -> Self {
+        Self::of(Extent::Line(count))
     }
-}
 
-pub(crate) fn most_dynamic_shared(function: &Function) -> Result<u32, LaunchError> {
-    let mut per_block = 0;
-    let attribute = sys::CUdevice_attribute::CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN;
-    let device = CurrentContext::get_device()?.as_raw();
-    // SAFETY: the out-pointer is to a local.
-    status::check(unsafe { sys::cuDeviceGetAttribute(&mut per_block, attribute, device) })?;
-    Ok((per_block - function.get_attribute(FunctionAttribute::SharedMemorySizeBytes)?) as u32)
-}
-
-/// Lets launches of `function` have this much dynamic shared memory. Without it a block has 48 KiB in all.
-pub fn allow_dynamic_shared(function: &Function, bytes: u32) -> Result<(), LaunchError> {
-    let most = most_dynamic_shared(function)?;
-    if bytes > most {
-        return Err(LaunchError::TooMuchSharedMemory { bytes, most });
+    /// Likewise a thread for each cell of a picture, in blocks that are 16 wide unless the kernel says.
+    pub fn covering_2d(width: usize, height: usize) -> Self {
+        Self::of(Extent::Plane(width, height))
     }
-    let attribute = CUfunction_attribute::CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES;
-    // SAFETY: the handle is that of a live function.
-    Ok(status::check(unsafe {
-        sys::cuFuncSetAttribute(function.to_raw(), attribute, bytes as i32)
-    })?)
-}
 
-/// How many blocks of `function` the current GPU can run at once, and so the largest cooperative grid.
-pub fn resident_blocks(
-    function: &Function,
-    block: impl Into<BlockSize>,
-    shared_bytes: u32,
-) -> CudaResult<u32> {
-    let each =
-        function.max_active_blocks_per_multiprocessor(block.into(), shared_bytes as usize)?;
-    Ok(each
-        * CurrentContext::get_device()?.get_attribute(DeviceAttribute::MultiprocessorCount)? as u32)
-}
+    /// Gives each block this much dynamic shared memory, beyond 48 KiB too.
+    pub fn shared_bytes(self, shared_bytes: u32) -> Self {
+        Self { shared_bytes, ..self }
+    }
 
-/// Like `cust::launch!` with a function, but all blocks run at once, as `cuda_std::grid::sync` needs. It is
-/// `unsafe` for the same reasons, and gives a [`LaunchError`].
-///
-/// ```no_run
-/// # use warpkiln::cust::prelude::*;
-/// # fn relax(module: &Module, stream: &Stream, cells: &DeviceBuffer<f32>) -> Result<(), warpkiln::LaunchError> {
-/// let relax = module.get_function("relax")?;
-/// let blocks = warpkiln::resident_blocks(&relax, 256, 0)?;
-/// // SAFETY: the arguments are the kernel's.
-/// unsafe { warpkiln::launch_cooperative!(relax<<<blocks, 256, 0, stream>>>(cells.as_device_ptr(), cells.len())) }
-/// # }
-/// ```
-#[macro_export]
-macro_rules! launch_cooperative {
-    ($function:ident<<<$grid:expr, $block:expr, $shared:expr, $stream:ident>>>($($argument:expr),* $(,)?)) => {
-        $crate::__launch_cooperative(
-            &$function, $grid.into(), $block.into(), $shared, &$stream, &mut [$($crate::__argument(&$argument)),*],
-        )
-    };
-}
+    /// Runs the blocks in clusters of this shape. It needs sm_90.
+    pub fn cluster(self, blocks: impl Into<GridSize>) -> Self {
+        let GridSize { x, y, z } = blocks.into();
+        Self { cluster: Some([x, y, z]), ..self }
+    }
 
-#[doc(hidden)]
-pub fn __argument(value: &impl cust::memory::DeviceCopy) -> *mut c_void {
-    std::ptr::from_ref(value).cast_mut().cast()
-}
+    /// Runs all blocks at once, as `grid::sync` needs.
+    pub fn cooperative(self) -> Self {
+        Self { is_cooperative: true, ..self }
+    }
 
-/// # Safety
-/// As for `cust::launch!`.
-#[doc(hidden)]
-pub unsafe fn __launch_cooperative(
-    function: &Function,
-    grid: GridSize,
-    block: BlockSize,
-    shared_bytes: u32,
-    stream: &Stream,
-    arguments: &mut [*mut c_void],
-) -> Result<(), LaunchError> {
-    let (grid, block) = ([grid.x, grid.y, grid.z], [block.x, block.y, block.z]);
-    let shape = Shape { grid, block, cluster: [1; 3], shared_bytes, is_cooperative: true };
-    // SAFETY: as the caller promises.
-    unsafe { with_shape(function, shape, false, stream, arguments) }
-}
+    fn of(extent: Extent) -> Self {
+        Self { extent, cluster: None, shared_bytes: 0, is_cooperative: false }
+    }
 
-/// # Safety
-/// As for `cust::launch!`.
-#[inline]
-pub(crate) unsafe fn with_shape(
-    function: &Function,
-    shape: Shape,
-    states_cluster: bool,
-    stream: &Stream,
-    arguments: &mut [*mut c_void],
-) -> Result<(), LaunchError> {
-    let Shape { grid: [x, y, z], block: [i, j, k], shared_bytes, .. } = shape;
-    let (raw, stream, arguments) = (function.to_raw(), stream.as_inner(), arguments.as_mut_ptr());
-    // SAFETY: the handles are live, and the caller answers for the arguments.
-    let status = unsafe {
-        if states_cluster {
-            in_clusters(raw, shape, stream, arguments)
-        } else if shape.is_cooperative {
-            sys::cuLaunchCooperativeKernel(raw, x, y, z, i, j, k, shared_bytes, stream, arguments)
-        } else {
-            sys::cuLaunchKernel(
-                raw,
-                x,
-                y,
-                z,
-                i,
-                j,
-                k,
-                shared_bytes,
-                stream,
-                arguments,
-                ptr::null_mut(),
-            )
+    /// Whether the driver has to be told of the cluster.
+    pub(crate) fn has_cluster(&self) -> bool {
+        self.cluster.is_some()
+    }
+
+    #[inline]
+    pub(crate) fn resolve(self, kernel: &str, bounds: &Bounds, entry: &dyn Entry) -> Result<Shape> {
+        let Self { shared_bytes, is_cooperative, .. } = self;
+        let stated = |shape: [u64; 3]| (shape[0] != 0).then(|| shape.map(|size| size as u32));
+        let (own_block, own_cluster) = (stated(bounds.block), stated(bounds.cluster));
+        let cluster = self.cluster.or(own_cluster).unwrap_or([1; 3]);
+        require!(
+            own_cluster.is_none_or(|own| own == cluster),
+            "`{kernel}` states clusters of {:?}, and the launch has {cluster:?}\nhelp: leave the launch's out",
+            bounds.cluster
+        );
+        require!(
+            (1..=16).contains(&volume(cluster)),
+            "a cluster of {cluster:?} is not from 1 to 16 blocks\nhelp: most GPUs take up to 8"
+        );
+        if self.has_cluster() || own_cluster.is_some() {
+            entry.allow_cluster(volume(cluster))?;
         }
-    };
-    match status::check(status) {
-        Err(error) if error.code() == CUresult::CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE as u32 => {
-            Err(LaunchError::TooManyBlocks {
-                blocks: shape.grid.map(u64::from).into_iter().fold(1, u64::saturating_mul),
-                most: resident_blocks_of(function, shape)?,
-            })
-        }
-        other => other.map_err(|error| blame_cluster(error, shape)),
+
+        let most_threads = if bounds.max_threads == 0 { 1024 } else { bounds.max_threads };
+        let best_block =
+            || entry.best_block(shared_bytes, LARGEST_CHOSEN_BLOCK.min(most_threads as u32));
+        let cover = |size: [usize; 3], block: [u32; 3]| -> Result<_> {
+            let along = |axis: usize| {
+                let clusters = size[axis].div_ceil((block[axis] * cluster[axis]) as usize);
+                clusters.clamp(1, (LARGEST_GRID[axis] / cluster[axis]) as usize) as u32
+                    * cluster[axis]
+            };
+            let mut grid = [0, 1, 2].map(along);
+            if is_cooperative {
+                let most = entry.resident_blocks(Shape {
+                    grid,
+                    block,
+                    cluster,
+                    shared_bytes,
+                    is_cooperative,
+                })?;
+                grid[0] = grid[0].min(most / volume(cluster) as u32 * cluster[0]).max(cluster[0]);
+                grid[1] = grid[1]
+                    .min(most / (grid[0] * grid[2]) / cluster[1] * cluster[1])
+                    .max(cluster[1]);
+            }
+            Ok((grid, block))
+        };
+        let (grid, block) = match (self.extent, own_block) {
+            (Extent::Exact { grid, block }, _) => (grid, block),
+            (Extent::Line(count), Some(block)) => {
+                cover([count.div_ceil((block[1] * block[2]) as usize), 1, 1], block)?
+            }
+            (Extent::Line(count), None) => cover([count, 1, 1], [best_block()?, 1, 1])?,
+            (Extent::Plane(width, height), Some(block)) => cover([width, height, 1], block)?,
+            (Extent::Plane(width, height), None) => {
+                let threads = best_block()?;
+                cover([width, height, 1], [threads.min(16), (threads / 16).max(1), 1])?
+            }
+        };
+
+        let fits = |shape: [u32; 3], largest: [u32; 3]| {
+            (0..3).all(|axis| (1..=largest[axis]).contains(&shape[axis]))
+        };
+        require!(
+            fits(grid, LARGEST_GRID),
+            "`{kernel}` cannot have a grid of {grid:?}\nhelp: keep each size from 1 to {LARGEST_GRID:?}"
+        );
+        require!(
+            fits(block, LARGEST_BLOCK) && volume(block) <= most_threads,
+            "`{kernel}` cannot have blocks of {block:?}\nhelp: use from 1 to {most_threads} threads, and at most 64 along z"
+        );
+        require!(
+            own_block.is_none_or(|own| own == block),
+            "`{kernel}` states blocks of {:?}, and the launch has {block:?}\nhelp: use those, or `Launch::covering`",
+            bounds.block
+        );
+        require!(
+            cluster == [1; 3] || (0..3).all(|axis| grid[axis] % cluster[axis] == 0),
+            "a grid of {grid:?} is not whole clusters of {cluster:?}\nhelp: round it up"
+        );
+        Ok(Shape { grid, block, cluster, shared_bytes, is_cooperative })
     }
 }
 
-fn blame_cluster(error: DriverError, shape: Shape) -> LaunchError {
-    const INVALID_CLUSTER_SIZE: u32 = 912;
-    if error.code() == INVALID_CLUSTER_SIZE {
-        LaunchError::Cluster(shape.cluster)
-    } else {
-        error.into()
+impl From<usize> for Launch {
+    fn from(count: usize) -> Self {
+        Self::covering(count)
     }
-}
-
-/// Lets launches of `function` have clusters of more than 8 blocks, on the GPUs that can.
-pub(crate) fn allow_large_clusters(function: &Function) -> Result<(), DriverError> {
-    const NON_PORTABLE_CLUSTER_SIZE_ALLOWED: u32 = 14;
-    // SAFETY: the signature is that of cuda.h, and the handle is that of a live function.
-    status::check(forward::finish("cuFuncSetAttribute", unsafe {
-        call_driver!(cuFuncSetAttribute(function.to_raw() => sys::CUfunction, NON_PORTABLE_CLUSTER_SIZE_ALLOWED => u32, 1 => i32))
-    }))
-}
-
-/// [`resident_blocks`] for a launch of this shape, whatever its grid. A cluster must fit in one part of the GPU, so
-/// fewer blocks run at once in clusters.
-pub(crate) fn resident_blocks_of(function: &Function, shape: Shape) -> Result<u32, LaunchError> {
-    let Shape { block: [x, y, z], cluster, shared_bytes, .. } = shape;
-    if cluster == [1; 3] {
-        return Ok(resident_blocks(function, (x, y, z), shared_bytes)?);
-    }
-    let (one_cluster, mut clusters) = (Shape { grid: cluster, is_cooperative: false, ..shape }, 0);
-    // SAFETY: the signature is that of cuda.h, the configuration is whole, and the function is live.
-    let outcome = with_config(one_cluster, ptr::null_mut(), |config| unsafe {
-        call_driver!(cuOccupancyMaxActiveClusters(&mut clusters => *mut u32, function.to_raw() => sys::CUfunction, config => &Config))
-    });
-    status::check(forward::finish("cuOccupancyMaxActiveClusters", outcome))
-        .map_err(|error| blame_cluster(error, shape))?;
-    Ok(clusters * cluster.iter().product::<u32>())
-}
-
-/// `cuLaunchKernelEx`, which is newer than `cust`.
-///
-/// # Safety
-/// As for `cust::launch!`.
-unsafe fn in_clusters(
-    function: sys::CUfunction,
-    shape: Shape,
-    stream: sys::CUstream,
-    arguments: *mut *mut c_void,
-) -> CUresult {
-    type Arguments = *mut *mut c_void;
-    // SAFETY: the signature is that of cuda.h, the configuration is whole, and the caller answers for the rest.
-    let outcome = with_config(shape, stream, |config| unsafe {
-        call_driver!(cuLaunchKernelEx(config => &Config, function => sys::CUfunction, arguments => Arguments, ptr::null_mut() => Arguments))
-    });
-    forward::finish("cuLaunchKernelEx", outcome)
-}
-
-/// `CUlaunchAttribute`: an id, padding, and a union of 64 bytes.
-#[repr(C, align(8))]
-struct Attribute([u32; 2], [u32; 3], [u32; 13]);
-
-/// `CUlaunchConfig`.
-#[repr(C)]
-struct Config([u32; 3], [u32; 3], u32, sys::CUstream, *const Attribute, u32);
-
-fn with_config<T>(shape: Shape, stream: sys::CUstream, call: impl FnOnce(&Config) -> T) -> T {
-    const COOPERATIVE: u32 = 2;
-    const CLUSTER_DIMENSION: u32 = 4;
-    let attributes = [
-        Attribute([CLUSTER_DIMENSION, 0], shape.cluster, [0; _]),
-        Attribute([COOPERATIVE, 0], [shape.is_cooperative.into(), 0, 0], [0; _]),
-    ];
-    call(&Config(shape.grid, shape.block, shape.shared_bytes, stream, attributes.as_ptr(), 2))
 }

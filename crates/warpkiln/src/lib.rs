@@ -21,9 +21,13 @@
 //! # Ok(()) }
 //! ```
 //!
+//! Typed launches rest on one rule: everything that touches a buffer goes into the one stream of the [`Device`] that
+//! made it. So uploads, launches, downloads and freeing happen in the order of the calls, and a borrow need only last
+//! for the call.
+//!
 //! A program that uses this crate builds with no CUDA installed and starts with no driver. It never
-//! gets the toolkit's link stub, in its plain `cust` calls either. [`quick_init`], [`load_ptx`] and the other
-//! functions here are for those.
+//! gets the toolkit's link stub, in its plain `cust` calls either. [`load_ptx`], [`take_panic`] and [`raw`]
+//! are for those.
 //!
 //! The workspace's root manifest needs one patch, without which `cust` looks for a toolkit while it
 //! builds:
@@ -35,30 +39,48 @@
 
 #![warn(missing_docs)]
 
-mod finished;
-mod forward;
-mod init;
-mod launch;
-mod module;
-mod runtime;
-mod status;
-mod tensor_map;
-mod typed;
+// Each group uses only the groups above it.
 
+mod calls;
+
+mod runtime;
+
+mod exports;
+
+mod on_cust;
+
+mod error;
+
+mod backend;
+
+mod arguments;
+mod buffer;
+mod device;
+mod graph;
+mod image;
+mod launch;
+mod launcher;
+mod memory;
+mod module;
+
+pub mod raw;
+
+pub use arguments::{Argument, Arguments};
+pub use buffer::{Buffer, Rows, View, ViewMut};
+pub use calls::{DriverError, init::InitError};
 pub use cust;
-pub use finished::finished;
-pub use init::{InitError, init, quick_init};
-#[doc(hidden)]
-pub use launch::{__argument, __launch_cooperative};
-pub use launch::{LaunchError, allow_dynamic_shared, resident_blocks};
-pub use module::{LoadError, load_ptx};
-pub use runtime::panic::{KernelPanic, take_panic, watch_panics};
-pub use status::DriverError;
-pub use tensor_map::{Swizzle, TensorMap, TensorMapError};
-pub use typed::{
-    Argument, Arguments, Buffer, Device, Error, Graph, Image, Launch, Launcher, Module, Result,
-    Rows, View, ViewMut, WithoutImage,
+pub use device::Device;
+pub use error::{Error, Result};
+pub use graph::Graph;
+pub use image::{Image, WithoutImage};
+pub use launch::Launch;
+pub use launcher::Launcher;
+pub use module::Module;
+pub use on_cust::{
+    launch::{LaunchError, allow_dynamic_shared},
+    module::{LoadError, load_ptx},
+    tensor_map::{Swizzle, TensorMap, TensorMapError},
 };
+pub use runtime::panic::{KernelPanic, take_panic, watch_panics};
 #[doc(hidden)]
 pub use warpkiln_abi as abi;
-pub use warpkiln_driver as driver;

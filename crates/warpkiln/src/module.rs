@@ -1,93 +1,106 @@
-use crate::DriverError;
-use cust::{
-    error::CudaError,
-    module::Module,
-    sys::{self, CUjit_option, CUresult},
-};
-use std::{
-    ffi::{CStr, CString, c_void},
-    fmt, ptr,
-};
-use warpkiln_driver::{Driver, versions};
-
-/// Why PTX did not load. It prints as a message with its cure, through `unwrap` and `main` too.
-#[derive(thiserror::Error)]
-#[non_exhaustive]
-pub enum LoadError {
-    /// The toolkit that made the PTX is newer than the driver. Each version is a major and a minor.
-    #[error(
-        "this module is PTX {}, from CUDA {}, but the driver is for CUDA {} and takes PTX up to {}\n\
-         help: upgrade the driver, or build with an older toolkit (`warpkiln setup --cuda RELEASE`, then WARPKILN_CUDA=RELEASE)",
-        dotted(*ptx), dotted(versions::cuda_for_ptx(*ptx)), dotted(*driver), dotted(versions::newest_ptx(*driver))
-    )]
-    DriverTooOld {
-        /// The module's PTX version.
-        ptx: (u32, u32),
-        /// The CUDA release that the driver is for.
-        driver: (u32, u32),
+use crate::{
+    backend::{
+        Backend,
+        gpu::{Gpu, GpuProgram},
     },
+    device::Device,
+    error::{Error, Result, require},
+    image::{Image, WithoutImage},
+    launcher::{Launcher, Loaded},
+};
+use cuda_std::{Constant, DeviceData, executor::Statics, launcher::Kernel};
+use std::{alloc::Layout, any::Any, marker::PhantomData, ptr, sync::Arc};
+use warpkiln_abi::manifest;
 
-    /// Any other refusal.
-    #[error("the driver did not load the module: {error}\n{log}")]
-    Refused {
-        /// The driver's status.
-        error: DriverError,
-        /// What the driver's compiler said.
-        log: String,
-    },
+/// The kernels of an [`Image`], loaded on one device.
+pub struct Module<I> {
+    loaded: Arc<Loaded>,
+    image: PhantomData<fn() -> I>,
 }
 
-fn dotted((major, minor): (u32, u32)) -> String {
-    format!("{major}.{minor}")
-}
-
-impl fmt::Debug for LoadError {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        fmt::Display::fmt(self, f)
+impl Device {
+    /// Loads a module that [`include_kernels!`](crate::include_kernels) embedded: the machine code that suits
+    /// the GPU best, or else the PTX. It raises the GPU's stack and heap to what the module needs.
+    pub fn load<I: Image>(&self) -> Result<Module<I>> {
+        self.refuse_in_capture("load a module")?;
+        let program = self.backend().clone().load(I::MANIFEST)?;
+        Ok(Module { loaded: Loaded::new(self, program), image: PhantomData })
     }
 }
 
-/// Like [`Module::from_ptx`], which calls a driver that is too old only an `UnknownError`.
-pub fn load_ptx(ptx: &str) -> Result<Module, LoadError> {
-    let text = CString::new(ptx).map_err(|_| LoadError::Refused {
-        error: CudaError::InvalidPtx.into(),
-        log: "it holds a NUL".into(),
+/// Gives typed launches to a module that `cust` has loaded, as from a file. [`Device::as_cust`] makes the device's
+/// context current for that.
+///
+/// # Safety
+/// The module is in the device's context. Each kernel or constant that is taken from the result has the same name,
+/// types and conditions there as in this program, which nothing can check.
+pub unsafe fn adopt_module(
+    device: &Device,
+    module: cust::module::Module,
+) -> Result<Module<WithoutImage>> {
+    let backend: Arc<dyn Backend> = device.backend().clone();
+    let gpu = (backend as Arc<dyn Any + Send + Sync>).downcast::<Gpu>().map_err(|_| {
+        Error::Misuse("the CPU cannot run a module of `cust`'s\nhelp: use `load`".into())
     })?;
-    Module::from_ptx_cstr(&text, &[]).map_err(|error| {
-        match (versions::ptx_version(ptx), Driver::get().map(Driver::cuda_version)) {
-            (Some(ptx), Ok(driver)) if ptx > versions::newest_ptx(driver) => {
-                LoadError::DriverTooOld { ptx, driver }
+    let program = Arc::new(GpuProgram::adopt(gpu, module));
+    Ok(Module { loaded: Loaded::new(device, program), image: PhantomData })
+}
+
+impl<I: Image> Module<I> {
+    /// The launcher of a kernel: `module.kernel::<AddOneKernel>()` for `add_one`.
+    ///
+    /// It is a build error unless the module has that very kernel, with the same features and the same layout of its
+    /// parameters as on the host.
+    pub fn kernel<K: Kernel>(&self) -> Result<Launcher<K>> {
+        let (name, statics) = const {
+            match I::MANIFEST {
+                Some(manifest) => {
+                    manifest.expect_features(K::PACKAGE, K::FEATURES);
+                    (
+                        manifest.expect_kernel(K::KEY, K::BOUNDS.layout),
+                        Statics::Listed(manifest.statics),
+                    )
+                }
+                None => (K::NAME, K::STATICS),
             }
-            _ => LoadError::Refused { error: error.into(), log: compiler_log(&text) },
-        }
-    })
-}
-
-pub(crate) fn handle_of(module: &Module) -> sys::CUmodule {
-    const { assert!(size_of::<Module>() == size_of::<sys::CUmodule>()) };
-    // SAFETY: in the pinned `cust`, which has no accessor, the handle is the struct's one field.
-    unsafe { std::mem::transmute_copy(module) }
-}
-
-/// `cust` asks for no log, so the failure is repeated with one.
-fn compiler_log(ptx: &CStr) -> String {
-    let (mut log, mut module) = (vec![0u8; 8192], ptr::null_mut());
-    let mut options =
-        [CUjit_option::CU_JIT_ERROR_LOG_BUFFER, CUjit_option::CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES];
-    let mut values =
-        [log.as_mut_ptr().cast::<c_void>(), ptr::without_provenance_mut(log.len() - 1)];
-    // SAFETY: two options with two values, which describe `log`. A module that loads after all is unloaded.
-    unsafe {
-        if sys::cuModuleLoadDataEx(
-            &mut module,
-            ptx.as_ptr().cast(),
-            2,
-            options.as_mut_ptr(),
-            values.as_mut_ptr(),
-        ) == CUresult::CUDA_SUCCESS
-        {
-            sys::cuModuleUnload(module);
-        }
+        };
+        Launcher::new(self.loaded.clone(), name, statics)
     }
-    CStr::from_bytes_until_nul(&log).unwrap_or_default().to_string_lossy().into()
+
+    /// Sets a `#[constant]` static, for the launches that come after.
+    pub fn set_constant<T: DeviceData>(
+        &self,
+        constant: &'static Constant<T>,
+        value: T,
+    ) -> Result<()> {
+        self.loaded.device.refuse_in_capture("set a constant")?;
+        let key = Constant::key(constant);
+        require!(
+            !key.is_empty(),
+            "this `Constant` is not in any module\nhelp: give its static the attribute `#[constant]`"
+        );
+        let item = I::MANIFEST.map(|manifest| manifest::find(manifest.constants, key));
+        require!(
+            item.is_none_or(|item| item.is_some()),
+            "the module has no constant `{key}`\nhelp: if it is in a library, the kernel crate must depend on that and `pub use` it"
+        );
+        require!(
+            item.flatten().is_none_or(|item| item.layout == T::LAYOUT),
+            "the constant `{key}` has another type on the GPU than on the host\nhelp: look for a `cfg` that only one side has"
+        );
+        let name = item.flatten().map_or(Constant::name(constant), |item| item.name);
+        let (address, value) = (ptr::from_ref(constant).addr(), (&raw const value).cast());
+        // SAFETY: the module's constant is this one, and so a `T`.
+        unsafe { self.loaded.program.set_constant(address, name, value, Layout::new::<T>()) }
+    }
+
+    /// The architecture of the embedded machine code that was loaded. `None` if the driver compiled the PTX.
+    pub fn cubin(&self) -> Option<&'static str> {
+        self.loaded.program.as_gpu()?.cubin
+    }
+
+    /// For `cust::launch!` and the like. `None` on the CPU.
+    pub fn as_cust(&self) -> Option<&cust::module::Module> {
+        Some(&self.loaded.program.as_gpu()?.module)
+    }
 }

@@ -19,7 +19,7 @@ fn the_program_names_no_libcuda_to_the_loader() {
 #[test]
 fn without_a_driver_every_call_is_an_error_that_prints() {
     with_driver(None, || {
-        assert!(warpkiln::init().unwrap_err().to_string().contains("does not exist"));
+        assert!(warpkiln::raw::init().unwrap_err().to_string().contains("does not exist"));
         let error = cust::init(CudaFlags::empty()).unwrap_err();
         assert_eq!(error, CudaError::NoDevice);
         assert!(error.to_string().contains("WARPKILN_LIBCUDA names"));
@@ -32,7 +32,7 @@ fn plain_cust_calls_reach_the_driver() {
         int cuDeviceGetCount(int *count) { *count = 3; return 0; }
         int cuDeviceGet(int *device, int ordinal) { return 914; }";
     with_driver(Some(source), || {
-        warpkiln::init().unwrap();
+        warpkiln::raw::init().unwrap();
         assert_eq!(Device::num_devices(), Ok(3));
         // A code newer than `cust`, and a function that this driver lacks.
         assert_eq!(Device::get_device(0), Err(CudaError::UnknownError));
@@ -43,7 +43,7 @@ fn plain_cust_calls_reach_the_driver() {
 #[test]
 fn no_device_is_not_a_fault() {
     with_driver(Some("int cuInit(unsigned flags) { return 100; }"), || {
-        assert!(warpkiln::init().unwrap_err().is_no_gpu())
+        assert!(warpkiln::raw::init().unwrap_err().is_no_gpu())
     });
 }
 
@@ -52,7 +52,7 @@ fn a_driver_that_does_not_start_is_a_fault() {
     let source = "int cuInit(unsigned flags) { return 802; }
         int cuGetErrorString(int status, const char **text) { *text = \"not ready\"; return 0; }";
     with_driver(Some(source), || {
-        let error = warpkiln::init().unwrap_err();
+        let error = warpkiln::raw::init().unwrap_err();
         assert!(
             !error.is_no_gpu() && error.to_string().contains("not ready (CUDA error 802)"),
             "{error}"
@@ -64,7 +64,7 @@ fn a_driver_that_does_not_start_is_a_fault() {
 fn the_driver_can_open_its_own_libraries_by_name() {
     let source = "#include <dlfcn.h>
         int cuInit(unsigned flags) { return dlopen(\"libnvidia-ptxjitcompiler.so.77\", RTLD_NOW) ? 0 : 221; }";
-    with_driver(Some(source), || warpkiln::init().unwrap());
+    with_driver(Some(source), || warpkiln::raw::init().unwrap());
 }
 
 #[test]
@@ -123,7 +123,10 @@ fn a_driver_that_is_already_loaded_is_the_one() {
             env::remove_var("WARPKILN_LIBCUDA");
             assert!(!libc::dlopen(name.as_ptr(), libc::RTLD_NOW).is_null());
         }
-        let driver = warpkiln::driver::Driver::get().unwrap();
-        assert_eq!((driver.path(), driver.origin()), (&*library, warpkiln::driver::Origin::Loaded));
+        let driver = warpkiln::raw::driver::Driver::get().unwrap();
+        assert_eq!(
+            (driver.path(), driver.origin()),
+            (&*library, warpkiln::raw::driver::Origin::Loaded)
+        );
     });
 }

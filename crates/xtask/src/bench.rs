@@ -1,10 +1,11 @@
 //! The benchmarks, in a folder that can be copied to a machine with a Hopper GPU and nvcc.
 
-use crate::workspace::{Workspace, run};
+use crate::workspace::Workspace;
 use anyhow::{Context, Result};
 use cuda_builder::{CudaBuilder, NvvmArch};
 use std::{fs, path::PathBuf};
 use warpkiln_toolkit::{Compiler, Environment, store};
+use xshell::cmd;
 
 const TARGET: &str = "nvptx64-nvidia-cuda";
 
@@ -29,7 +30,8 @@ pub fn write(workspace: &Workspace) -> Result<()> {
         let name = twin.file_name().context("a file has a name")?;
         store::write(&folder.join("twins").join(name), &fs::read(&twin)?)?;
     }
-    run(workspace.cargo("build").args(["--release", "--package", "bench-runner"]))?;
+    let cargo = &workspace.cargo;
+    cmd!(workspace.shell, "{cargo} build --release --package bench-runner").run()?;
     fs::copy(workspace.target.join("release/bench-runner"), folder.join("run"))?;
     println!(
         "{}: copy it to a machine with a Hopper GPU and nvcc, and start its `run`",
@@ -45,17 +47,13 @@ fn with_stock_rustc(workspace: &Workspace) -> Result<PathBuf> {
     let folder = workspace.target.join("stock-rustc");
     let ptx = folder.join("stock.ptx");
     let flags = format!("--sysroot={}\x1f-Ctarget-cpu=sm_90", sysroot.display());
-    let mut cargo = workspace.cargo("rustc");
-    cargo.args([
-        "--release",
-        "--package=bench-stock",
-        "--crate-type=staticlib",
-        "--target",
-        TARGET,
-    ]);
-    cargo.args(["--config=profile.release.lto='fat'", "--config=profile.release.codegen-units=1"]);
-    cargo.arg("--target-dir").arg(&folder).arg("--").arg(format!("--emit=asm={}", ptx.display()));
-    run(cargo.env("RUSTC_BOOTSTRAP", "1").env("CARGO_ENCODED_RUSTFLAGS", flags))?;
+    let (cargo, profile) = (
+        &workspace.cargo,
+        ["lto='fat'", "codegen-units=1"]
+            .map(|setting| format!("--config=profile.release.{setting}")),
+    );
+    cmd!(workspace.shell, "{cargo} rustc --release --package=bench-stock --crate-type=staticlib --target {TARGET} --target-dir {folder} {profile...} -- --emit=asm={ptx}")
+        .env("RUSTC_BOOTSTRAP", "1").env("CARGO_ENCODED_RUSTFLAGS", flags).run()?;
     // That `core` has line tables, for which LLVM writes sections that ptxas refuses.
     let text = fs::read_to_string(&ptx)?.replace(", debug\n", "\n");
     let code = text.lines().map(str::trim_start).take_while(|line| !line.starts_with(".section"));

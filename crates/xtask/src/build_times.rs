@@ -1,9 +1,11 @@
 //! Times `warpkiln build` on a small kernel, and nvcc on its twin.
 
-use crate::workspace::{Workspace, run};
+use crate::workspace::Workspace;
 use anyhow::{Context, Result, ensure};
-use std::{fs, path::PathBuf, process::Command, time::Instant};
+use std::{fs, path::PathBuf, time::Instant};
+use toml_edit::{DocumentMut, value};
 use warpkiln_toolkit::{pins::PINS, store};
+use xshell::{Cmd, cmd};
 
 const ROUNDS: usize = 21;
 /// The benchmark's saxpy, with a number for each edit to change.
@@ -18,20 +20,20 @@ pub fn saxpy(a: f32, x: &[Vec4], y: Output<Vec4>) {
 ";
 
 pub fn measure(workspace: &Workspace) -> Result<()> {
-    run(workspace.cargo("build").args(["--release", "--package", "warpkiln-cli"]))?;
-    let folder = workspace.empty_folder("build-times")?;
-    let device_library = serde_json::json!(workspace.root.join("crates/warpkiln-std"));
-    let manifest = format!(
-        "[package]\nname = \"saxpy\"\nedition = \"2024\"\n\n[dependencies]\nwarpkiln-std.path = {device_library}\n\n[workspace]\n"
-    );
-    store::write(&folder.join("Cargo.toml"), manifest.as_bytes())?;
-    fs::copy(workspace.root.join("Cargo.lock"), folder.join("Cargo.lock"))?;
+    let (Workspace { shell, cargo, .. }, folder) =
+        (workspace, workspace.empty_folder("build-times")?);
+    cmd!(shell, "{cargo} build --release --package warpkiln-cli").run()?;
+    let mut manifest: DocumentMut =
+        "[package]\nname = \"saxpy\"\nedition = \"2024\"\n[workspace]\n[dependencies]\n".parse()?;
+    manifest["dependencies"]["warpkiln-std"]["path"] =
+        value(&*workspace.root.join("crates/warpkiln-std").to_string_lossy());
+    shell.write_file(folder.join("Cargo.toml"), manifest.to_string())?;
+    shell.copy_file("Cargo.lock", &folder)?;
 
-    let mut warpkiln = workspace.program(workspace.target.join("release/warpkiln"));
-    warpkiln.args(["build", "--arch=sm_90", "--out=rust.ptx"]).current_dir(&folder);
-    let mut nvcc = Command::new(find_nvcc(workspace)?);
-    nvcc.args(["-O3", "-arch=sm_90", "-ptx", "-o", "twin.ptx"]).current_dir(&folder);
-    nvcc.arg(workspace.root.join("benches/twins/saxpy.cu"));
+    let (warpkiln, nvcc) = (workspace.target.join("release/warpkiln"), find_nvcc(workspace)?);
+    let (twin, _inside) = (workspace.root.join("benches/twins/saxpy.cu"), shell.push_dir(&folder));
+    let warpkiln = cmd!(shell, "{warpkiln} build --arch=sm_90 --out=rust.ptx");
+    let nvcc = cmd!(shell, "{nvcc} -O3 -arch=sm_90 -ptx -o twin.ptx {twin}");
 
     let (mut times, mut last) = ([const { Vec::new() }; 3], Vec::new());
     for edit in 0..=ROUNDS {
@@ -39,7 +41,7 @@ pub fn measure(workspace: &Workspace) -> Result<()> {
             &folder.join("src/lib.rs"),
             KERNEL.replace("EDIT", &(edit + 2).to_string()).as_bytes(),
         )?;
-        let round = [seconds(&mut nvcc)?, seconds(&mut warpkiln)?, seconds(&mut warpkiln)?];
+        let round = [seconds(&nvcc)?, seconds(&warpkiln)?, seconds(&warpkiln)?];
         let ptx = fs::read(folder.join("rust.ptx"))?;
         ensure!(ptx != last, "the edit did not reach the PTX");
         last = ptx;
@@ -57,31 +59,21 @@ pub fn measure(workspace: &Workspace) -> Result<()> {
     Ok(())
 }
 
-fn seconds(command: &mut Command) -> Result<f64> {
+fn seconds(command: &Cmd) -> Result<f64> {
     let start = Instant::now();
-    let output = command.output()?;
-    ensure!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    command.output()?;
     Ok(start.elapsed().as_secs_f64())
 }
 
 /// The one on the path, or else conda-forge's.
 fn find_nvcc(workspace: &Workspace) -> Result<PathBuf> {
-    if Command::new("nvcc").arg("--version").output().is_ok() {
+    if cmd!(workspace.shell, "nvcc --version").read().is_ok() {
         return Ok("nvcc".into());
     }
-    let prefix = workspace.target.join("nvcc");
-    if !prefix.join("bin/nvcc").exists() {
-        let mut micromamba = Command::new("micromamba");
-        micromamba.args([
-            "create",
-            "--yes",
-            "--quiet",
-            "--override-channels",
-            "--channel=conda-forge",
-            "--prefix",
-        ]);
-        run(micromamba.arg(&prefix).arg(format!("cuda-nvcc={}", PINS.cuda.default)))
-            .context("nvcc is needed; put it, or micromamba, on the path")?;
-    }
-    Ok(prefix.join("bin/nvcc"))
+    let installed = workspace.with_micromamba(
+        "nvcc",
+        "bin/nvcc",
+        &[format!("cuda-nvcc={}", PINS.cuda.default)],
+    );
+    installed.context("nvcc is needed; put it, or micromamba, on the path")
 }

@@ -1,7 +1,7 @@
 //! The GPU tests and the examples, in a folder that can be copied to a machine without Rust.
 
 use crate::workspace::Workspace;
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use flate2::{Compression, write::GzEncoder};
 use std::{
     fs::{self, File},
@@ -10,8 +10,6 @@ use std::{
 };
 use warpkiln_toolkit::store;
 
-/// For the usual modules alone.
-const LARGEST_MIB: u64 = 40;
 /// Files that only the building machine reads.
 const LEFT_BEHIND: [&str; 2] = ["ll", "assembled"];
 const COMPRESSED: [&str; 2] = ["ptx", "cubin"];
@@ -19,7 +17,7 @@ const COMPRESSED: [&str; 2] = ["ptx", "cubin"];
 /// Takes folders of modules, and returns the path of the bundle's `run`.
 pub fn write(workspace: &Workspace, modules: &[PathBuf]) -> Result<PathBuf> {
     let (programs, folder) = (workspace.build_programs()?, workspace.empty_folder("gpu-bundle")?);
-    let mut files = vec![(workspace.build_runner()?, folder.join("run"))];
+    let mut files = vec![(programs.join("test-runner"), folder.join("run"))];
     files.extend(
         workspace
             .examples()
@@ -39,10 +37,6 @@ pub fn write(workspace: &Workspace, modules: &[PathBuf]) -> Result<PathBuf> {
         bytes += copy(&from, &to).with_context(|| format!("cannot copy {}", from.display()))?;
     }
     let mib = bytes.div_ceil(1 << 20);
-    ensure!(
-        mib < LARGEST_MIB || modules.len() > 1,
-        "the bundle is {mib} MiB, and must stay under {LARGEST_MIB}"
-    );
     println!(
         "{}: {mib} MiB; copy it to a machine with a GPU and start its `run`",
         folder.display()

@@ -1,15 +1,12 @@
-//! Builds the test modules, and runs them on the CPU.
+//! Builds the test modules. Each function returns its folder of them.
 
-use crate::{
-    toolchains::Toolchain,
-    workspace::{Workspace, run},
-};
+use crate::{toolchains::Toolchain, workspace::Workspace};
 use anyhow::Result;
-use std::{
-    path::{Path, PathBuf},
-    process::Command,
-};
+use std::path::{Path, PathBuf};
+use xshell::cmd;
 
+const QUICK_SUITES: [&str; 7] =
+    ["operations.", "library.", "language.", "programs.", "sources.", "chains.", "legacy."];
 /// What each other toolchain builds: every suite, and the quicker ones in more ways.
 const FOR_OTHER_TOOLCHAINS: [&str; 5] =
     [".default", "language.modern", "operations.modern", "sources.dev", "sources.modern"];
@@ -23,40 +20,39 @@ const FURTHER_VARIANTS: [&str; 6] = [
     "corpus-numerics.modern",
 ];
 
-/// `test-modules SUBCOMMAND`, once it is built.
-pub fn tool(workspace: &Workspace, subcommand: &str) -> Result<Command> {
-    run(workspace.cargo("build").args(["--package", "test-modules"]))?;
-    let mut tool = workspace.program(workspace.target.join("debug/test-modules"));
-    tool.arg(subcommand);
-    Ok(tool)
+/// ptxas only parses them, since the GPU's driver assembles them anyway.
+pub fn build_quick(workspace: &Workspace) -> Result<PathBuf> {
+    build(workspace, "test-modules", &[&["--no-assemble"][..], &QUICK_SUITES].concat())
 }
 
-/// Returns the folders of modules.
-pub fn build(workspace: &Workspace, all: bool) -> Result<Vec<PathBuf>> {
-    let (usual, further) =
-        (workspace.target.join("test-modules"), workspace.target.join("further-test-modules"));
-    let build = |out: &Path| -> Result<Command> {
-        let mut tool = tool(workspace, "build")?;
-        tool.arg("--out").arg(out);
-        Ok(tool)
-    };
-    run(&mut build(&usual)?)?;
-    if !all {
-        return Ok(vec![usual]);
-    }
-    run(build(&further)?.arg("--no-assemble").args(FURTHER_VARIANTS))?;
-    for toolchain in Toolchain::others(workspace)? {
-        let mut build = build(&further)?;
-        build.arg(format!("--prefix={}+", toolchain.name)).args(FOR_OTHER_TOOLCHAINS);
-        run(build
-            .args((!toolchain.needs_cubins).then_some("--no-assemble"))
-            .envs(toolchain.variables))?;
-    }
-    Ok(vec![usual, further])
+pub fn assemble_quick(workspace: &Workspace) -> Result<PathBuf> {
+    build(workspace, "test-modules", &QUICK_SUITES)
 }
 
-pub fn run_on_cpu(workspace: &Workspace, modules: &Path) -> Result<Command> {
-    let mut runner = workspace.program(workspace.build_runner()?);
-    runner.args(["--cpu", "--modules"]).arg(modules);
-    Ok(runner)
+pub fn build_corpus(workspace: &Workspace) -> Result<PathBuf> {
+    build(workspace, "corpus-modules", &["corpus-"])
+}
+
+pub fn build_further(workspace: &Workspace) -> Result<PathBuf> {
+    const FOLDER: &str = "further-test-modules";
+    // Before the environment names another compiler.
+    let tool = workspace.build_module_tool()?;
+    for Toolchain { name, variables, needs_cubins } in Toolchain::others(workspace)? {
+        let _set: Vec<_> =
+            variables.iter().map(|(name, value)| workspace.shell.push_env(name, value)).collect();
+        let prefix = format!("--prefix={name}+");
+        let flags: &[&str] = if needs_cubins { &[&prefix] } else { &[&prefix, "--no-assemble"] };
+        run(workspace, &tool, FOLDER, &[flags, &FOR_OTHER_TOOLCHAINS].concat())?;
+    }
+    run(workspace, &tool, FOLDER, &[&["--no-assemble"][..], &FURTHER_VARIANTS].concat())
+}
+
+fn build(workspace: &Workspace, folder: &str, arguments: &[&str]) -> Result<PathBuf> {
+    run(workspace, &workspace.build_module_tool()?, folder, arguments)
+}
+
+fn run(workspace: &Workspace, tool: &Path, folder: &str, arguments: &[&str]) -> Result<PathBuf> {
+    let out = workspace.target.join(folder);
+    cmd!(workspace.shell, "{tool} build --out {out} {arguments...}").run()?;
+    Ok(out)
 }

@@ -1,7 +1,7 @@
 use crate::workspace::Workspace;
 use anyhow::{Result, ensure};
 use cuda_builder::{CudaBuilder, NvvmArch};
-use std::process::Command;
+use std::{path::Path, process::Command};
 use warpkiln_toolkit::{Environment, store};
 
 /// The status of an example that has said why it cannot run here.
@@ -22,20 +22,25 @@ pub fn run_all(workspace: &Workspace) -> Result<()> {
         let builder = CudaBuilder::new(workspace.kernels_of(name));
         let ptx = builder.copy_to(folder.join(format!("{name}.ptx"))).build()?;
         for arch in &targets {
-            let cubin = workspace.toolkit.assemble(&ptx, *arch)?;
-            store::write(&folder.join(format!("{name}.{}.cubin", arch.sm_name())), &cubin)?;
+            let cubin = folder.join(format!("{name}.{}.cubin", arch.sm_name()));
+            // PTX that has not changed keeps its time.
+            if modified(&cubin) < modified(&ptx) {
+                workspace.shell.remove_path(&cubin)?;
+                store::write(&cubin, &workspace.toolkit.assemble(&ptx, *arch)?)?;
+            }
         }
         let names: Vec<_> = targets.iter().map(|arch| arch.sm_name()).collect();
         println!("{}: assembles for {}", ptx.display(), names.join(", "));
     }
 
-    if warpkiln::Device::gpu_count()? == 0 {
-        println!("\nThere is no GPU, so each example runs on the CPU executor, at a small size.\n");
-    }
     let programs = workspace.build_programs()?;
     for name in &examples {
         let status = Command::new(programs.join(name)).status()?;
         ensure!(status.success() || status.code() == Some(NOT_RUN), "`{name}` ended with {status}");
     }
     Ok(())
+}
+
+fn modified(file: &Path) -> Option<std::time::SystemTime> {
+    file.metadata().ok()?.modified().ok()
 }

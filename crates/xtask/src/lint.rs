@@ -1,41 +1,46 @@
-use crate::workspace::{Workspace, run};
-use anyhow::Result;
-use cuda_builder::{CudaBuilder, NvvmArch};
+use crate::{steps::Steps, workspace::Workspace};
+use anyhow::{Context, Result, ensure};
+use cuda_builder::CudaBuilder;
+use std::collections::BTreeMap;
+use xshell::cmd;
 
 const DENY_WARNINGS: [&str; 3] = ["--", "--deny", "warnings"];
 
 pub fn run_all(workspace: &Workspace) -> Result<()> {
-    run(workspace.cargo("fmt").args(["--all", "--check"]))?;
-    run(workspace.cargo("clippy").args(["--workspace", "--all-targets"]).args(DENY_WARNINGS))?;
+    let (Workspace { shell, cargo, .. }, mut steps) = (workspace, Steps::default());
+    steps.run("rustfmt", || Ok(cmd!(shell, "{cargo} fmt --all --check").run()?))?;
+    steps.run("clippy for the host", || {
+        Ok(cmd!(shell, "{cargo} clippy --workspace --all-targets {DENY_WARNINGS...}").run()?)
+    })?;
+    steps.run("clippy for the GPU", || lint_device_code(workspace))?;
+    steps.run("rustdoc", || {
+        let doc = cmd!(shell, "{cargo} doc --no-deps --package=warpkiln --package=warpkiln-build --package=warpkiln-std");
+        Ok(doc.env("RUSTDOCFLAGS", "--deny=warnings").run()?)
+    })
+}
 
-    // Code behind `cfg(target_os = "cuda")` is invisible to the run above.
-    let examples = workspace.examples().into_iter().map(|example| workspace.kernels_of(&example));
-    for folder in [
-        "crates/warpkiln-std",
-        "tests/gpu/kernels",
-        "tests/typed",
-        "tests/defaults",
-        "tests/corpus",
-    ]
-    .map(|folder| workspace.root.join(folder))
-    .into_iter()
-    .chain(examples)
-    {
-        run(CudaBuilder::new(folder).cargo_command("clippy")?.args(DENY_WARNINGS))?;
+fn lint_device_code(workspace: &Workspace) -> Result<()> {
+    let listed: BTreeMap<String, Vec<String>> =
+        serde_json::from_value(workspace.metadata["device-lints"].clone())?;
+    let root = glob::Pattern::escape(workspace.root.to_str().context("cargo gives paths as text")?);
+    for (arch, patterns) in listed {
+        for pattern in patterns {
+            let folders: Vec<_> =
+                glob::glob(&format!("{root}/{pattern}"))?.collect::<Result<_, _>>()?;
+            ensure!(
+                !folders.is_empty(),
+                "no folder matches `{pattern}`, which Cargo.toml lists in `device-lints`"
+            );
+            for folder in folders {
+                let mut clippy =
+                    CudaBuilder::new(&folder).arch(arch.parse()?).cargo_command("clippy")?;
+                ensure!(
+                    clippy.args(DENY_WARNINGS).status()?.success(),
+                    "{} has warnings for {arch}",
+                    folder.display()
+                );
+            }
+        }
     }
-    let hopper = |folder| CudaBuilder::new(workspace.root.join(folder)).arch(NvvmArch::Compute90a);
-    for builder in [
-        hopper("crates/warpkiln-std"),
-        hopper("tests/library"),
-        hopper("benches/kernels"),
-        hopper("benches/tuned"),
-        hopper("tests/legacy").build_args(&["--features=legacy"]),
-    ] {
-        run(builder.cargo_command("clippy")?.args(DENY_WARNINGS))?;
-    }
-
-    let mut doc = workspace.cargo("doc");
-    run(doc
-        .args(["--no-deps", "--package=warpkiln-std", "--package=warpkiln"])
-        .env("RUSTDOCFLAGS", "--deny=warnings"))
+    Ok(())
 }

@@ -7,6 +7,7 @@ mod differential;
 mod examples;
 mod lint;
 mod planted;
+mod steps;
 mod test;
 mod toolchains;
 mod workspace;
@@ -14,16 +15,17 @@ mod workspace;
 use anyhow::Result;
 use clap::Parser;
 use std::process::ExitCode;
-use workspace::{Workspace, run};
+use workspace::Workspace;
+use xshell::cmd;
 
 #[derive(Parser)]
 #[command(bin_name = "cargo xtask")]
 enum Task {
     /// Compile and assemble each example into target/ptx-examples, and run it if there is a GPU
     Examples,
-    /// Run the tests that this machine can
+    /// Run the quick tests
     Test {
-        /// Also the slow ones, and the other supported releases of Rust and CUDA
+        /// Also the corpus, the planted faults, the stress tests, and the other supported releases of Rust and CUDA
         #[arg(long)]
         all: bool,
     },
@@ -31,7 +33,7 @@ enum Task {
     Lint,
     /// Write target/gpu-bundle, whose `run` needs only a driver
     GpuBundle {
-        /// With the modules of `test --all`
+        /// With the further builds and toolchains of `test --all`
         #[arg(long)]
         all: bool,
     },
@@ -51,7 +53,7 @@ enum Task {
         #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
         arguments: Vec<String>,
     },
-    /// Plant faults in a copy of the legaliser, and see that the tests catch them
+    /// Plant faults in a copy of the back end, and see that the tests catch them
     Planted,
     /// Measure the back end's time and memory for ten times the kernels
     Scaling,
@@ -59,7 +61,8 @@ enum Task {
 
 fn main() -> ExitCode {
     let task = Task::parse();
-    match Workspace::set_up().and_then(|workspace| perform(task, &workspace)) {
+    // SAFETY: no thread has been started.
+    match unsafe { Workspace::set_up() }.and_then(|workspace| perform(task, &workspace)) {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
             eprintln!("error: {error:#}");
@@ -74,23 +77,32 @@ fn perform(task: Task, workspace: &Workspace) -> Result<()> {
         Task::Test { all } => test::run_all(workspace, all),
         Task::Lint => lint::run_all(workspace),
         Task::GpuBundle { all } => {
-            bundle::write(workspace, &differential::build(workspace, all)?).map(drop)
+            let mut modules =
+                vec![differential::build_quick(workspace)?, differential::build_corpus(workspace)?];
+            if all {
+                modules.push(differential::build_further(workspace)?);
+            }
+            bundle::write(workspace, &modules).map(drop)
         }
         Task::Fuzz { arguments } => {
-            let mut fuzz = differential::tool(workspace, "fuzz")?;
-            fuzz.arg("--runner").arg(workspace.build_runner()?);
-            run(fuzz.arg("--out").arg(workspace.target.join("fuzz")).args(arguments))
+            let (tool, runner, out) = (
+                workspace.build_module_tool()?,
+                workspace.build_runner()?,
+                workspace.target.join("fuzz"),
+            );
+            Ok(cmd!(workspace.shell, "{tool} fuzz --runner {runner} --out {out} {arguments...}")
+                .run()?)
         }
         Task::Sweep { arguments } => {
-            let mut sweep = differential::tool(workspace, "sweep")?;
-            run(sweep
-                .args(["--no-assemble", "--out"])
-                .arg(workspace.empty_folder("sweep")?)
-                .args(arguments))
+            let (tool, out) = (workspace.build_module_tool()?, workspace.empty_folder("sweep")?);
+            Ok(cmd!(workspace.shell, "{tool} sweep --no-assemble --out {out} {arguments...}")
+                .run()?)
         }
         Task::Bench => bench::write(workspace),
         Task::BuildTimes => build_times::measure(workspace),
         Task::Planted => planted::check(workspace),
-        Task::Scaling => run(&mut differential::tool(workspace, "scaling")?),
+        Task::Scaling => {
+            Ok(workspace.shell.cmd(workspace.build_module_tool()?).arg("scaling").run()?)
+        }
     }
 }

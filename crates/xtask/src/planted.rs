@@ -1,79 +1,94 @@
-//! Shows that the differential harness can fail: a copy of the legaliser gets faults, and the cases that
-//! depend on them must notice.
+//! Shows that the differential tests can fail: a copy of the back end gets faults, and they must notice each.
 
-use crate::{
-    differential,
-    workspace::{Workspace, run},
-};
+use crate::workspace::Workspace;
 use anyhow::{Result, ensure};
 use std::{fs, path::Path};
 use warpkiln_toolkit::store;
+use xshell::cmd;
 
-const LEGALISER: &str = "crates/warpkiln-backend/src/legalise";
+const BACK_END: &str = "crates/warpkiln-backend/src";
 
 struct Fault {
     file: &'static str,
     right: &'static str,
     wrong: &'static str,
-    caught_by: &'static str,
+    caught_by: Catcher,
 }
 
-const FAULTS: [Fault; 3] = [
+enum Catcher {
+    /// This case of the language suite fails.
+    Case(&'static str),
+    /// A random program fails, and the fuzzer blames this pass.
+    Fuzzer(&'static str),
+}
+
+const FAULTS: [Fault; 4] = [
     Fault {
-        file: "integer_arithmetic.rs",
+        file: "legalise/integer_arithmetic.rs",
         right: "three_way(Sgt, Slt)",
         wrong: "three_way(Ugt, Ult)",
-        caught_by: "signed_32",
+        caught_by: Catcher::Case("signed_32"),
     },
     Fault {
-        file: "float_bits.rs",
+        file: "legalise/float_bits.rs",
         right: "0.0), ty.zero(), result",
         wrong: "0.0), ty.signed_min(), result",
-        caught_by: "casts_f32",
+        caught_by: Catcher::Case("casts_f32"),
     },
     Fault {
-        file: "atomics.rs",
+        file: "legalise/atomics.rs",
         right: "atom(\"max.u\"",
         wrong: "atom(\"max.s\"",
-        caught_by: "atomic_64",
+        caught_by: Catcher::Case("atomic_64"),
+    },
+    // The last index of a loop may then be one past the end.
+    Fault {
+        file: "optimise/index_ranges.rs",
+        right: "builder.icmp(below, range.extent,",
+        wrong: "builder.icmp(Ule, range.extent,",
+        caught_by: Catcher::Fuzzer("loop-versioning"),
     },
 ];
-/// It uses none of the three, so its failing would mean that the copy is broken in some other way.
+/// It uses none of them, so its failing would mean that the copy is broken in some other way.
 const UNAFFECTED: &str = "unsigned_32";
 
 pub fn check(workspace: &Workspace) -> Result<()> {
-    let folder = workspace.target.join("planted");
-    let (source, target, modules) =
-        (folder.join("source"), folder.join("target"), folder.join("modules"));
+    let (Workspace { shell, cargo, .. }, folder) = (workspace, workspace.target.join("planted"));
+    let [source, target, modules] = ["source", "target", "modules"].map(|name| folder.join(name));
+    let (runner, tool) = (workspace.build_runner()?, target.join("debug/differential-modules"));
     for part in ["Cargo.toml", "Cargo.lock", "benches", "crates", "examples", "tests"] {
         copy_with_faults(&workspace.root, Path::new(part), &source)?;
     }
-    run(workspace
-        .cargo("build")
-        .args(["--package", "test-modules"])
-        .current_dir(&source)
-        .env("CARGO_TARGET_DIR", &target))?;
-    let mut build = workspace.program(target.join("debug/test-modules"));
-    run(build
-        .args(["build", "--no-assemble", "language.default", "--out"])
-        .arg(&modules)
-        .env("CARGO_TARGET_DIR", &target))?;
+    let manifest = source.join("Cargo.toml");
+    cmd!(shell, "{cargo} build --manifest-path {manifest} --target-dir {target} --package differential-modules").run()?;
+    cmd!(shell, "{tool} build --no-assemble --out {modules} language.default programs.default")
+        .run()?;
 
-    let output = differential::run_on_cpu(workspace, &modules)?.output()?;
+    let output = cmd!(shell, "{runner} --jit --modules {modules}").ignore_status().output()?;
     let said = String::from_utf8_lossy(&output.stdout);
+    let has_failed = |test: &str| said.contains(&format!("\nFAIL {test}: word"));
     ensure!(
         said.contains(&format!("ok   language.default/{UNAFFECTED}\n")),
         "the faulty copy is broken altogether:\n{said}"
     );
+    ensure!(!output.status.success(), "the runner succeeded:\n{said}");
     for Fault { file, caught_by, .. } in FAULTS {
-        let report = said
-            .lines()
-            .find(|line| line.starts_with(&format!("FAIL language.default/{caught_by}: word")));
-        ensure!(
-            report.is_some() && !output.status.success(),
-            "the fault planted in {file} was missed:\n{said}"
-        );
-        println!("the fault planted in {file} was caught by {caught_by}");
+        let is_caught = match caught_by {
+            Catcher::Case(case) => has_failed(&format!("language.default/{case}")),
+            Catcher::Fuzzer(pass) => {
+                // Every fourth program is a nest of checked loops. The other faults may break some too.
+                let seeds = (3..100).step_by(4).map(|seed| seed.to_string());
+                let mut failed = seeds
+                    .filter(|seed| said.contains(&format!("\nFAIL programs.default/seed_{seed}:")));
+                let blame =
+                    |seed| cmd!(shell, "{tool} blame --runner {runner} --seed {seed}").read();
+                failed.any(|seed| {
+                    blame(seed).is_ok_and(|verdict| verdict.ends_with(&format!("`{pass}`")))
+                })
+            }
+        };
+        ensure!(is_caught, "the fault planted in {file} was missed:\n{said}");
+        println!("the fault planted in {file} was caught");
     }
     Ok(())
 }
@@ -94,7 +109,7 @@ fn copy_with_faults(root: &Path, relative: &Path, copy: &Path) -> Result<()> {
     }
     let mut contents = fs::read(path)?;
     if let Some(Fault { right, wrong, .. }) =
-        FAULTS.iter().find(|fault| Path::new(LEGALISER).join(fault.file) == relative)
+        FAULTS.iter().find(|fault| Path::new(BACK_END).join(fault.file) == relative)
     {
         let text = String::from_utf8(contents)?;
         ensure!(

@@ -1,40 +1,55 @@
 use crate::{
-    bundle, differential, planted,
-    toolchains::Toolchain,
-    workspace::{Workspace, run},
+    bundle, differential, planted, steps::Steps, toolchains::Toolchain, workspace::Workspace,
 };
 use anyhow::Result;
-use warpkiln_toolkit::{Environment, Toolkit, pins::PINS, settings, setup};
+use xshell::cmd;
 
 pub fn run_all(workspace: &Workspace, all: bool) -> Result<()> {
-    // The compute_61 tests need the oldest release. With a toolkit named, they skip unless it is that.
-    let oldest = Environment::current().with(settings::CUDA, PINS.cuda.oldest().to_string());
-    if oldest.get(settings::TOOLKIT).is_none() && Toolkit::find(&oldest).is_err() {
-        setup::ensure_toolkit(&oldest)?;
-    }
-    // Always the whole workspace, so that cargo builds each test program once.
-    let cargo_test = || {
-        let mut cargo = workspace.cargo("test");
-        cargo.args(["--workspace", "--no-fail-fast"]);
-        cargo
+    let (Workspace { shell, cargo, .. }, mut steps) = (workspace, Steps::default());
+    // First, since some of cargo's tests use them if they are installed.
+    let toolchains = if all {
+        steps.run("install the other toolchains", || Toolchain::others(workspace))?
+    } else {
+        Vec::new()
     };
-    run(&mut cargo_test())?;
+    // Always the whole workspace, so that cargo builds each test program once.
+    let cargo_test = |arguments: &[&str]| {
+        Ok(cmd!(shell, "{cargo} test --workspace --no-fail-fast {arguments...}").run()?)
+    };
+    steps.run("build cargo's tests", || cargo_test(&["--no-run"]))?;
+    steps.run("cargo's tests", || cargo_test(&[]))?;
+    let runner = steps.run("build the runner and the examples", || workspace.build_runner())?;
+    let mut modules =
+        vec![steps.run("build the test modules", || differential::build_quick(workspace))?];
+
     if all {
-        run(cargo_test().args(["--test", "stress", "--", "--ignored", "slow_"]))?;
-        run(cargo_test().args(["--test", "installed", "--", "--ignored"]))?;
-        for toolchain in Toolchain::others(workspace)? {
-            println!("with {}:", toolchain.name);
-            run(cargo_test().args(["--test", "compile", "--config", &toolchain.as_test_runner()]))?;
+        for slow in ["stress", "examples", "installed"] {
+            steps.run(&format!("the slow tests of `{slow}`"), || {
+                cargo_test(&["--test", slow, "--", "--ignored"])
+            })?;
         }
+        for toolchain in toolchains {
+            let arguments = ["--test", "cases", "--config", &toolchain.as_test_runner()];
+            steps.run(&format!("the codegen and UI cases with {}", toolchain.name), || {
+                cargo_test(&arguments)
+            })?;
+        }
+        steps.run("assemble the test modules", || differential::assemble_quick(workspace))?;
+        modules.push(steps.run("build the corpus", || differential::build_corpus(workspace))?);
+        modules.push(
+            steps.run("build the further modules", || differential::build_further(workspace))?,
+        );
+        steps.run("the planted faults", || planted::check(workspace))?;
     }
-    let modules = differential::build(workspace, all)?;
-    for folder in &modules {
-        run(&mut differential::run_on_cpu(workspace, folder)?)?;
-    }
-    planted::check(workspace)?;
-    let bundle = bundle::write(workspace, &modules)?;
-    for filter in ["typed/", "example/"] {
-        run(workspace.program(&bundle).args(["--cpu", filter]))?;
-    }
-    run(workspace.program(bundle).arg("--allow-skip"))
+
+    steps.run("the differential cases, through the JIT", || {
+        modules
+            .iter()
+            .try_for_each(|folder| Ok(cmd!(shell, "{runner} --jit --modules {folder}").run()?))
+    })?;
+    let bundle = steps.run("write the GPU bundle", || bundle::write(workspace, &modules))?;
+    steps.run("the bundle, on the CPU executor", || Ok(cmd!(shell, "{bundle} --cpu").run()?))?;
+    steps.run("the bundle, on a GPU if there is one", || {
+        Ok(cmd!(shell, "{bundle} --allow-skip").run()?)
+    })
 }

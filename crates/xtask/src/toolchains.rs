@@ -1,9 +1,10 @@
 //! The supported compilers and toolkits other than the defaults.
 
-use crate::workspace::{Workspace, run};
+use crate::workspace::Workspace;
 use anyhow::{Context, Result};
-use std::{ffi::OsString, path::PathBuf, process::Command};
+use std::{ffi::OsString, path::PathBuf};
 use warpkiln_toolkit::{Compiler, Environment, pins::PINS, settings, setup};
+use xshell::cmd;
 
 /// What the environment may have chosen, which must not hide a toolchain's own choice.
 const RUST_SETTINGS: [&str; 3] = [settings::SYSROOT, settings::RUST_SRC, settings::LIBLLVM];
@@ -63,29 +64,15 @@ impl Toolchain {
 
 /// The folder with that release's `rustc`: rustup's if it has one, else conda-forge's.
 fn rust_programs(workspace: &Workspace, release: &str) -> Result<PathBuf> {
-    let mut rustup = Command::new("rustup");
-    rustup.args(["which", "--toolchain", release, "rustc"]).env("RUSTUP_AUTO_INSTALL", "0");
-    if let Some(output) = rustup.output().ok().filter(|output| output.status.success()) {
-        return Ok(PathBuf::from(String::from_utf8(output.stdout)?.trim_end()).with_file_name(""));
-    }
-    let prefix = workspace.target.join(format!("rust-{release}"));
-    if !prefix.join("bin/cargo").exists() {
-        let mut micromamba = Command::new("micromamba");
-        micromamba.args([
-            "create",
-            "--yes",
-            "--quiet",
-            "--no-deps",
-            "--override-channels",
-            "--channel=conda-forge",
-        ]);
-        let library = format!("rust-std-{}-unknown-linux-gnu={release}", std::env::consts::ARCH);
-        run(micromamba.arg("--prefix").arg(&prefix).args([format!("rust={release}"), library]))
-            .with_context(|| {
-                format!(
-                    "Rust {release} is needed; `rustup toolchain install {release}` gets it too"
-                )
-            })?;
-    }
-    Ok(prefix.join("bin"))
+    let rustup = cmd!(workspace.shell, "rustup which --toolchain {release} rustc")
+        .env("RUSTUP_AUTO_INSTALL", "0");
+    let library = format!("rust-std-{}-unknown-linux-gnu={release}", std::env::consts::ARCH);
+    let packages = ["--no-deps".into(), format!("rust={release}"), library];
+    let rustc = rustup.ignore_stderr().read().map(PathBuf::from);
+    let program = rustc
+        .or_else(|_| workspace.with_micromamba(&format!("rust-{release}"), "bin/cargo", &packages));
+    let program = program.with_context(|| {
+        format!("Rust {release} is needed; `rustup toolchain install {release}` gets it too")
+    })?;
+    Ok(program.with_file_name(""))
 }

@@ -1,65 +1,55 @@
-use anyhow::{Context, Result, ensure};
-use std::{
-    ffi::OsStr,
-    fs,
-    path::{Path, PathBuf},
-    process::Command,
-};
+use anyhow::Result;
+use std::{env, path::PathBuf};
 use warpkiln_toolkit::{Compiler, Environment, Toolkit, setup, store};
+use xshell::{Shell, cmd};
 
 pub struct Workspace {
+    /// In the repository's root.
+    pub shell: Shell,
     pub root: PathBuf,
     pub target: PathBuf,
+    pub cargo: PathBuf,
     pub toolkit: Toolkit,
-    cargo: PathBuf,
+    /// The root manifest's `[workspace.metadata]`.
+    pub metadata: serde_json::Value,
 }
 
 impl Workspace {
     /// Does what `warpkiln setup` does.
-    pub fn set_up() -> Result<Self> {
+    ///
+    /// # Safety
+    /// The process has one thread.
+    pub unsafe fn set_up() -> Result<Self> {
+        // What `cargo run` told this program about itself would make build scripts that watch those variables run again.
+        for (name, _) in
+            env::vars_os().filter(|(name, _)| name.to_string_lossy().starts_with("CARGO_PKG_"))
+        {
+            // SAFETY: as the caller promises.
+            unsafe { env::remove_var(name) };
+        }
         let env = Environment::current();
         let compiler = Compiler::find(&env)?;
         let toolkit = setup::ensure_toolkit(&env)?;
         setup::ensure_rust_src(&env, &compiler)?;
         cuda_builder::sysroot::ensure(&env, &compiler)?;
 
-        let metadata = cargo_metadata::MetadataCommand::new().no_deps().exec()?;
+        let (shell, metadata) =
+            (Shell::new()?, cargo_metadata::MetadataCommand::new().no_deps().exec()?);
+        shell.change_dir(&metadata.workspace_root);
         Ok(Self {
+            shell,
             root: metadata.workspace_root.into(),
             target: metadata.target_directory.into(),
-            toolkit,
             cargo: compiler.cargo,
+            toolkit,
+            metadata: metadata.workspace_metadata,
         })
-    }
-
-    pub fn cargo(&self, subcommand: &str) -> Command {
-        let mut cargo = self.program(&self.cargo);
-        cargo.arg(subcommand);
-        cargo
-    }
-
-    /// To be run in the repository's root.
-    pub fn program(&self, path: impl AsRef<OsStr>) -> Command {
-        let mut command = Command::new(path);
-        // What `cargo run` told this program about itself would make build scripts that watch those
-        // variables run again.
-        for (name, _) in
-            std::env::vars_os().filter(|(name, _)| name.to_string_lossy().starts_with("CARGO_PKG_"))
-        {
-            command.env_remove(name);
-        }
-        command.current_dir(&self.root);
-        command
     }
 
     /// A path in the target folder, with nothing at it.
     pub fn empty_folder(&self, name: &str) -> Result<PathBuf> {
-        let folder = self.target.join(name);
-        if folder.exists() {
-            fs::remove_dir_all(&folder)
-                .with_context(|| format!("cannot clear {}", folder.display()))?;
-        }
-        Ok(folder)
+        self.shell.remove_path(self.target.join(name))?;
+        Ok(self.target.join(name))
     }
 
     /// The examples' names, which are their folders' and their programs'.
@@ -73,30 +63,36 @@ impl Workspace {
         self.root.join("examples").join(example).join("kernels")
     }
 
-    /// Builds the program that runs test modules, and returns its path.
-    pub fn build_runner(&self) -> Result<PathBuf> {
-        run(self.cargo("build").args(["--release", "--package", "gpu-tests"]))?;
-        Ok(self.target.join("release/gpu-tests"))
-    }
-
-    /// Builds the examples, and returns the folder that has them.
+    /// Builds the examples and the tests' runner, and returns the folder that has them. One command, so that cargo
+    /// builds their dependencies with one set of features.
     pub fn build_programs(&self) -> Result<PathBuf> {
-        let mut cargo = self.cargo("build");
-        cargo.arg("--release");
-        for example in self.examples() {
-            cargo.args(["--package", &format!("example-{example}")]);
-        }
-        run(&mut cargo)?;
+        let (cargo, examples) = (
+            &self.cargo,
+            self.examples().into_iter().map(|name| format!("--package=example-{name}")),
+        );
+        cmd!(self.shell, "{cargo} build --release --package=test-runner {examples...}")
+            .quiet()
+            .run()?;
         Ok(self.target.join("release"))
     }
-}
 
-pub fn run(command: &mut Command) -> Result<()> {
-    let program =
-        Path::new(command.get_program()).file_name().unwrap_or_default().display().to_string();
-    let name =
-        command.get_args().take(1).fold(program, |name, word| format!("{name} {}", word.display()));
-    let status = command.status().with_context(|| format!("cannot run `{name}`"))?;
-    ensure!(status.success(), "`{name}` ended with {status}");
-    Ok(())
+    pub fn build_runner(&self) -> Result<PathBuf> {
+        Ok(self.build_programs()?.join("test-runner"))
+    }
+
+    /// Builds the program that makes test modules, and returns its path.
+    pub fn build_module_tool(&self) -> Result<PathBuf> {
+        let cargo = &self.cargo;
+        cmd!(self.shell, "{cargo} build --package differential-modules").quiet().run()?;
+        Ok(self.target.join("debug/differential-modules"))
+    }
+
+    /// conda-forge's packages, in a folder of this name below the target folder unless `file` is there already.
+    pub fn with_micromamba(&self, name: &str, file: &str, arguments: &[String]) -> Result<PathBuf> {
+        let prefix = self.target.join(name);
+        if !prefix.join(file).exists() {
+            cmd!(self.shell, "micromamba create --yes --quiet --override-channels --channel=conda-forge --prefix {prefix} {arguments...}").run()?;
+        }
+        Ok(prefix.join(file))
+    }
 }

@@ -62,7 +62,7 @@ fn nix_takes_every_version_from_the_pins() {
 #[test]
 fn the_templates_lock_file_is_a_part_of_ours() {
     let ours = read("Cargo.lock");
-    let template = read("nix/template/Cargo.lock");
+    let template = read("templates/default/Cargo.lock");
     let packages = pairs(r#"name = "(.+)"\nversion = "(.+)""#, &template);
     assert!(packages.contains_key("warpkiln-build"));
     for (name, version) in

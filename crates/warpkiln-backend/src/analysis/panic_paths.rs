@@ -1,8 +1,8 @@
 //! Which functions only a panicking thread runs.
 
 use crate::{
+    analysis::reachability::globals_named_by,
     llvm::{Module, Opcode, Place, Value},
-    reach::globals_named_by,
 };
 use std::collections::HashSet;
 use warpkiln_abi::symbols;

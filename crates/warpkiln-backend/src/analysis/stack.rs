@@ -5,9 +5,8 @@
 
 use super::panic_paths;
 use crate::{
-    call_graph::CallGraph,
+    analysis::{call_graph::CallGraph, reachability::Reach},
     llvm::{Module, Opcode, Place, Value},
-    reach::Reach,
 };
 use std::collections::{HashMap, HashSet};
 

@@ -8,8 +8,7 @@
 //! are left are still together.
 
 use crate::{
-    call_graph::CallGraph,
-    flow::Flow,
+    analysis::{call_graph::CallGraph, control_flow::Flow},
     llvm::{Block, Opcode, Space, Value, ValueKind},
 };
 use std::collections::{HashMap, HashSet};
@@ -27,7 +26,7 @@ const UNIFORM_REGISTERS: [&str; 9] = [
     "gridid",
 ];
 
-/// Those of `calls` that some threads of a block may reach while others are at another, or at another round.
+/// Those of `calls` that some threads of a block may reach while others are at another, or at another iteration.
 pub fn divergent_among(calls: &[Value], graph: &CallGraph) -> Vec<Value> {
     let functions = graph.leading_to(calls.iter().map(|call| call.parent_function()));
     let wanted: HashSet<_> = calls.iter().copied().collect();
@@ -79,7 +78,7 @@ impl Analysis<'_> {
         }
     }
 
-    /// All that it computes counts as divergent, since threads may leave a loop in different rounds.
+    /// All that it computes counts as divergent, since threads may leave a loop in different iterations.
     fn mark_block(&mut self, block: Block) {
         if self.blocks.insert(block) {
             for instruction in block.instructions() {
@@ -232,6 +231,9 @@ fn is_unchanging(object: Value) -> bool {
             function.is_kernel()
                 && (function.is_read_only_param(index) || function.by_value_type(index).is_some())
         }
-        _ => object.is(Opcode::Call) && object.callee().name() == crate::symbol::READ_ONLY_MARKER,
+        _ => {
+            object.is(Opcode::Call)
+                && object.callee().name() == crate::nvptx::symbol::READ_ONLY_MARKER
+        }
     }
 }

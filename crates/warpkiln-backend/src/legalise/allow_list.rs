@@ -3,10 +3,11 @@
 
 use super::{constant_expressions, intrinsic_family, signatures};
 use crate::{
-    Error,
-    diagnostic::Report,
+    analysis::report::Report,
+    job::Error,
     llvm::{Module, Opcode, Ordering, TypeKind, Value, ValueKind},
-    print, symbol,
+    nvptx::initializer::Initializer,
+    nvptx::symbol,
 };
 
 const HELP: &str = "Warpkiln cannot express this for libnvvm; write it another way or with `asm!`, and please report it";
@@ -37,7 +38,7 @@ pub fn check(module: &Module) -> Result<(), Error> {
                 }
             }
         } else if !global.is_declaration()
-            && let Err(fault) = print::Image::of(module, global)
+            && let Err(fault) = Initializer::of(module, global)
         {
             report.error(
                 global,

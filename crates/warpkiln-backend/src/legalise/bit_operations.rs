@@ -15,10 +15,6 @@ pub fn rewrite(site: &Site) -> Option<Value> {
     if is_funnel {
         return Some(funnel_shift(site));
     }
-    if name == "bswap" && bits == 32 {
-        // libnvvm makes six instructions of it.
-        return Some(builder.pure_asm("prmt.b32 $0, $1, 0, 0x0123;", "=r,r", value.ty(), &[value]));
-    }
     if bits == 32 || bits == 64 && name != "bswap" {
         return None;
     }

@@ -2,8 +2,8 @@
 //! prints others as PTX operands that ptxas refuses.
 
 use crate::{
-    expansion::Expansion,
     llvm::{Builder, Module, Opcode, Value, ValueKind},
+    transform::expansion::Expansion,
 };
 
 pub fn expand(module: &Module) {

@@ -10,7 +10,7 @@
 
 use crate::{
     llvm::{Builder, Module, Opcode, Type, TypeKind, Value, ValueKind},
-    print::Dialect,
+    nvptx::Dialect,
 };
 
 /// How far back a value is followed to show that it is defined.

@@ -1,7 +1,8 @@
 //! Markers for LLVM's optimiser, and spellings that are newer than libnvvm's parser.
 
 use super::Site;
-use crate::llvm::{Opcode, Type, Value};
+use crate::llvm::{Module, Opcode, Type, Value};
+use crate::nvptx::symbol::READ_ONLY_MARKER;
 
 pub fn rewrite(site: &Site) -> Option<Value> {
     let Site { builder, operands, .. } = site;
@@ -56,4 +57,10 @@ fn with_wide_length(site: &Site) -> Vec<Value> {
     let mut arguments = site.operands.clone();
     arguments[2] = site.builder.resize(arguments[2], 64);
     arguments
+}
+
+pub fn remove_read_only_markers(module: &Module) {
+    for marker in module.calls_of(READ_ONLY_MARKER) {
+        marker.replace_with(marker.operand(0));
+    }
 }

@@ -5,7 +5,7 @@
 
 use crate::{
     llvm::{Builder, Module, Opcode, Place, Type, TypeKind, Value},
-    print,
+    nvptx,
 };
 
 pub fn simplify(module: &Module) {
@@ -92,7 +92,7 @@ fn simplify_function(module: &Module, old: Value) {
     }
     let new = module.add_function("", ty);
     new.set_linkage(old.linkage());
-    new.copy_attributes(Place::Function, old, Place::Function, &print::FUNCTION_ATTRIBUTES);
+    new.copy_attributes(Place::Function, old, Place::Function, &nvptx::FUNCTION_ATTRIBUTES);
     // By these two, later passes know a panic.
     new.copy_attributes(Place::Function, old, Place::Function, &["noreturn", "cold"]);
     new.take_body(old);

@@ -5,7 +5,7 @@
 //! the value of the other to be undefined.
 
 use crate::{
-    flow::Flow,
+    analysis::control_flow::Flow,
     llvm::{Block, Builder, Module, Opcode, Place, Type, Value},
 };
 use std::{

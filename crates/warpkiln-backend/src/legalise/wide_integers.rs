@@ -2,12 +2,7 @@
 //! runs, in place of libnvvm's own expansions. Beyond 128 bits LLVM writes them out as loops.
 
 use super::{Site, vectors};
-use crate::{
-    Error,
-    link::Archive,
-    llvm::{Linkage, Module, Opcode, Type, TypeKind, Value},
-    lower, optimise,
-};
+use crate::llvm::{Module, Opcode, Type, TypeKind, Value};
 
 const BUILTINS: [&str; 12] = [
     "__udivti3",
@@ -112,37 +107,9 @@ fn widest_to_float(site: &Site, signed: bool) -> Value {
     builder.cast(Opcode::FpTrunc, builder.select(is_negative, negated, scaled), site.ty())
 }
 
-/// Defines the builtins that [`rewrite`] has called. Returns whether there were any.
-pub fn link_builtins(module: &mut Module, archive: &Archive) -> Result<bool, Error> {
-    let declared = BUILTINS
-        .iter()
-        .filter_map(|name| module.function(name))
-        .filter(|function| function.is_declaration());
-    let wanted: Vec<_> =
-        declared.map(|function| (function.name(), function.value_type())).collect();
-    if wanted.is_empty() {
-        return Ok(false);
-    }
-    // They are optimised apart, as the optimiser would undo the rest of the module's legalising.
-    let mut support = Module::empty_like(module);
-    for (name, ty) in &wanted {
-        support.declare(name, *ty);
-    }
-    archive.link_builtins(&mut support)?;
-    for global in support.definitions() {
-        let is_wanted = wanted.iter().any(|(name, _)| *name == global.name());
-        global.set_linkage(if is_wanted { Linkage::External } else { Linkage::Internal });
-    }
-    support.functions().into_iter().for_each(lower::prepare);
-    optimise::run(&mut support, &Default::default());
-    module.link(support).map_err(Error::Link)?;
-    for (name, ty) in wanted {
-        let function = module.declare(&name, ty);
-        assert!(
-            !function.is_declaration() && function.value_type() == ty,
-            "compiler_builtins has no `{name}` of type `{ty}`"
-        );
-        function.set_linkage(Linkage::Internal);
-    }
-    Ok(true)
+/// The names and types of the builtins that [`rewrite`] has called, and that are not defined yet.
+pub fn missing_builtins(module: &Module) -> Vec<(String, Type)> {
+    let declared = BUILTINS.iter().filter_map(|name| module.function(name));
+    let missing = declared.filter(|function| function.is_declaration());
+    missing.map(|function| (function.name(), function.value_type())).collect()
 }

@@ -1,17 +1,27 @@
 use super::{
     Block, FloatPredicate, InlineAsm, IntPredicate, Opcode, Type, TypeKind, Value, context, ffi::*,
 };
-use std::{cmp::Ordering, ffi::c_char};
+use std::{cell::Cell, cmp::Ordering, ffi::c_char};
 
 const UNNAMED: *const c_char = c"".as_ptr();
 
 /// Makes instructions at one position, and folds those whose operands are constants.
-pub struct Builder(RawBuilder);
+pub struct Builder {
+    raw: RawBuilder,
+    position: Cell<Position>,
+}
+
+#[derive(Clone, Copy)]
+enum Position {
+    Nowhere,
+    Before(Value),
+    AtEnd(Block),
+}
 
 /// Calls an `LLVMBuild…` function whose only pointer argument is the result's name.
 macro_rules! build {
     ($function:ident($builder:expr $(, $argument:expr)*)) => {{
-        let builder = $builder.0;
+        let builder = $builder.live();
         // SAFETY: the name is a C string, and the rest are live handles and numbers.
         unsafe { $function(builder $(, $argument)*, UNNAMED) }
     }};
@@ -28,20 +38,21 @@ macro_rules! binary_operations {
 impl Builder {
     /// A builder with no position, for operands that are all constants.
     pub(super) fn for_constants() -> Self {
-        Self(LLVMCreateBuilderInContext(context()))
+        Self { raw: LLVMCreateBuilderInContext(context()), position: Position::Nowhere.into() }
     }
 
     /// Inserts before `instruction`, with its source position.
     pub fn before(instruction: Value) -> Self {
         let builder = Self::for_constants();
-        LLVMPositionBuilderBefore(builder.0, instruction.instruction());
+        LLVMPositionBuilderBefore(builder.raw, instruction.instruction());
+        builder.position.set(Position::Before(instruction));
         // The optimiser drops some positions, but a call must have one, if only line 0.
         let unknown = || {
             let scope = LLVMGetSubprogram(instruction.parent_function())?;
             Some(LLVMDIBuilderCreateDebugLocation(context(), 0, 0, scope, None))
         };
         LLVMSetCurrentDebugLocation2(
-            builder.0,
+            builder.raw,
             LLVMInstructionGetDebugLoc(instruction).or_else(unknown),
         );
         builder
@@ -54,11 +65,22 @@ impl Builder {
     }
 
     pub fn move_to(&self, block: Block) {
-        LLVMPositionBuilderAtEnd(self.0, block);
+        LLVMPositionBuilderAtEnd(self.raw, block);
+        self.position.set(Position::AtEnd(block));
+    }
+
+    /// LLVM's builder points at its position, so that must not have been erased.
+    fn live(&self) -> RawBuilder {
+        match self.position.get() {
+            Position::Nowhere => {}
+            Position::Before(instruction) => _ = instruction.to_raw(),
+            Position::AtEnd(block) => _ = block.to_raw(),
+        }
+        self.raw
     }
 
     pub fn block(&self) -> Block {
-        LLVMGetInsertBlock(self.0)
+        LLVMGetInsertBlock(self.live())
     }
 
     pub fn binary(&self, opcode: Opcode, a: Value, b: Value) -> Value {
@@ -189,8 +211,8 @@ impl Builder {
     }
 
     pub(super) fn insert(&self, instruction: Value) -> Value {
-        LLVMSetCurrentDebugLocation2(self.0, LLVMInstructionGetDebugLoc(instruction));
-        LLVMInsertIntoBuilder(self.0, instruction);
+        LLVMSetCurrentDebugLocation2(self.live(), LLVMInstructionGetDebugLoc(instruction));
+        LLVMInsertIntoBuilder(self.live(), instruction);
         instruction
     }
 
@@ -211,11 +233,11 @@ impl Builder {
     }
 
     pub fn store(&self, value: Value, pointer: Value) -> Value {
-        LLVMBuildStore(self.0, value, pointer)
+        LLVMBuildStore(self.live(), value, pointer)
     }
 
     pub fn copy(&self, to: Value, from: Value, bytes: u64, align: u32) {
-        LLVMBuildMemCpy(self.0, to, align, from, align, Type::int(64).constant(bytes));
+        LLVMBuildMemCpy(self.live(), to, align, from, align, Type::int(64).constant(bytes));
     }
 
     /// `pointer` moved by a number of bytes.
@@ -226,13 +248,16 @@ impl Builder {
     /// [`Self::offset`], within one object.
     pub fn inner_offset(&self, pointer: Value, bytes: Value) -> Value {
         // SAFETY: there is one index, and the name is a C string.
-        unsafe { LLVMBuildInBoundsGEP2(self.0, Type::int(8), pointer, &bytes, 1, UNNAMED) }
+        unsafe {
+            LLVMBuildInBoundsGEP2(self.live(), Type::int(8), pointer, &bytes.to_raw(), 1, UNNAMED)
+        }
     }
 
     pub fn element_address(&self, ty: Type, pointer: Value, indices: &[Value]) -> Value {
+        let indices = Vec::from_iter(indices.iter().map(|index| index.to_raw()));
         // SAFETY: the pointer and count come from one slice, and the name is a C string.
         unsafe {
-            LLVMBuildGEP2(self.0, ty, pointer, indices.as_ptr(), indices.len() as u32, UNNAMED)
+            LLVMBuildGEP2(self.live(), ty, pointer, indices.as_ptr(), indices.len() as u32, UNNAMED)
         }
     }
 
@@ -248,9 +273,17 @@ impl Builder {
             params.into_iter().eq(arguments.iter().map(|argument| argument.ty())),
             "wrong arguments for `{ty}`"
         );
+        let arguments = Vec::from_iter(arguments.iter().map(|argument| argument.to_raw()));
         // SAFETY: the pointer and count come from one slice.
         unsafe {
-            LLVMBuildCall2(self.0, ty, callee, arguments.as_ptr(), arguments.len() as u32, UNNAMED)
+            LLVMBuildCall2(
+                self.live(),
+                ty,
+                callee,
+                arguments.as_ptr(),
+                arguments.len() as u32,
+                UNNAMED,
+            )
         }
     }
 
@@ -292,28 +325,28 @@ impl Builder {
     /// Returns `value`, or nothing if it is void.
     pub fn ret(&self, value: Value) -> Value {
         if value.ty() == Type::void() {
-            LLVMBuildRetVoid(self.0)
+            LLVMBuildRetVoid(self.live())
         } else {
-            LLVMBuildRet(self.0, value)
+            LLVMBuildRet(self.live(), value)
         }
     }
 
     pub fn ret_nothing(&self) {
-        LLVMBuildRetVoid(self.0);
+        LLVMBuildRetVoid(self.live());
     }
 
     pub fn jump(&self, to: Block) {
-        LLVMBuildBr(self.0, to);
+        LLVMBuildBr(self.live(), to);
     }
 
     pub fn branch(&self, condition: Value, yes: Block, no: Block) {
-        LLVMBuildCondBr(self.0, condition, yes, no);
+        LLVMBuildCondBr(self.live(), condition, yes, no);
     }
 }
 
 impl Drop for Builder {
     fn drop(&mut self) {
         // SAFETY: the builder is ours alone.
-        unsafe { LLVMDisposeBuilder(self.0) }
+        unsafe { LLVMDisposeBuilder(self.raw) }
     }
 }

@@ -99,5 +99,6 @@ pub(super) fn operand(node: Metadata, index: usize) -> Option<Value> {
     let mut operands = vec![None; LLVMGetMDNodeNumOperands(node) as usize];
     // SAFETY: `operands` has room for every operand.
     unsafe { LLVMGetMDNodeOperands(node, operands.as_mut_ptr()) };
-    *operands.get(index)?
+    // SAFETY: LLVM has just stored it.
+    unsafe { Crosses::from_raw(*operands.get(index)?) }
 }

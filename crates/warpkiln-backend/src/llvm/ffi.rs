@@ -1,6 +1,6 @@
 //! The part of LLVM 22's C API that the back end uses, looked up at run time.
 
-#![allow(non_snake_case, clippy::too_many_arguments)]
+#![allow(non_snake_case, clippy::too_many_arguments, clippy::wrong_self_convention)]
 
 use super::{Attribute, Block, Type, Value};
 use libloading::Library;
@@ -11,18 +11,90 @@ use std::{
     sync::OnceLock,
 };
 
+/// How a value goes to LLVM and comes back. This is where a [`Value`] is checked for being live.
+pub(super) trait Crosses: Sized {
+    type Raw;
+
+    fn to_raw(self) -> Self::Raw;
+
+    /// # Safety
+    /// LLVM has just returned `raw`.
+    unsafe fn from_raw(raw: Self::Raw) -> Self;
+}
+
+/// For types that cross as they are.
+macro_rules! plain {
+    ($(<$generic:ident> $pointer:ty),*) => { $(plain!(@one [$generic] $pointer);)* };
+    (@one [$($generic:ident)?] $ty:ty) => {
+        impl<$($generic)?> Crosses for $ty {
+            type Raw = Self;
+
+            fn to_raw(self) -> Self {
+                self
+            }
+
+            unsafe fn from_raw(raw: Self) -> Self {
+                raw
+            }
+        }
+    };
+    ($($ty:ty),*) => { $(plain!(@one [] $ty);)* };
+}
+plain!(<T> *const T, <T> *mut T);
+plain!(
+    (),
+    i32,
+    u32,
+    i64,
+    u64,
+    usize,
+    f64,
+    Type,
+    Attribute,
+    extern "C" fn(DiagnosticInfo, *mut c_void)
+);
+
+impl<T: Crosses> Crosses for Option<T> {
+    type Raw = Option<T::Raw>;
+
+    fn to_raw(self) -> Self::Raw {
+        self.map(T::to_raw)
+    }
+
+    unsafe fn from_raw(raw: Self::Raw) -> Self {
+        // SAFETY: as the caller promises.
+        raw.map(|raw| unsafe { T::from_raw(raw) })
+    }
+}
+
 macro_rules! handles {
     ($($name:ident),*) => {$(
         #[derive(Clone, Copy, PartialEq, Eq, Hash)]
         #[repr(transparent)]
-        pub(super) struct $name(NonNull<c_void>);
+        pub(super) struct $name(pub NonNull<c_void>);
+
+        plain!($name);
     )*};
 }
 handles!(Context, RawModule, RawBuilder, Buffer, Use, Metadata, DataLayout, DiagnosticInfo);
-handles!(Target, TargetMachine, PassOptions, PassError);
+handles!(RawValue, RawBlock, Target, TargetMachine, PassOptions, PassError);
 
 type Bool = c_int;
 type Text = *const c_char;
+
+#[cfg(test)]
+macro_rules! inferred {
+    ($param:ident) => {
+        _
+    };
+}
+
+/// The type of a function's pointer.
+macro_rules! pointer {
+    (($($param:ty),*) $(-> $result:ty)?) => {
+        unsafe extern "C" fn($(<$param as Crosses>::Raw),*) $(-> <$result as Crosses>::Raw)?
+    };
+}
 
 macro_rules! api {
     (
@@ -30,9 +102,20 @@ macro_rules! api {
         with_pointers { $($raw:ident($($r:ident: $raw_ty:ty),*) $(-> $raw_ret:ty)?;)* }
     ) => {
         struct Api {
-            $($safe: unsafe extern "C" fn($($safe_ty),*) $(-> $safe_ret)?,)*
-            $($raw: unsafe extern "C" fn($($raw_ty),*) $(-> $raw_ret)?,)*
+            $($safe: pointer!(($($safe_ty),*) $(-> $safe_ret)?),)*
+            $($raw: pointer!(($($raw_ty),*) $(-> $raw_ret)?),)*
             _library: Library,
+        }
+
+        /// Each function's name, our type for it, and llvm-sys's.
+        #[cfg(test)]
+        pub(super) fn signatures() -> Vec<[&'static str; 3]> {
+            use std::any::type_name;
+            use super::tests::{declared::*, type_of};
+            vec![
+                $([stringify!($safe), type_name::<pointer!(($($safe_ty),*) $(-> $safe_ret)?)>(), type_of(|| $safe as unsafe extern "C" fn($(inferred!($s)),*) -> _)],)*
+                $([stringify!($raw), type_name::<pointer!(($($raw_ty),*) $(-> $raw_ret)?)>(), type_of(|| $raw as unsafe extern "C" fn($(inferred!($r)),*) -> _)],)*
+            ]
         }
 
         impl Api {
@@ -51,14 +134,14 @@ macro_rules! api {
         }
 
         $(pub(super) fn $safe($($s: $safe_ty),*) $(-> $safe_ret)? {
-            // SAFETY: the arguments are numbers and live handles, whose kinds the wrappers in this
-            // module check.
-            unsafe { (api().$safe)($($s),*) }
+            // SAFETY: the arguments are numbers and handles. `to_raw` checks that those are live, and the
+            // wrappers in this module check their kinds.
+            unsafe { Crosses::from_raw((api().$safe)($($s.to_raw()),*)) }
         })*
 
         $(pub(super) unsafe fn $raw($($r: $raw_ty),*) $(-> $raw_ret)? {
             // SAFETY: the caller answers for the pointers.
-            unsafe { (api().$raw)($($r),*) }
+            unsafe { Crosses::from_raw((api().$raw)($($r.to_raw()),*)) }
         })*
     };
 }
@@ -88,6 +171,7 @@ api! {
         LLVMWriteBitcodeToMemoryBuffer(module: RawModule) -> Buffer;
         LLVMGetBufferStart(buffer: Buffer) -> Text;
         LLVMGetBufferSize(buffer: Buffer) -> usize;
+        LLVMPrintModuleToString(module: RawModule) -> *mut c_char;
         LLVMGetModuleDataLayout(module: RawModule) -> DataLayout;
         LLVMSetModuleDataLayout(module: RawModule, layout: DataLayout);
         LLVMGetFirstFunction(module: RawModule) -> Option<Value>;
@@ -119,7 +203,7 @@ api! {
         LLVMIsFunctionVarArg(ty: Type) -> Bool;
 
         LLVMTypeOf(value: Value) -> Type;
-        LLVMGetValueKind(value: Value) -> u32;
+        LLVMGetValueKind(value: RawValue) -> u32;
         LLVMPrintValueToString(value: Value) -> *mut c_char;
         LLVMGetNumOperands(user: Value) -> c_int;
         LLVMGetOperand(user: Value, index: u32) -> Option<Value>;
@@ -289,7 +373,7 @@ api! {
         LLVMMDStringInContext2(context: Context, text: Text, length: usize) -> Metadata;
         LLVMTemporaryMDNode(context: Context, operands: *const Metadata, count: usize) -> Metadata;
         LLVMMetadataReplaceAllUsesWith(temporary: Metadata, replacement: Metadata);
-        LLVMGetMDNodeOperands(node: Value, operands: *mut Option<Value>);
+        LLVMGetMDNodeOperands(node: Value, operands: *mut Option<RawValue>);
         LLVMGetMDString(value: Value, length: *mut u32) -> Text;
         LLVMDIFileGetFilename(file: Metadata, length: *mut u32) -> Text;
         LLVMDIFileGetDirectory(file: Metadata, length: *mut u32) -> Text;
@@ -302,7 +386,7 @@ api! {
         LLVMGetInlineAsmConstraintString(asm: Value, length: *mut usize) -> Text;
 
         LLVMAppendBasicBlockInContext(context: Context, function: Value, name: Text) -> Block;
-        LLVMAddIncoming(phi: Value, values: *const Value, blocks: *const Block, count: u32);
+        LLVMAddIncoming(phi: Value, values: *const RawValue, blocks: *const RawBlock, count: u32);
         LLVMBuildBinOp(builder: RawBuilder, opcode: u32, a: Value, b: Value, name: Text) -> Value;
         LLVMBuildCast(builder: RawBuilder, opcode: u32, value: Value, ty: Type, name: Text) -> Value;
         LLVMBuildICmp(builder: RawBuilder, predicate: u32, a: Value, b: Value, name: Text) -> Value;
@@ -312,9 +396,9 @@ api! {
         LLVMBuildPhi(builder: RawBuilder, ty: Type, name: Text) -> Value;
         LLVMBuildAlloca(builder: RawBuilder, ty: Type, name: Text) -> Value;
         LLVMBuildLoad2(builder: RawBuilder, ty: Type, pointer: Value, name: Text) -> Value;
-        LLVMBuildGEP2(builder: RawBuilder, ty: Type, pointer: Value, indices: *const Value, count: u32, name: Text) -> Value;
-        LLVMBuildInBoundsGEP2(builder: RawBuilder, ty: Type, pointer: Value, indices: *const Value, count: u32, name: Text) -> Value;
-        LLVMBuildCall2(builder: RawBuilder, ty: Type, callee: Value, arguments: *const Value, count: u32, name: Text) -> Value;
+        LLVMBuildGEP2(builder: RawBuilder, ty: Type, pointer: Value, indices: *const RawValue, count: u32, name: Text) -> Value;
+        LLVMBuildInBoundsGEP2(builder: RawBuilder, ty: Type, pointer: Value, indices: *const RawValue, count: u32, name: Text) -> Value;
+        LLVMBuildCall2(builder: RawBuilder, ty: Type, callee: Value, arguments: *const RawValue, count: u32, name: Text) -> Value;
         LLVMBuildExtractValue(builder: RawBuilder, aggregate: Value, index: u32, name: Text) -> Value;
         LLVMBuildInsertValue(builder: RawBuilder, aggregate: Value, member: Value, index: u32, name: Text) -> Value;
         LLVMBuildExtractElement(builder: RawBuilder, vector: Value, index: Value, name: Text) -> Value;

@@ -218,7 +218,15 @@ impl Value {
     pub fn delete(self) {
         // Constant expressions that nothing uses may still name it.
         self.global().replace_uses_with(self.ty().undef());
-        if self.is_function() { LLVMDeleteFunction(self) } else { LLVMDeleteGlobal(self) }
+        if self.is_function() {
+            let (blocks, values) = (self.blocks(), [self.params(), self.instructions()].concat());
+            LLVMDeleteFunction(self);
+            blocks.into_iter().for_each(Block::mark_erased);
+            values.into_iter().for_each(Value::mark_erased);
+        } else {
+            LLVMDeleteGlobal(self);
+        }
+        self.mark_erased();
     }
 
     /// Gives its name and its uses to `successor`, and removes it.

@@ -1,12 +1,43 @@
 use super::{
     Builder, FloatPredicate, IntPredicate, Opcode, Ordering, RmwOp, Type, Value, ValueKind,
-    context, ffi::*,
+    context,
+    ffi::*,
+    liveness::{self, Lifespan, Stamp},
 };
-use std::{ffi::c_void, iter::successors, ptr::NonNull};
+use std::{
+    hash::{Hash, Hasher},
+    iter::successors,
+};
 
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-#[repr(transparent)]
-pub struct Block(NonNull<c_void>);
+#[derive(Clone, Copy)]
+pub struct Block(RawBlock, Stamp);
+
+impl Crosses for Block {
+    type Raw = RawBlock;
+
+    fn to_raw(self) -> RawBlock {
+        self.1.assert_live(self.0.0.addr().get());
+        self.0
+    }
+
+    unsafe fn from_raw(raw: RawBlock) -> Self {
+        Self(raw, Stamp::now(Lifespan::Module))
+    }
+}
+
+impl PartialEq for Block {
+    fn eq(&self, other: &Self) -> bool {
+        self.0 == other.0
+    }
+}
+
+impl Eq for Block {}
+
+impl Hash for Block {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.0.hash(state)
+    }
+}
 
 impl Block {
     pub fn instructions(self) -> Vec<Value> {
@@ -38,6 +69,10 @@ impl Block {
     pub fn function(self) -> Value {
         LLVMGetBasicBlockParent(self)
     }
+
+    pub(super) fn mark_erased(self) {
+        liveness::erased(self.0.0.addr().get());
+    }
 }
 
 impl Value {
@@ -58,6 +93,7 @@ impl Value {
     pub fn erase(self) {
         self.expect(LLVMGetFirstUse(self.instruction()).is_none(), "unused");
         LLVMInstructionEraseFromParent(self);
+        self.mark_erased();
     }
 
     /// Gives this instruction's uses to `replacement`, and erases it.
@@ -127,7 +163,7 @@ impl Value {
     pub fn add_incoming(self, value: Value, from: Block) {
         self.expect_opcode(&[Opcode::Phi]);
         // SAFETY: one value and one block, as the count says.
-        unsafe { LLVMAddIncoming(self, &value, &from, 1) }
+        unsafe { LLVMAddIncoming(self, &value.to_raw(), &from.to_raw(), 1) }
     }
 
     pub fn int_predicate(self) -> IntPredicate {

@@ -1,9 +1,7 @@
 //! The only code that calls LLVM: its C API, from the libLLVM that ships with rustc.
 //!
-//! [`Value`], [`Type`] and [`Block`] are plain handles into one context per thread, which is never
-//! freed. Passes keep one rule that the types cannot: a handle is not used after its value is
-//! erased, nor across [`Module::run_passes`] or [`Module::link`], which may erase anything. A
-//! breach crashes only the worker process.
+//! Each thread has one context, which is never freed, so a [`Type`] is always valid. A [`Value`] or a [`Block`] can
+//! be erased, and using one after that is a panic: see `liveness.rs`.
 
 mod builder;
 mod constant;
@@ -13,8 +11,11 @@ mod global;
 mod inline_asm;
 mod instruction;
 mod kinds;
+mod liveness;
 mod loop_hints;
 mod module;
+#[cfg(test)]
+mod tests;
 mod types;
 mod value;
 

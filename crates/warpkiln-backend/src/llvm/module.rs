@@ -1,9 +1,12 @@
 use super::{
-    LAST_ERROR, Space, Type, TypeKind, Value, c_string, context, copy_bytes, copy_text, ffi::*,
+    LAST_ERROR, Space, Type, TypeKind, Value, c_string, context, copy_bytes, copy_text,
+    ffi::*,
+    liveness::{self, Lifespan},
     take_message,
 };
 use std::{
     ffi::{CStr, c_char},
+    fmt,
     iter::successors,
     mem::ManuallyDrop,
     ptr,
@@ -15,16 +18,20 @@ const TRIPLE: &CStr = c"nvptx64-nvidia-cuda";
 pub struct Module(RawModule);
 
 impl Module {
-    /// An empty module with the same target.
-    pub fn empty_like(other: &Module) -> Self {
+    pub fn empty() -> Self {
         // SAFETY: both arguments are C strings.
-        let module = unsafe {
+        unsafe {
             let module = LLVMModuleCreateWithNameInContext(c"warpkiln".as_ptr(), context());
             LLVMSetTarget(module, TRIPLE.as_ptr());
-            module
-        };
-        LLVMSetModuleDataLayout(module, other.layout());
-        Self(module)
+            Self(module)
+        }
+    }
+
+    /// An empty module with the same data layout.
+    pub fn empty_like(other: &Module) -> Self {
+        let module = Self::empty();
+        LLVMSetModuleDataLayout(module.0, other.layout());
+        module
     }
 
     /// Reads bitcode, leaving function bodies unread until they are linked into another module.
@@ -45,6 +52,7 @@ impl Module {
     pub fn link(&mut self, other: Module) -> Result<(), String> {
         // SAFETY: LLVM destroys `other`, so it must not be dropped here too.
         let failed = unsafe { LLVMLinkModules2(self.0, ManuallyDrop::new(other).0) };
+        liveness::sweep(Lifespan::Module);
         if failed == 0 { Ok(()) } else { Err(LAST_ERROR.take()) }
     }
 
@@ -54,6 +62,7 @@ impl Module {
             // SAFETY: `with_passes` gives a C string and live handles.
             unsafe { LLVMRunPasses(self.0, passes, Some(machine), options) }
         });
+        liveness::sweep(Lifespan::Module);
     }
 
     /// Likewise with no cost model, for passes that LLVM would skip on a GPU.
@@ -62,6 +71,7 @@ impl Module {
             // SAFETY: `with_passes` gives a C string and live handles.
             unsafe { LLVMRunPasses(self.0, passes, None, options) }
         });
+        liveness::sweep(Lifespan::Module);
     }
 
     /// Like [`Self::run_passes`], for passes that change only the function that they run on.
@@ -69,8 +79,13 @@ impl Module {
         with_passes(pipeline, |passes, machine, options| {
             functions.into_iter().find_map(|function| {
                 assert!(function.is_function());
+                let (blocks, instructions) = (function.blocks(), function.instructions());
                 // SAFETY: a function, and `with_passes` gives a C string and live handles.
-                unsafe { LLVMRunPassesOnFunction(function, passes, machine, options) }
+                let error = unsafe { LLVMRunPassesOnFunction(function, passes, machine, options) };
+                blocks.into_iter().for_each(super::Block::mark_erased);
+                instructions.into_iter().for_each(Value::mark_erased);
+                liveness::sweep(Lifespan::Expression);
+                error
             })
         });
     }
@@ -193,7 +208,15 @@ impl Module {
 impl Drop for Module {
     fn drop(&mut self) {
         // SAFETY: the module is ours alone.
-        unsafe { LLVMDisposeModule(self.0) }
+        unsafe { LLVMDisposeModule(self.0) };
+        liveness::sweep(Lifespan::Module);
+    }
+}
+
+impl fmt::Display for Module {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        // SAFETY: the text is a fresh LLVM message.
+        f.write_str(&unsafe { take_message(LLVMPrintModuleToString(self.0)) })
     }
 }
 

@@ -1,14 +1,62 @@
-use super::{Opcode, Type, ValueKind, copy_text, ffi::*, take_message};
-use std::{ffi::c_void, fmt, iter::successors, ptr::NonNull};
+use super::{
+    Opcode, Type, ValueKind, copy_text,
+    ffi::*,
+    liveness::{self, Lifespan, Stamp},
+    take_message,
+};
+use std::{
+    fmt,
+    hash::{Hash, Hasher},
+    iter::successors,
+};
 
 /// A constant, global, function, argument or instruction.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-#[repr(transparent)]
-pub struct Value(NonNull<c_void>);
+#[derive(Clone, Copy)]
+pub struct Value {
+    raw: RawValue,
+    kind: ValueKind,
+    stamp: Stamp,
+}
+
+impl Crosses for Value {
+    type Raw = RawValue;
+
+    fn to_raw(self) -> RawValue {
+        self.stamp.assert_live(self.raw.0.addr().get());
+        self.raw
+    }
+
+    unsafe fn from_raw(raw: RawValue) -> Self {
+        use ValueKind::*;
+        let kind = ValueKind::from_raw(LLVMGetValueKind(raw));
+        let lifespan = match kind {
+            Expression | Array | Struct | Vector | Other => Lifespan::Expression,
+            Instruction | Block | Function | Variable | Argument => Lifespan::Module,
+            Undef | Poison | Zero | Null | Int | Float | DataArray | DataVector | InlineAsm => {
+                Lifespan::Context
+            }
+        };
+        Self { raw, kind, stamp: Stamp::now(lifespan) }
+    }
+}
+
+impl PartialEq for Value {
+    fn eq(&self, other: &Self) -> bool {
+        self.raw == other.raw
+    }
+}
+
+impl Eq for Value {}
+
+impl Hash for Value {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.raw.hash(state)
+    }
+}
 
 impl Value {
     pub fn kind(self) -> ValueKind {
-        ValueKind::from_raw(LLVMGetValueKind(self))
+        self.kind
     }
 
     pub fn ty(self) -> Type {
@@ -62,6 +110,9 @@ impl Value {
     pub fn replace_uses_with(self, replacement: Value) {
         assert!(self.ty() == replacement.ty(), "`{replacement}` cannot stand for `{self}`");
         LLVMReplaceAllUsesWith(self, replacement);
+        if !matches!(self.kind, ValueKind::Instruction | ValueKind::Argument) {
+            liveness::sweep(Lifespan::Expression);
+        }
     }
 
     /// The alignment of a variable, an `alloca` or a memory access; 0 if a variable states none.
@@ -81,6 +132,11 @@ impl Value {
             Some(Opcode::Gep | Opcode::AddrSpaceCast) => self.operand(0).base_object(),
             _ => self,
         }
+    }
+
+    /// Call this once LLVM has destroyed it.
+    pub(super) fn mark_erased(self) {
+        liveness::erased(self.raw.0.addr().get());
     }
 
     /// LLVM's C API does not check kinds, so the wrappers do.

@@ -13,11 +13,10 @@
 
 use super::sites::Sites;
 use crate::{
-    Job,
-    analysis::stack::Stacks,
+    analysis::{reachability::Reach, stack::Stacks},
+    job::Job,
     llvm::{Builder, Linkage, Module, Opcode, Place, Space, Type, Value},
-    reach::Reach,
-    symbol,
+    nvptx::symbol,
 };
 use std::collections::{HashMap, HashSet};
 use warpkiln_abi::{

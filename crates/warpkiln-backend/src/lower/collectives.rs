@@ -10,11 +10,9 @@
 
 use super::formatting::Region;
 use crate::{
-    analysis::uniformity,
-    call_graph::CallGraph,
-    diagnostic::Report,
+    analysis::{call_graph::CallGraph, reachability::Reach, report::Report, uniformity},
+    job::Diagnostic,
     llvm::{Module, Type, Value, ValueKind},
-    reach::Reach,
 };
 use std::collections::{HashMap, HashSet};
 use warpkiln_abi::{
@@ -23,7 +21,7 @@ use warpkiln_abi::{
 };
 
 /// Only some threads apply an operator, while the others wait in the middle of the call, where nothing is checked.
-pub fn check_operators(module: &Module) -> Vec<String> {
+pub fn check_operators(module: &Module) -> Vec<Diagnostic> {
     let starts = module.calls_of(OPERATOR_STARTS);
     if starts.is_empty() {
         return Vec::new();

@@ -2,7 +2,7 @@
 
 use super::{entries::words, names};
 use crate::{
-    Item,
+    job::Item,
     llvm::{Module, Value},
 };
 use warpkiln_abi::symbols::{CONSTANT, CONSTANT_LAYOUT};

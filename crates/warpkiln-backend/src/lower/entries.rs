@@ -6,10 +6,12 @@
 
 use super::names;
 use crate::{
-    Error, Item,
-    launch::{Launch, Launches},
+    job::{Error, Item},
     llvm::{Attribute, Builder, Module, Opcode, Place, Space, Type, Value, ValueKind},
-    symbol::{self, READ_ONLY_MARKER},
+    nvptx::{
+        launch::{Launch, Launches},
+        symbol::{self, READ_ONLY_MARKER},
+    },
 };
 use warpkiln_abi::{
     kernel::{self, Class, Param},

@@ -2,15 +2,13 @@
 //! becomes a variable of each kernel, with every function that names it inlined there.
 
 use crate::{
-    diagnostic::Report,
-    expansion::Expansion,
+    analysis::report::Report,
+    job::Diagnostic,
     llvm::{Builder, Linkage, Module, Place, Value, ValueKind},
-    symbol,
+    nvptx::symbol,
+    transform::expansion::Expansion,
 };
 use std::collections::HashSet;
-
-/// Starts the name of a kernel's copy of a static that safe code can borrow. `validate` looks for it.
-pub const BORROWABLE_COPY: &str = "local static ";
 
 /// Threads may as well share one that none can change.
 pub fn is_local(variable: Value) -> bool {
@@ -19,7 +17,7 @@ pub fn is_local(variable: Value) -> bool {
 }
 
 /// Returns a diagnostic for each use that no kernel could take in.
-pub fn place(module: &mut Module) -> Vec<String> {
+pub fn place(module: &mut Module) -> Vec<Diagnostic> {
     let statics = |module: &Module| -> Vec<_> {
         module.variables().into_iter().filter(|&variable| is_local(variable)).collect()
     };
@@ -82,7 +80,7 @@ fn copy_into(module: &Module, kernel: Value, variable: Value) {
     let copy = builder.alloca(variable.value_type());
     copy.set_alignment(align);
     if super::statics::request(variable).is_some_and(|(_, is_borrowable)| is_borrowable) {
-        copy.set_name(&format!("{BORROWABLE_COPY}`{}`", symbol::readable(variable)));
+        copy.set_name(&format!("{}`{}`", symbol::BORROWABLE_COPY, symbol::readable(variable)));
     }
     builder.copy(copy, variable, module.size_of(variable.value_type()), align);
     Expansion::new(builder, &|value| names(value, variable))

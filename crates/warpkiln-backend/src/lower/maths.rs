@@ -1,9 +1,9 @@
 //! Points calls to C's maths functions at libdevice, and those to the `libm` crate's where that is allowed.
 
 use crate::{
-    libdevice::Libdevice,
     llvm::{Module, Type, TypeKind, Value},
-    symbol,
+    nvptx::symbol,
+    tools::libdevice::Libdevice,
 };
 
 /// IEEE 754 fixes every bit of their results, and the GPU has an instruction or two for each.
@@ -23,7 +23,7 @@ pub fn bind(module: &Module, libdevice: &Libdevice, override_libm: bool) {
                 .any(&|kind| matches!(kind, TypeKind::Float | TypeKind::Double));
             Libdevice::c_name(&symbol).or(is_maths.then_some(&symbol)).map(str::to_owned)
         } else {
-            stand_in_for_libm(function, override_libm)
+            substitute_for_libm(function, override_libm)
         };
         let bound = name.and_then(|name| libdevice.declare(module, &name, function.value_type()));
         if let Some(bound) = bound.filter(|&bound| bound != function) {
@@ -34,7 +34,7 @@ pub fn bind(module: &Module, libdevice: &Libdevice, override_libm: bool) {
 
 /// `sqrtf` for `libm::math::sqrt::sqrtf`, and for the generic `sqrt` behind it. The modules between change from
 /// release to release.
-fn stand_in_for_libm(function: Value, override_libm: bool) -> Option<String> {
+fn substitute_for_libm(function: Value, override_libm: bool) -> Option<String> {
     let path = symbol::demangled(&function.name())?;
     let (_, name) = path.split("::<").next()?.strip_prefix("libm::")?.rsplit_once("::")?;
     let suffix = if function.value_type().signature().0 == Type::f32() { "f" } else { "" };

@@ -1,9 +1,9 @@
-//! Panics as bare traps, and the care that speaking ones need.
+//! Panics as bare traps, and the care that those with messages need.
 
 use crate::{
     analysis::panic_paths::is_panic,
     llvm::{Attribute, Builder, Module, Opcode, Place, Type, Value},
-    symbol,
+    nvptx::symbol,
 };
 use std::collections::HashSet;
 use warpkiln_abi::symbols::{self, PANIC_APPEND, PANIC_CLAIM, PANIC_FINISH, PANIC_STARTS};

@@ -1,7 +1,7 @@
 //! Fills in the statics through which the host serves a module, and drops those that it can do without.
 
 use crate::{
-    Options,
+    job::Options,
     llvm::{Linkage, Module, Space, Value},
 };
 use warpkiln_abi::{

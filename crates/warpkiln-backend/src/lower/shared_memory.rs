@@ -3,7 +3,7 @@
 
 use crate::{
     llvm::{Linkage, Module, Space, Type, Value},
-    symbol,
+    nvptx::symbol,
 };
 use std::collections::HashMap;
 use warpkiln_abi::symbols::{DYNAMIC_SHARED, SHARED};

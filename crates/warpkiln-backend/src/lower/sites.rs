@@ -1,8 +1,8 @@
 //! Places in the user's source as data, for the panics that the back end adds.
 
 use crate::{
-    Job,
-    diagnostic::{is_in_source, nearest_frames},
+    analysis::report::{is_in_source, nearest_frames},
+    job::Job,
     llvm::{Frame, Location, Module, Value},
 };
 use std::{

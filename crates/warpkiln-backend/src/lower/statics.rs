@@ -1,15 +1,14 @@
 //! Puts each static in its address space. Code keeps using generic pointers, through a cast.
 
 use crate::{
-    diagnostic::Report,
+    analysis::report::Report,
+    job::Diagnostic,
     llvm::{Module, Space, Value},
-    reach::{Reach, globals_named_by},
-    symbol,
+    nvptx::symbol,
+    transform::relocate,
 };
 use std::collections::BTreeSet;
 use warpkiln_abi::symbols::{BORROWABLE, PREFIX, SPACE_SECTION};
-
-pub const CONSTANT_BYTES: u64 = 64 << 10;
 
 /// What `#[address_space]` has left as the static's section: the space, and whether safe code can borrow it.
 pub fn request(variable: Value) -> Option<(String, bool)> {
@@ -40,7 +39,7 @@ pub fn mutable_paths(module: &Module) -> Vec<String> {
 }
 
 /// Returns a diagnostic for each shared static that cannot work.
-pub fn place(module: &Module) -> Vec<String> {
+pub fn place(module: &Module) -> Vec<Diagnostic> {
     let mut statics = module.variables();
     statics.retain(|variable| !variable.is_declaration() && !variable.is_thread_local());
     statics.retain(|variable| !super::local_statics::is_local(*variable));
@@ -67,37 +66,6 @@ pub fn place(module: &Module) -> Vec<String> {
     report.finish()
 }
 
-/// Puts read-only data in constant memory, nearest to the kernels first, for as long as it fits.
-pub fn move_to_constant_memory(module: &Module) {
-    let mut variables = Reach::of(module).globals;
-    variables.retain(|global| !global.is_function() && !global.is_declaration());
-    // Whatever the order, no more padding than this comes before it.
-    let room_for = |variable: Value| {
-        module.size_of(variable.value_type()) + u64::from(module.alignment_of(variable))
-    };
-    let is_in = |space| move |variable: &&Value| variable.ty().space() == Some(space);
-    let taken = variables.iter().filter(is_in(Space::Constant)).copied().map(room_for).sum();
-    let mut free = CONSTANT_BYTES.saturating_sub(taken);
-    for &variable in variables.iter().filter(is_in(Space::Generic)).collect::<Vec<_>>() {
-        if variable.is_immutable()
-            && globals_named_by(variable).is_empty()
-            && room_for(variable) <= free
-        {
-            free -= room_for(variable);
-            relocate(module, variable, Space::Constant);
-        }
-    }
-}
-
-/// Places the read-only data that is left after optimisation.
-pub fn move_to_global_memory(module: &Module) {
-    for variable in module.variables() {
-        if variable.ty().space() == Some(Space::Generic) {
-            relocate(module, variable, Space::Global);
-        }
-    }
-}
-
 fn check_shared(report: &mut Report, variable: Value) {
     let name = symbol::readable(variable);
     if variable.initializer().is_some_and(|initializer| !initializer.is_uninitialised()) {
@@ -113,23 +81,4 @@ fn check_shared(report: &mut Report, variable: Value) {
             "make it `static mut`, or put it in an `UnsafeCell`",
         );
     }
-}
-
-fn relocate(module: &Module, variable: Value, space: Space) -> Value {
-    let moved = module.add_variable(variable.value_type(), space);
-    moved.set_linkage(variable.linkage());
-    moved.set_alignment(module.alignment_of(variable));
-    moved.set_immutable(variable.is_immutable());
-    if space == Space::Constant {
-        // `validate` reads it.
-        moved.set_section(&variable.section());
-    }
-    if let Some(initializer) = variable.initializer() {
-        moved.set_initializer(initializer);
-    }
-    let name = variable.name();
-    variable.replace_uses_with(moved.to_generic());
-    variable.delete();
-    moved.set_name(&name);
-    moved
 }

@@ -1,9 +1,9 @@
 //! Hands `#[unroll]` to LLVM. The macro leaves a marker in the loop's body, and LLVM wants metadata on
-//! the branches that go round again.
+//! its back edges.
 
 use crate::{
-    flow::Flow,
-    llvm::{Module, Unrolling, Value},
+    analysis::control_flow::Flow,
+    llvm::{Module, Unrolling},
 };
 use warpkiln_abi::symbols::UNROLL;
 
@@ -20,11 +20,4 @@ pub fn mark_loops(module: &Module) {
         }
         marker.erase();
     }
-}
-
-pub fn forbid_unrolling(function: Value) {
-    Flow::of(function)
-        .loops()
-        .iter()
-        .for_each(|each| Unrolling::Never.attach_to(&each.back_edges()));
 }

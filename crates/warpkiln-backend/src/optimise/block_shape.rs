@@ -1,8 +1,13 @@
 //! Tells the optimiser the block's size where `#[kernel]` states it. The driver refuses any other launch.
+//!
+//! ```text
+//! %n = call i32 @llvm.nvvm.read.ptx.sreg.ntid.x()     256
+//! %i = call i32 @llvm.nvvm.read.ptx.sreg.tid.x()      call range(i32 0, 256) i32 @llvm.nvvm.read.ptx.sreg.tid.x()
+//! ```
 
 use crate::{
-    launch::Launches,
     llvm::{Attribute, Module, Place, Value},
+    nvptx::launch::Launches,
 };
 
 /// Only code that has been inlined into the kernel can be told.

@@ -6,10 +6,10 @@
 //! ```
 
 use crate::{
-    launch::Launches,
-    libdevice::Libdevice,
+    analysis::reachability::Reach,
     llvm::{Builder, Module, Opcode, Type, Value},
-    reach::Reach,
+    nvptx::launch::Launches,
+    tools::libdevice::Libdevice,
 };
 use std::collections::HashSet;
 

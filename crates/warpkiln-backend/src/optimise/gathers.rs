@@ -1,25 +1,25 @@
-//! Overlaps the rounds of a loop like `sum += x[indices[k]]`. Its check needs a loaded value, and so stays, and
-//! each round's loads would wait for the round before. Unrolled, several indices are loaded and checked at once.
+//! Overlaps the iterations of a loop like `sum += x[indices[k]]`. Its check needs a loaded value, and so stays, and
+//! each iteration's loads would wait for the iteration before. Unrolled, several indices are loaded and checked at once.
 
 use super::{
     checks::{Test, split_offset},
-    short_counters::exit_of,
+    narrow_counters::exit_of,
 };
 use crate::{
-    flow::{Flow, Loop},
+    analysis::control_flow::{Flow, Loop},
     llvm::{Opcode, Unrolling, Value, ValueKind},
 };
 
-/// Marks a load that may be made before the checks of earlier rounds. Its own have been proved.
+/// Marks a load that may be made before the checks of earlier iterations. Its own have been proved.
 pub const MAY_GO_EARLY: &str = "warpkiln.early";
-/// How often to unroll a loop, and then the loop that takes the rounds left over.
+/// How often to unroll a loop, and then the loop that takes the iterations left over.
 pub const FACTORS: [u32; 2] = [16, 4];
 const LARGEST_LOOP: usize = 40;
 
 /// Returns whether it found any.
 pub fn mark(function: Value) -> bool {
     let is_gather = |home: &&Loop| {
-        // A check on the counter might be what keeps the next round's load in bounds.
+        // A check on the counter might be what keeps the next iteration's load in bounds.
         let is_on_data = |check: Test| comes_from_loads(check.condition, home, 8);
         let is_straight = |block| match Test::check_at_end_of(block) {
             Some(check) => is_on_data(check),
@@ -55,7 +55,7 @@ fn counts_singly(home: &Loop, exit: Test) -> bool {
     })
 }
 
-/// Those that come before any check in their round, and step through a kernel's shared slice.
+/// Those that come before any check in their iteration, and step through a kernel's shared slice.
 fn streamed_loads(home: &Loop) -> Vec<Value> {
     let function = home.header.function();
     let is_shared_slice = |base: Value| {
@@ -71,7 +71,7 @@ fn streamed_loads(home: &Loop) -> Vec<Value> {
     home.header.instructions().into_iter().filter(is_streamed).collect()
 }
 
-/// Whether it changes from round to round only through what the round loads.
+/// Whether it changes between iterations only through what the iteration loads.
 fn comes_from_loads(value: Value, home: &Loop, depth: u32) -> bool {
     let from_loads = |operand| comes_from_loads(operand, home, depth - 1);
     value.kind() != ValueKind::Instruction

@@ -2,8 +2,7 @@
 //! copying them. Where a warp's threads part ways, they then also fetch the same few instructions.
 
 use crate::{
-    analysis::panic_paths::is_panic,
-    call_graph::CallGraph,
+    analysis::{call_graph::CallGraph, panic_paths::is_panic},
     llvm::{Module, Opcode, Place, TypeKind, Value},
 };
 use std::collections::HashMap;

@@ -1,9 +1,9 @@
 //! Keeps a small local array in registers, by unrolling the loops that index it. An index that is not a
 //! constant puts it on the stack, which on a GPU is far away.
 
-use super::{checks::split_offset, short_counters::exit_of};
+use super::{checks::split_offset, narrow_counters::exit_of};
 use crate::{
-    flow::{Flow, Loop},
+    analysis::control_flow::{Flow, Loop},
     llvm::{Module, Opcode, Unrolling, Value, ValueKind},
 };
 
@@ -25,7 +25,9 @@ pub fn unroll_their_loops(module: &Module, function: Value) -> bool {
         needed.sort_unstable();
         needed.dedup();
         let size_unrolled = |&index: &usize| {
-            Some(rounds(&loops[index])?.saturating_mul(loops[index].instructions().len() as u64))
+            Some(
+                iterations(&loops[index])?.saturating_mul(loops[index].instructions().len() as u64),
+            )
         };
         let sizes: Option<Vec<_>> = needed.iter().map(size_unrolled).collect();
         if let Some(left) =
@@ -91,7 +93,7 @@ fn constant_counter(value: Value, home: &Loop) -> Option<(i64, i64)> {
 }
 
 /// About how many it has. A loop that has been told how to unroll is left so.
-fn rounds(home: &Loop) -> Option<u64> {
+fn iterations(home: &Loop) -> Option<u64> {
     exit_of(home)?.comparisons().into_iter().find_map(|comparison| {
         let (start, step) = constant_counter(split_offset(comparison.left).0, home)?;
         Some(

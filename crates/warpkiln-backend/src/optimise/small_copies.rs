@@ -1,5 +1,10 @@
 //! Copies a small value word by word. libnvvm takes a `memcpy` that passes through the stack apart into
 //! bytes, and never reads one through the read-only cache.
+//!
+//! ```text
+//! memcpy(align 8 %to, align 8 %from, 16)    %0 = load i64, ptr %from        store i64 %0, ptr %to
+//!                                           %1 = load i64, ptr %from.8      store i64 %1, ptr %to.8
+//! ```
 
 use crate::llvm::{Builder, Type, Value};
 

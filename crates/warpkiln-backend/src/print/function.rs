@@ -1,9 +1,7 @@
 use super::{Dialect, Lines, Printer, escape, list, types::space_of};
 use crate::llvm::{Block, InlineAsm, Opcode, Place, Space, Type, Value};
+use crate::nvptx::FUNCTION_ATTRIBUTES;
 use std::collections::HashMap;
-
-pub const FUNCTION_ATTRIBUTES: [&str; 6] =
-    ["convergent", "noinline", "alwaysinline", "inlinehint", "optsize", "minsize"];
 
 impl Printer {
     pub(super) fn function(&self, function: Value, mut lines: Option<&mut Lines>) -> String {

@@ -2,9 +2,9 @@
 
 use super::{Metadata, escape};
 use crate::{
-    diagnostic::is_in_source,
+    analysis::report::is_in_source,
     llvm::{Frame, Location, Opcode, Value},
-    symbol,
+    nvptx::symbol,
 };
 use std::{cell::RefCell, collections::HashMap, path::Path};
 

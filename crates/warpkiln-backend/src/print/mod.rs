@@ -5,56 +5,29 @@
 
 mod constants;
 mod function;
-mod image;
+mod initializers;
 mod lines;
 mod metadata;
 mod names;
 mod types;
 
-pub use function::FUNCTION_ATTRIBUTES;
-pub use image::Image;
-
 use crate::{
-    Options,
-    analysis::panic_paths,
-    launch::{Launch, Launches},
+    analysis::{panic_paths, reachability::Reach},
+    job::Options,
     llvm::{Module, Space, Value},
-    reach::Reach,
+    nvptx::launch::{Launch, Launches},
+    nvptx::{Dialect, HEADER, initializer::Initializer},
 };
 use lines::Lines;
 use metadata::Metadata;
 use std::{cell::RefCell, collections::HashMap};
 use warpkiln_toolkit::NvvmArch;
 
-const HEADER: &str = "\
-target datalayout = \"e-p:64:64:64-i1:8:8-i8:8:8-i16:16:16-i32:32:32-i64:64:64-i128:128:128-f32:32:32-f64:64:64-v16:16:16-v32:32:32-v64:64:64-v128:128:128-n16:32:64\"
-target triple = \"nvptx64-nvidia-cuda\"
-";
-
-/// libnvvm holds two compilers, and picks one by architecture.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Dialect {
-    /// LLVM 7, below compute_100.
-    TypedPointers,
-    /// A recent LLVM, from compute_100.
-    OpaquePointers,
-}
-
-impl Dialect {
-    pub fn of(arch: NvvmArch) -> Self {
-        if arch.capability() < 100 { Self::TypedPointers } else { Self::OpaquePointers }
-    }
-}
-
 struct Printer {
     dialect: Dialect,
     names: HashMap<Value, String>,
-    images: HashMap<Value, Image>,
+    initializers: HashMap<Value, Initializer>,
     metadata: RefCell<Metadata>,
-}
-
-pub fn empty_module() -> String {
-    format!("{HEADER}{}", Metadata::default().finish())
 }
 
 pub fn module(module: &Module, launches: &Launches, options: &Options) -> String {
@@ -62,12 +35,17 @@ pub fn module(module: &Module, launches: &Launches, options: &Options) -> String
     let globals = Reach::of(module).globals;
     let (functions, variables): (Vec<Value>, Vec<Value>) =
         globals.iter().partition(|global| global.is_function());
-    let image =
-        |&variable| (variable, Image::of(module, variable).expect("the allow-list passed it"));
+    let initializer = |&variable| {
+        (variable, Initializer::of(module, variable).expect("the allow-list passed it"))
+    };
     let printer = Printer {
         dialect,
         names: names::assign(&globals, dialect),
-        images: variables.iter().filter(|variable| !variable.is_declaration()).map(image).collect(),
+        initializers: variables
+            .iter()
+            .filter(|variable| !variable.is_declaration())
+            .map(initializer)
+            .collect(),
         metadata: RefCell::default(),
     };
 
@@ -110,13 +88,13 @@ impl Printer {
         let host_writes =
             if variable.is_externally_initialized() { "externally_initialized " } else { "" };
         let keyword = if variable.is_immutable() { "constant" } else { "global" };
-        let image = &self.images[&variable];
+        let initializer = &self.initializers[&variable];
         format!(
             "@{} = {linkage}addrspace({space}) {host_writes}{keyword} {} {}, align {}\n",
             self.names[&variable],
-            self.image_type(image),
-            self.image_value(image),
-            image.align
+            self.initializer_type(initializer),
+            self.initializer_value(initializer),
+            initializer.align
         )
     }
 

@@ -1,7 +1,7 @@
 //! Names that PTX allows, and that do not depend on where the project was built.
 
 use super::Dialect;
-use crate::{llvm::Value, symbol};
+use crate::{llvm::Value, nvptx::symbol};
 use std::collections::HashMap;
 
 const LONGEST_STEM: usize = 96;

@@ -54,9 +54,10 @@ impl Printer {
                 .map(|(index, param)| self.param_type(global, index, param));
             format!("{} ({})", self.ty(global.value_type().signature().0), list(params))
         } else {
-            self.images
-                .get(&global)
-                .map_or_else(|| self.ty(global.value_type()), |image| self.image_type(image))
+            self.initializers.get(&global).map_or_else(
+                || self.ty(global.value_type()),
+                |initializer| self.initializer_type(initializer),
+            )
         };
         self.pointer_to(&pointee, space_of(global))
     }

@@ -1,17 +1,6 @@
-//! libnvvm's output: one reader, and the repairs that work on what it reads.
+//! The passes on libnvvm's output.
 
-mod reader;
-mod repairs;
-mod unset_registers;
-
-pub use reader::{Function, Instruction, Ptx};
-
-/// Rewrites what ptxas, and so the driver, would get wrong.
-pub fn repair(text: &str) -> String {
-    let mut ptx = Ptx::parse(text);
-    for function in &mut ptx.functions {
-        unset_registers::clear(function);
-        repairs::apply(function);
-    }
-    ptx.to_string()
-}
+pub mod check;
+pub mod register_limits;
+pub mod repairs;
+pub mod unset_registers;

@@ -1,7 +1,7 @@
 //! Rewrites the PTX instructions that ptxas, and so the driver, miscompiles. libnvvm makes them up by
 //! itself, so they cannot be kept out of its input. Inline assembly stays as it was written.
 
-use super::reader::{Function, Instruction, Kind};
+use warpkiln_ptx::{Function, Instruction, Kind};
 
 pub fn apply(function: &mut Function) {
     for statement in &mut function.body {
@@ -110,8 +110,10 @@ fn register_bits(register: &str) -> Option<u32> {
 #[cfg(test)]
 mod tests {
     fn repaired(line: &str) -> String {
-        let whole = crate::ptx::repair(&format!(".func f()\n{{\n{line}\n}}\n"));
-        whole.lines().nth(2).unwrap().into()
+        let text = format!(".func f()\n{{\n{line}\n}}\n");
+        let mut ptx = warpkiln_ptx::Ptx::parse(&text);
+        super::apply(&mut ptx.functions[0]);
+        ptx.to_string().lines().nth(2).unwrap().into()
     }
 
     #[test]

@@ -1,7 +1,7 @@
 //! Sets to zero each register that is read and never written, which is how libnvvm spells `undef`. ptxas could
 //! give it another value at each use, even after a copy.
 
-use super::reader::{Function, Kind, Statement};
+use warpkiln_ptx::{Function, Kind, Statement};
 
 /// The registers of one declaration, such as `.reg .b32 %r<9>;`.
 struct Family {
@@ -75,8 +75,11 @@ fn only_registers_that_nothing_writes_are_set() {
              \t@%p1 mov.f32 %f2, %f1;\n\tst.f32 [%rd1], %f2;\n}}\n"
         )
     };
+    let unset = with("");
+    let mut ptx = warpkiln_ptx::Ptx::parse(&unset);
+    clear(&mut ptx.functions[0]);
     assert_eq!(
-        super::repair(&with("")),
+        ptx.to_string(),
         with("\n\tmov.pred %p1, 0;\n\tmov.b32 %f1, 0;\n\tmov.b64 %rd1, 0;")
     );
 }

@@ -2,18 +2,19 @@
 //! the architecture lacks, would otherwise wait until the module is loaded.
 
 use crate::{
-    Error, Job,
-    diagnostic::Report,
+    analysis::report::Report,
+    job::{Error, Job},
     llvm::{Frame, Value},
-    nvvm, print,
-    ptx::Ptx,
-    ptxas::{self, Fault},
-    symbol,
+    nvptx::symbol,
+    tools::{
+        nvvm,
+        ptxas::{self, Fault},
+    },
 };
 use std::fs;
 use warpkiln_toolkit::{IoContext, NvvmArch};
 
-/// The probe's stand-in for an operand of each constraint.
+/// The probe's substitute for an operand of each constraint.
 const OPERANDS: &str = ".reg .b16 %probe_h; .reg .b32 %probe_r; .reg .b64 %probe_l;";
 
 pub fn check(report: &mut Report, job: &Job) -> Result<(), Error> {
@@ -25,7 +26,7 @@ pub fn check(report: &mut Report, job: &Job) -> Result<(), Error> {
     if sites.is_empty() {
         return Ok(());
     }
-    let probe = Probe { job, version: version_directive(job)?, globals: &globals };
+    let probe = Probe { job, version: nvvm::ptx_version(job)?, globals: &globals };
     // ptxas stops at a syntax error, so it is asked again without the statements that it refused.
     loop {
         let faults = probe.faults(&sites, job.options.arch)?;
@@ -68,24 +69,18 @@ fn library_function(site: Value) -> Option<String> {
         .map(|frame| frame.function)
 }
 
-/// The PTX version that this libnvvm writes.
-fn version_directive(job: &Job) -> Result<String, Error> {
-    let ptx = nvvm::compile(job, &print::empty_module(), None)?;
-    Ok(Ptx::parse(&ptx).version.into())
-}
-
 /// PTX that holds only the inline assembly, function by function and in order, since one statement
 /// may use what another declares.
 struct Probe<'a> {
     job: &'a Job,
-    version: String,
+    version: (u32, u32),
     globals: &'a [Value],
 }
 
 impl Probe<'_> {
     fn faults(&self, sites: &[Value], arch: NvvmArch) -> Result<Vec<(Value, String)>, Error> {
         let mut lines = vec![
-            self.version.clone(),
+            format!(".version {}.{}", self.version.0, self.version.1),
             format!(".target {}", arch.sm_name()),
             ".address_size 64".into(),
         ];

@@ -5,14 +5,19 @@ mod placed_statics;
 mod stack;
 
 use crate::{
-    Error, Job,
-    diagnostic::Report,
-    launch::{Launch, Launches},
-    libdevice::Libdevice,
+    analysis::{
+        reachability::{Reach, globals_named_by},
+        report::Report,
+    },
+    job::diagnostic::{Diagnostic, Level},
+    job::{Error, Job},
     llvm::{Module, Opcode, Space, TypeKind, Value},
-    lower::CONSTANT_BYTES,
-    reach::{Reach, globals_named_by},
-    symbol::{self, READ_ONLY_MARKER, readable},
+    nvptx::{
+        CONSTANT_BYTES,
+        launch::{Launch, Launches},
+        symbol::{self, READ_ONLY_MARKER, readable},
+    },
+    tools::libdevice::Libdevice,
 };
 use warpkiln_toolkit::NvvmArch;
 
@@ -20,10 +25,9 @@ const STATIC_SHARED_BYTES: u64 = 48 << 10;
 /// What the driver promises for device memory. It ignores a larger `.align` without a word.
 const LARGEST_ALIGNMENT: u32 = 256;
 
-/// Diagnostics in rustc's style.
 pub struct Findings {
-    pub errors: Vec<String>,
-    pub warnings: Vec<String>,
+    pub errors: Vec<Diagnostic>,
+    pub warnings: Vec<Diagnostic>,
 }
 
 pub fn run(
@@ -56,7 +60,8 @@ pub fn run(
     let warnings = stack::check(&mut report, module, job.options.stack_size);
     let mut errors = report.finish();
     if !module.inline_asm().trim().is_empty() {
-        errors.push("error: `global_asm!` is not supported on the GPU\n  = help: use `asm!` inside a function\n".into());
+        let error = Diagnostic::new(Level::Error, "`global_asm!` is not supported on the GPU");
+        errors.push(error.with_help("use `asm!` inside a function"));
     }
     Ok(Findings { errors, warnings })
 }

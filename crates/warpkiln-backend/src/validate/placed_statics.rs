@@ -1,10 +1,9 @@
 //! Uses of a static that its memory does not allow. Safe code can make them, through a type such as an atomic.
 
 use crate::{
-    diagnostic::Report,
+    analysis::report::Report,
     llvm::{Opcode, Ordering, Space, Value, ValueKind},
-    lower::BORROWABLE_COPY,
-    symbol::readable,
+    nvptx::symbol::{BORROWABLE_COPY, readable},
 };
 use std::collections::HashSet;
 use warpkiln_abi::symbols::{BORROWABLE, SCOPE};

@@ -1,10 +1,13 @@
 //! Finds kernels whose variables are too large for a stack, or cost much of the GPU's memory there.
 
 use crate::{
-    analysis::stack::{Stacks, size_of_variable},
-    diagnostic::Report,
+    analysis::{
+        report::Report,
+        stack::{Stacks, size_of_variable},
+    },
+    job::Diagnostic,
     llvm::{Module, Value},
-    symbol::readable,
+    nvptx::symbol::readable,
 };
 
 /// The driver reserves a kernel's stack for every thread that the GPU can hold. At this size that is
@@ -16,7 +19,7 @@ const LARGEST_STACK_BYTES: u64 = 512 << 10;
 const SHRINK: &str = "keep large arrays in device memory, and pass the kernel a slice";
 
 /// `stated` is the stack size that the builder was given. Returns the warnings.
-pub fn check(errors: &mut Report, module: &Module, stated: Option<u64>) -> Vec<String> {
+pub fn check(errors: &mut Report, module: &Module, stated: Option<u64>) -> Vec<Diagnostic> {
     let (mut warnings, stacks) = (Report::new(module), Stacks::of(module));
     for kernel in warnings.reach.globals.clone().into_iter().filter(|global| global.is_kernel()) {
         let bytes = stacks.need(kernel).chain;

@@ -3,23 +3,20 @@
 //! That covers the user's own packages, and any other that uses `cuda_std`. The rest are resolved for the GPU
 //! alone, since the host's other dependencies turn on features of theirs, `std` above all, that no GPU can have.
 
-use super::{DeviceBuild, Wishes, plan::HostPlan};
+use super::{
+    DeviceBuild, Wishes,
+    plan::{HostPlan, is_compared},
+};
 use crate::{
-    CudaBuilderError, Result, cargo_arguments,
-    device_cargo::DeviceCargo,
-    unit_graph::{Crate, DEVICE_LIBRARY},
+    CudaBuilderError, Result,
+    cargo::{arguments, device::DeviceCargo, unit_graph::Crate},
 };
 
 const NO_DEFAULTS: &str = "--no-default-features";
 
-pub fn is_compared(member: &Crate, cargo: &DeviceCargo) -> bool {
-    member.id == cargo.declared.id.repr
-        || member.name != DEVICE_LIBRARY && (member.is_local() || member.is_device_code)
-}
-
 /// `default` only stands for others. Turning it off for the GPU is the usual way to leave out `std`.
 pub fn exempt(wishes: &Wishes) -> Vec<String> {
-    let std = cargo_arguments::has(wishes.arguments, NO_DEFAULTS).then_some("std");
+    let std = arguments::has(wishes.arguments, NO_DEFAULTS).then_some("std");
     wishes
         .may_differ
         .iter()
@@ -30,7 +27,7 @@ pub fn exempt(wishes: &Wishes) -> Vec<String> {
 
 /// A program that loads the PTX by itself may build it several times, each with the features that it names.
 fn are_chosen_by_hand(wishes: &Wishes) -> bool {
-    !wishes.is_embedded && !cargo_arguments::about_features(wishes.arguments).is_empty()
+    !wishes.is_embedded && !arguments::about_features(wishes.arguments).is_empty()
 }
 
 pub fn ask_for_those_of_kernel_crate(
@@ -62,7 +59,7 @@ pub fn ask_for_those_of_kernel_crate(
     let has_defaults = wanted.iter().any(|feature| *feature == "default")
         || !cargo.declared.features.contains_key("default");
     build.may_differ.extend(kept_off.into_iter().cloned());
-    if !has_defaults && !cargo_arguments::has(&build.arguments, NO_DEFAULTS) {
+    if !has_defaults && !arguments::has(&build.arguments, NO_DEFAULTS) {
         build.add_arguments([NO_DEFAULTS.into()]);
     }
     for feature in wanted.into_iter().filter(|feature| *feature != "default") {

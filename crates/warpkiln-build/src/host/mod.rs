@@ -6,11 +6,14 @@ mod features;
 mod plan;
 
 use crate::{
-    CudaBuilderError, Result, build_script,
-    crate_graph::CrateGraph,
-    device_cargo::DeviceCargo,
-    unit_graph::{Checks, Crate},
-    watch::Inputs,
+    CudaBuilderError, Result,
+    cargo::{
+        build_script,
+        crate_graph::CrateGraph,
+        device::DeviceCargo,
+        unit_graph::{Checks, Crate},
+        watch::Inputs,
+    },
 };
 use plan::HostPlan;
 use warpkiln_toolkit::Environment;

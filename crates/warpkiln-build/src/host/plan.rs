@@ -1,10 +1,9 @@
 //! The outer cargo's plan, as seen from a build script.
 
-use super::features::is_compared;
-use crate::{
-    build_script, cargo_arguments,
-    device_cargo::{self, DeviceCargo},
-    unit_graph::{self, Checks, Crate, UnitGraph},
+use crate::cargo::{
+    arguments, build_script,
+    device::{self, DeviceCargo},
+    unit_graph::{self, Checks, Crate, DEVICE_LIBRARY, UnitGraph},
     watch::Inputs,
 };
 use std::path::Path;
@@ -21,15 +20,14 @@ impl HostPlan {
     /// Adds to `inputs` what the plan depends on.
     pub fn read(env: &Environment, cargo: &DeviceCargo, inputs: &mut Inputs) -> Self {
         let manifest = env.path("CARGO_MANIFEST_DIR").unwrap_or_default().join("Cargo.toml");
-        let (outer, folder) =
-            (cargo_arguments::of_outer_cargo(), cargo_arguments::folder_of_outer_cargo());
+        let (outer, folder) = (arguments::of_outer_cargo(), arguments::folder_of_outer_cargo());
         let folder = folder.unwrap_or_else(|| manifest.with_file_name(""));
         let is_own = |member: &&Crate| member.manifest().is_some_and(|own| own == manifest);
         let plan = |arguments: &[&str]| {
             let crates = ask(env, cargo, &folder, arguments)?;
             crates.iter().any(|member| is_own(&member)).then_some(crates)
         };
-        let resolving = cargo_arguments::about_resolving(&outer);
+        let resolving = arguments::about_resolving(&outer);
         let configuration: Vec<_> = resolving
             .into_iter()
             .filter(|word| !["--locked", "--offline", "--frozen"].contains(word))
@@ -55,8 +53,7 @@ impl HostPlan {
                 _ => "build",
             };
         let selection =
-            [cargo_arguments::about_selection(&outer), cargo_arguments::about_features(&outer)]
-                .concat();
+            [arguments::about_selection(&outer), arguments::about_features(&outer)].concat();
         let as_run = plan(&[&[subcommand][..], &selection, &configuration].concat());
 
         // cargo keeps one result of a build script for every command. One that only some commands should get
@@ -92,6 +89,12 @@ impl HostPlan {
     }
 }
 
+/// Whether its features must be the same on both sides.
+pub fn is_compared(member: &Crate, cargo: &DeviceCargo) -> bool {
+    member.id == cargo.declared.id.repr
+        || member.name != DEVICE_LIBRARY && (member.is_local() || member.is_device_code)
+}
+
 fn has_features_to_follow(member: &Crate, cargo: &DeviceCargo) -> bool {
     is_compared(member, cargo) && !member.features.is_empty()
 }
@@ -102,7 +105,7 @@ fn ask(
     folder: &Path,
     arguments: &[&str],
 ) -> Option<Vec<Crate>> {
-    let mut command = device_cargo::cargo_in(&cargo.compiler, &folder.join("Cargo.toml"));
+    let mut command = device::cargo_in(&cargo.compiler, &folder.join("Cargo.toml"));
     command.env("RUSTC_BOOTSTRAP", "1").args(arguments).args([
         "-Zunstable-options",
         "--unit-graph",

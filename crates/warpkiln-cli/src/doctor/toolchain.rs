@@ -1,5 +1,6 @@
 use super::report::{Report, Status};
 use std::fs;
+use toml_edit::{DocumentMut, Item};
 use warpkiln_toolkit::{Compiler, Environment, Toolkit};
 
 /// Returns the toolkit if everything needed to compile a kernel is there.
@@ -29,8 +30,11 @@ fn check_patch(report: &mut Report) {
         .ancestors()
         .find_map(|folder| fs::read_to_string(folder.join("Cargo.lock")).ok())
         .unwrap_or_default();
-    if lock.split("[[package]]").any(|package| {
-        package.contains("name = \"find_cuda_helper\"") && package.contains("source = \"registry+")
+    let lock = lock.parse::<DocumentMut>().unwrap_or_default();
+    let mut packages = lock.get("package").and_then(Item::as_array_of_tables).into_iter().flatten();
+    if packages.any(|package| {
+        let field = |name| package.get(name).and_then(Item::as_str).unwrap_or_default();
+        field("name") == "find_cuda_helper" && field("source").starts_with("registry+")
     }) {
         report.add(
             "project",

@@ -9,6 +9,7 @@ use std::{
     path::{Path, PathBuf},
     process::{Command, Stdio},
 };
+use toml_edit::{DocumentMut, Table, value};
 use warpkiln_toolkit::{Compiler, Environment, IoContext, Toolkit, store};
 
 const SOURCE_SETTING: &str = "WARPKILN_SOURCE";
@@ -16,7 +17,7 @@ const TEMPLATE_URL: &str = "github:warpkiln/warpkiln";
 const CARGO_CONFIG: &str = ".cargo/config.toml";
 const LOCK: &str = include_str!("../../template/Cargo.lock.in");
 
-/// The files in `template/` are links into `nix/template/`, where `cargo package` would not look.
+/// The files in `template/` are links into `templates/default/`, where `cargo package` would not look.
 const FILES: [(&str, &str); 10] = [
     (CARGO_CONFIG, include_str!("../../template/cargo-config.toml.in")),
     (".envrc", include_str!("../../template/envrc.in")),
@@ -123,16 +124,17 @@ fn check_name(name: &str) -> Result<()> {
 fn files(name: &str, source: &Source) -> Result<Vec<(String, String)>> {
     let mut files = Vec::new();
     for (path, text) in FILES {
-        let mut text = text.replace("\"app\"", &format!("\"{name}\""));
+        let mut text = text.to_owned();
         match path {
-            "Cargo.toml" => text += &source.patches()?,
+            "Cargo.toml" => text = manifest(&text, name, source)?,
+            "Cargo.lock" => text = lock_file(name)?,
             // With a lock file that names a repository, Nix too must take the crates from there.
             CARGO_CONFIG if matches!(source, Source::Git { .. }) => {
                 text = "# cargo's settings for this project.\n".into()
             }
             "flake.nix" => {
                 let url = source.flake_url().unwrap_or(TEMPLATE_URL.into());
-                text = text.replace(
+                text = text.replace("\"app\"", &format!("\"{name}\"")).replace(
                     TEMPLATE_URL,
                     &url.replace('\\', "\\\\").replace('"', "\\\"").replace('$', "\\$"),
                 );
@@ -151,6 +153,27 @@ fn files(name: &str, source: &Source) -> Result<Vec<(String, String)>> {
         ));
     }
     Ok(files)
+}
+
+fn manifest(template: &str, name: &str, source: &Source) -> Result<String> {
+    let (mut manifest, mut patch) = (template.parse::<DocumentMut>()?, Table::new());
+    manifest["package"]["name"] = value(name);
+    patch.set_implicit(true);
+    patch["crates-io"] = source.patches()?.into();
+    manifest["patch"] = patch.into();
+    Ok(manifest.to_string())
+}
+
+fn lock_file(name: &str) -> Result<String> {
+    let mut lock: DocumentMut = LOCK.parse()?;
+    let packages = lock["package"]
+        .as_array_of_tables_mut()
+        .into_iter()
+        .flat_map(|packages| packages.iter_mut());
+    packages
+        .filter(|package| package["name"].as_str() == Some("app"))
+        .for_each(|package| package["name"] = value(name));
+    Ok(lock.to_string())
 }
 
 /// The template's lock file is for crates in a folder.

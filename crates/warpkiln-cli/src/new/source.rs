@@ -2,11 +2,19 @@
 
 use anyhow::{Context, Result, bail};
 use std::path::{Path, PathBuf};
+use toml_edit::{InlineTable, Table, value};
 
 const CRATES: [&str; 3] = ["warpkiln", "warpkiln-build", "warpkiln-std"];
 /// What a published package needs beside them.
-const THEIR_DEPENDENCIES: [&str; 5] =
-    ["warpkiln-abi", "warpkiln-backend", "warpkiln-driver", "warpkiln-macros", "warpkiln-toolkit"];
+const THEIR_DEPENDENCIES: [&str; 7] = [
+    "warpkiln-abi",
+    "warpkiln-backend",
+    "warpkiln-cpu",
+    "warpkiln-driver",
+    "warpkiln-macros",
+    "warpkiln-ptx",
+    "warpkiln-toolkit",
+];
 pub const HELPER: &str = "find_cuda_helper";
 
 pub enum Source {
@@ -74,45 +82,41 @@ impl Source {
         }
     }
 
-    /// The stand-in is not a published crate, so a project without the repository has its own copy.
+    /// Our `find_cuda_helper` is not a published crate, so a project without the repository has its own copy.
     pub fn has_helper(&self) -> bool {
         matches!(self, Self::Checkout(_) | Self::Git { .. })
     }
 
-    /// The `[patch]` table of the project's Cargo.toml.
-    pub fn patches(&self) -> Result<String> {
-        // JSON strings are TOML too.
-        let quote = |text: &str| serde_json::json!(text).to_string();
-        let mut table = String::from("\n[patch.crates-io]\n");
+    /// The `[patch.crates-io]` table of the project's Cargo.toml.
+    pub fn patches(&self) -> Result<Table> {
         let names = match self {
             Self::Registry => Vec::new(),
             Self::Packages(_) => [&CRATES[..], &THEIR_DEPENDENCIES].concat(),
             _ => [&[HELPER][..], &CRATES].concat(),
         };
+        let mut table = Table::new();
         if !self.has_helper() {
-            table += &format!("{HELPER} = {{ path = \"{HELPER}\" }}\n");
+            table[HELPER] = value(InlineTable::from_iter([("path", HELPER)]));
         }
         for name in names {
-            let place = match self {
-                Self::Git { url, revision } => {
-                    format!(
-                        "git = {}{}",
-                        quote(url),
-                        revision
-                            .as_ref()
-                            .map(|revision| format!(", rev = {}", quote(revision)))
-                            .unwrap_or_default()
-                    )
-                }
-                _ => {
-                    let folder = self.folder_of(name).unwrap_or_default();
-                    let text = folder.to_str().with_context(|| format!("{} is not valid UTF-8, as cargo needs a path to be\nhelp: rename the folder", folder.display()))?;
-                    format!("path = {}", quote(text))
-                }
-            };
-            table += &format!("{name} = {{ {place} }}\n");
+            table[name] = value(self.dependency(name)?);
         }
         Ok(table)
+    }
+
+    fn dependency(&self, name: &str) -> Result<InlineTable> {
+        if let Self::Git { url, revision } = self {
+            let revision = revision.as_ref().map(|revision| ("rev", revision));
+            return Ok([("git", url)].into_iter().chain(revision).collect());
+        }
+        let folder = self.folder_of(name).unwrap_or_default();
+        let path = folder.to_str().with_context(|| {
+            format!(
+                "{} is not valid UTF-8, as cargo needs a path to be\nhelp: rename the folder",
+                folder.display()
+            )
+        })?;
+        Ok(InlineTable::from_iter([("path", path)]))
     }
 
     /// For the flake's input. Packages have no flake.

@@ -1,9 +1,9 @@
-//! Stand-ins for `core`'s formatting of numbers, which the back end uses within a panic's message. It finds
+//! Substitutes for `core`'s formatting of numbers, which the back end uses within a panic's message. It finds
 //! them by the trait and the type in their names.
 
 use crate::{
     decimal::{Binary, Style, Workspace},
-    kernel_abi::unroll,
+    ptx::unroll,
 };
 use core::{
     fmt::{Formatter, Result},

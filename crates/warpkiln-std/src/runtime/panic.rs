@@ -3,7 +3,7 @@
 //! A kernel gets as many registers as the hungriest function that it can reach. So these functions
 //! stay out of line, keep their state in statics, and copy a byte at a time.
 
-use crate::{atomic::AtomicU64, grid, kernel_abi::unroll, thread};
+use crate::{atomic::AtomicU64, grid, ptx::unroll, thread};
 use core::{
     ffi::c_char,
     fmt::{self, Write},
@@ -154,7 +154,7 @@ pub unsafe fn report(place: impl FnOnce() -> (*const c_char, u32, u32)) -> ! {
             (&raw mut (*record).state).write_volatile(PanicRecord::WRITTEN);
             thread::system_fence();
         }
-        crate::io::__assertfail(
+        crate::syscalls::__assertfail(
             message.cast(),
             file.cast(),
             line,

@@ -1,7 +1,7 @@
 //! Formats text a piece at a time, and hands each piece to the host.
 
 use super::{launch_number, runtime};
-use crate::{atomic::AtomicU64, io::vprintf, kernel_abi::unroll, thread};
+use crate::{atomic::AtomicU64, ptx::unroll, syscalls::vprintf, thread};
 use core::{
     fmt::{self, Write},
     mem::MaybeUninit,

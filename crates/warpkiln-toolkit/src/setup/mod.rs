@@ -18,13 +18,16 @@ const ROOM_BYTES: u64 = 512 << 20;
 const LICENCE_NOTICE: &str = "CUDA comes under NVIDIA's licence, not Warpkiln's. \
     Using it means accepting https://docs.nvidia.com/cuda/eula/";
 
-/// Returns the toolkit that builds will use, after installing the pinned one if there is none.
+/// Installs the pinned toolkit unless the user has chosen another, and returns the one that builds will use.
+///
+/// A toolkit that merely happens to be on the machine is no choice: Warpkiln may never have been tested with it.
 pub fn ensure_toolkit(env: &Environment) -> Result<Toolkit> {
-    match Toolkit::find(env) {
-        Err(Error::NoToolkit { .. }) => {}
-        found => return found,
+    let requested = CudaRelease::requested(env)?;
+    let found = Toolkit::find(env);
+    if env.get(settings::TOOLKIT).is_some() || requested.is_some() && found.is_ok() {
+        return found;
     }
-    let pin = PINS.cuda.get(CudaRelease::requested(env)?.unwrap_or(PINS.cuda.default))?;
+    let pin = PINS.cuda.get(requested.unwrap_or(PINS.cuda.default))?;
     let destination = cuda::install_folder(&env.cache()?, &pin.version);
     store::populate(
         &destination,

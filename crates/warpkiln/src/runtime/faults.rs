@@ -2,7 +2,7 @@
 //! ends, it is printed, and the exit status is that of a panic.
 
 use super::{SERVED, id_of, lock, panic, printing};
-use crate::{DriverError, forward::call_driver};
+use crate::calls::{DriverError, call_driver};
 use cust::error::CudaError;
 use std::{
     cell::Cell,

@@ -1,7 +1,7 @@
 //! A context's stack and heap. Loading a module raises them to what it needs, unless the program has set them.
 
 use super::{Result, SERVED, Served, current_context, id_of, lock, write_word};
-use crate::{forward::call_driver, status::check};
+use crate::calls::{call_driver, status::check};
 use cust::{
     context::CurrentContext,
     device::DeviceAttribute::{MaxThreadsPerMultiprocessor, MultiprocessorCount},

@@ -6,7 +6,7 @@ pub mod limits;
 pub mod panic;
 pub mod printing;
 
-use crate::{DriverError, forward::call_driver, status::check};
+use crate::calls::{DriverError, call_driver, status::check};
 use cust::{
     error::CudaError,
     sys::{self, CUcontext, CUmodule},
@@ -32,7 +32,7 @@ struct Served {
     queue: Option<Arc<printing::Queue>>,
 }
 
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 

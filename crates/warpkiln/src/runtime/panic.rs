@@ -60,7 +60,7 @@ static RECORDS: Mutex<BTreeMap<usize, usize>> = Mutex::new(BTreeMap::new());
 /// this too, and goes on without it if it fails.
 pub fn watch_panics(module: &Module) -> CudaResult<()> {
     // SAFETY: the module is live.
-    Ok(unsafe { connect(crate::module::handle_of(module)) }?)
+    Ok(unsafe { connect(crate::calls::handle_of(module)) }?)
 }
 
 /// # Safety

@@ -12,9 +12,9 @@ pub use region::Region;
 
 use crate::{
     llvm::{Builder, Linkage, Module, Opcode, Place, Type, Value, ValueKind},
-    symbol,
+    nvptx::symbol,
 };
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 use template::Piece;
 use warpkiln_abi::symbols::{self, HELPER, PANIC_STARTS, PRINT_ENDS, PRINT_STARTS};
 
@@ -57,14 +57,22 @@ pub fn flatten(module: &mut Module) {
 impl Flattener {
     /// Returns whether anything changed.
     fn round(&mut self, module: &mut Module) -> bool {
-        let mut starts = [PANIC_STARTS, PRINT_STARTS].map(|name| module.calls_of(name)).concat();
-        starts.sort_by_cached_key(|marker| marker.parent_function().name());
+        let markers = || [PANIC_STARTS, PRINT_STARTS].map(|name| module.calls_of(name)).concat();
+        let mut by_function = BTreeMap::<_, Vec<_>>::new();
+        for marker in markers() {
+            by_function.entry(marker.parent_function().name()).or_default().push(marker);
+        }
         let mut changed = Vec::new();
-        for starts in starts.chunk_by(|a, b| a.parent_function() == b.parent_function()) {
-            let state = (starts[0].parent_function().name(), starts.len());
-            if !self.settled.contains(&state) {
+        for (name, mut starts) in by_function {
+            // That may have happened in this very round, and have erased markers.
+            if self.simplified.contains(&name) {
+                starts = markers();
+                starts.retain(|marker| marker.parent_function().name() == name);
+            }
+            let state = (name, starts.len());
+            if !starts.is_empty() && !self.settled.contains(&state) {
                 let before = changed.len();
-                changed.extend(self.advance(module, starts));
+                changed.extend(self.advance(module, &starts));
                 if changed.len() == before {
                     self.settled.insert(state);
                 }
@@ -115,8 +123,8 @@ impl Flattener {
         if symbol::readable(callee) == "core::fmt::write" {
             return expand_template(module, call).is_some();
         }
-        if let Some(stand_in) = stand_in(module, callee).filter(|_| region.is_panic) {
-            let direct = Builder::before(call).call(stand_in, &call.arguments());
+        if let Some(substitute) = substitute(module, callee).filter(|_| region.is_panic) {
+            let direct = Builder::before(call).call(substitute, &call.arguments());
             call.replace_with(direct);
             return inline(direct);
         }
@@ -167,7 +175,7 @@ fn helper(module: &Module, name: &str) -> Value {
 }
 
 /// `cuda_std`'s frugal version of a number's `fmt`. rustc's two manglings spell the path differently.
-fn stand_in(module: &Module, function: Value) -> Option<Value> {
+fn substitute(module: &Module, function: Value) -> Option<Value> {
     let path = symbol::readable(function);
     let within = path.strip_suffix(">::fmt")?;
     let (style, ty) = match within.split_once("<impl core::fmt::") {
@@ -181,16 +189,19 @@ fn stand_in(module: &Module, function: Value) -> Option<Value> {
 }
 
 /// They are most of a small module, and would go through every round of inlining.
-pub fn drop_unused_stand_ins(module: &mut Module) {
-    let wanted: HashSet<_> =
-        module.functions().into_iter().filter_map(|function| stand_in(module, function)).collect();
-    let is_stand_in = |name: String| {
+pub fn drop_unused_substitutes(module: &mut Module) {
+    let wanted: HashSet<_> = module
+        .functions()
+        .into_iter()
+        .filter_map(|function| substitute(module, function))
+        .collect();
+    let is_substitute = |name: String| {
         ["Display_", "Debug_"].iter().any(|style| name.starts_with(&format!("{HELPER}{style}")))
     };
     for unused in module
         .functions()
         .into_iter()
-        .filter(|function| is_stand_in(function.name()) && !wanted.contains(function))
+        .filter(|function| is_substitute(function.name()) && !wanted.contains(function))
     {
         unused.set_linkage(Linkage::Internal);
     }

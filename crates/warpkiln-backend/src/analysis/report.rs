@@ -1,0 +1,79 @@
+//! Finds the user's line for a fault in the IR, and the calls by which a kernel gets there.
+
+use super::reachability::Reach;
+use crate::{
+    job::diagnostic::{CallChain, Diagnostic, Level, Place, Position},
+    llvm::{Frame, Location, Module, Value, ValueKind},
+    nvptx::symbol,
+};
+use std::collections::HashSet;
+use warpkiln_abi::symbols;
+
+/// Gathers diagnostics about one state of a module.
+pub struct Report {
+    pub reach: Reach,
+    seen: HashSet<String>,
+    found: Vec<Diagnostic>,
+}
+
+impl Report {
+    pub fn new(module: &Module) -> Self {
+        Self { reach: Reach::of(module), seen: HashSet::new(), found: Vec::new() }
+    }
+
+    /// Reports a fault at an instruction, or at the first use of a global.
+    pub fn error(&mut self, at: Value, message: String, help: &str) {
+        self.add(Diagnostic::new(Level::Error, message).with_help(help), &self.reach.path_from(at));
+    }
+
+    /// `path` is as [`Reach::path_from`] gives it: from the place in question back to a kernel.
+    pub fn warn(&mut self, path: &[Value], message: String, help: &str) {
+        self.add(Diagnostic::new(Level::Warning, message).with_help(help), path);
+    }
+
+    pub fn finish(self) -> Vec<Diagnostic> {
+        self.found
+    }
+
+    /// A message is given once for each source line.
+    fn add(&mut self, mut diagnostic: Diagnostic, path: &[Value]) {
+        let sites = path.iter().filter(|value| value.kind() == ValueKind::Instruction);
+        let mut frames: Vec<_> = sites.flat_map(|&site| nearest_frames(site)).collect();
+        frames.retain(is_in_source);
+        let users_own = frames.iter().find(|frame| !frame.is_in_standard_library());
+        let place = users_own.map(|frame| (&frame.file, frame.line));
+        if !self.seen.insert(format!("{}{place:?}", diagnostic.message)) {
+            return;
+        }
+        diagnostic.places.extend(users_own.map(position).map(Place::at));
+        let kernel = path.last().filter(|root| root.is_kernel() && path.len() > 1);
+        diagnostic.calls = kernel.map(|&kernel| CallChain {
+            kernel: symbol::readable(kernel),
+            frames: frames
+                .iter()
+                .rev()
+                .map(|frame| (frame.function.clone(), position(frame)))
+                .collect(),
+        });
+        self.found.push(diagnostic);
+    }
+}
+
+/// Whether somebody wrote it, rather than the optimiser or `#[kernel]`.
+pub fn is_in_source(frame: &Frame) -> bool {
+    frame.line != 0 && !frame.function.starts_with(symbols::PREFIX)
+}
+
+/// An instruction that the optimiser made or merged has no line, so a later one's is used.
+pub fn nearest_frames(site: Value) -> Vec<Frame> {
+    let following = site.parent_function().instructions().into_iter();
+    let following = following.skip_while(|&other| other != site).filter_map(Value::location);
+    following
+        .map(Location::frames)
+        .find(|frames| frames.iter().any(is_in_source))
+        .unwrap_or_default()
+}
+
+fn position(frame: &Frame) -> Position {
+    Position { file: frame.file.clone(), line: frame.line as usize, column: frame.column as usize }
+}

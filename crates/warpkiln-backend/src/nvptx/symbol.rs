@@ -1,0 +1,38 @@
+//! The back end's own symbol names, and those that people read. `warpkiln_abi::symbols` has the shared ones.
+
+use crate::llvm::Value;
+use warpkiln_abi::symbols::KERNEL_BODY;
+
+/// The entry. It gets the kernel's own name only when printed, as that may be `sinf` or `memcpy`.
+pub const KERNEL_ENTRY: &str = "__warpkiln_entry_";
+/// Wraps a pointer to memory that nothing writes while the kernel runs, until `legalise` removes it.
+pub const READ_ONLY_MARKER: &str = "__warpkiln_read_only";
+/// Starts the name of a kernel's copy of a local static that safe code can borrow.
+pub const BORROWABLE_COPY: &str = "local static ";
+/// The shared memory whose size a launch chooses.
+pub const DYNAMIC_SHARED: &str = "__warpkiln_dynamic_shared_memory";
+
+/// The functions that the driver supplies to every module.
+pub const DRIVER_FUNCTIONS: [&str; 4] = ["vprintf", "malloc", "free", "__assertfail"];
+
+/// A global's Rust path, without hashes.
+pub fn readable(global: Value) -> String {
+    let name = global.name();
+    match [KERNEL_ENTRY, KERNEL_BODY].iter().find_map(|prefix| name.strip_prefix(prefix)) {
+        Some(kernel) => kernel.into(),
+        None => demangled(&name).unwrap_or(name),
+    }
+}
+
+/// `None` for a name that the programmer chose, as with `#[no_mangle]`.
+pub fn demangled(name: &str) -> Option<String> {
+    rustc_demangle::try_demangle(name).ok().map(|path| format!("{path:#}"))
+}
+
+/// Whether PTX allows `name`, leaving out the forms with `$` and `%` that our own names use.
+pub fn is_ptx_identifier(name: &str) -> bool {
+    let is_word = name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
+    is_word
+        && !name.starts_with(|first: char| first.is_ascii_digit())
+        && !["", "_", "WARP_SZ"].contains(&name)
+}

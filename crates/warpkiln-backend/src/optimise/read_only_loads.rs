@@ -1,0 +1,64 @@
+//! Sends loads from a kernel's `noalias readonly` pointers through the read-only cache.
+//!
+//! rustc gives that pair only to a `&T` with no `UnsafeCell` inside, so atomics never get here.
+//!
+//! ```text
+//! %x = load float, ptr %a                   %x = load float, ptr %a, !invariant.load !{}
+//! ```
+
+use crate::{
+    llvm::{Module, Opcode, Value},
+    nvptx::symbol::READ_ONLY_MARKER,
+};
+use std::collections::HashSet;
+
+pub fn mark_loads(module: &Module) {
+    let mut roots = module.calls_of(READ_ONLY_MARKER);
+    for kernel in module.functions().into_iter().filter(|function| function.is_kernel()) {
+        for (index, param) in kernel.params().into_iter().enumerate() {
+            if kernel.is_read_only_param(index) && kernel.by_value_type(index).is_none() {
+                roots.push(param);
+            }
+        }
+    }
+    for user in derived_only_from(&roots).into_iter().flat_map(Value::users) {
+        if user.is(Opcode::Load) && !user.flags().contains(&"volatile") {
+            user.set_metadata_flag("invariant.load");
+        }
+    }
+}
+
+/// The pointers that can only point into what the roots point into.
+fn derived_only_from(roots: &[Value]) -> HashSet<Value> {
+    let mut derived = HashSet::new();
+    let mut pending = roots.to_vec();
+    while let Some(pointer) = pending.pop() {
+        if derived.insert(pointer) {
+            pending.extend(
+                pointer.users().into_iter().filter(|&user| sources(user).contains(&pointer)),
+            );
+        }
+    }
+    // Loops make cycles, so start from everything that may be derived and strike out the mixed.
+    pending.extend(
+        derived
+            .iter()
+            .filter(|&&pointer| sources(pointer).iter().any(|source| !derived.contains(source))),
+    );
+    while let Some(mixed) = pending.pop() {
+        if derived.remove(&mixed) {
+            pending
+                .extend(mixed.users().into_iter().filter(|&user| sources(user).contains(&mixed)));
+        }
+    }
+    derived
+}
+
+fn sources(pointer: Value) -> Vec<Value> {
+    match pointer.opcode() {
+        Some(Opcode::Gep) => vec![pointer.operand(0)],
+        Some(Opcode::Select) => vec![pointer.operand(1), pointer.operand(2)],
+        Some(Opcode::Phi) => pointer.operands(),
+        _ => Vec::new(),
+    }
+}

@@ -1,0 +1,275 @@
+//! Everything that is done to a module, in order.
+
+use super::compilation::Compilation;
+use crate::{
+    job::{Error, Options, Stage},
+    legalise,
+    llvm::{self, Linkage},
+    lower,
+    nvptx::Dialect,
+    optimise::{self, hot_functions::HotFunctions},
+    print, ptx,
+    tools::nvvm,
+    validate,
+};
+use warpkiln_abi::symbols;
+use warpkiln_ptx::{Function, Ptx};
+
+/// Stands for the names of all passes.
+pub const EVERY_PASS: &str = "all";
+
+/// One step of the back end.
+pub struct Pass {
+    pub name: &'static str,
+    pub summary: &'static str,
+    /// Whether it is an optimisation, without which the module still gives the same results.
+    pub is_optional: bool,
+    pub(super) run: fn(&mut Compilation) -> Result<(), Error>,
+}
+
+impl Pass {
+    pub(super) fn is_enabled(&self, options: &Options) -> bool {
+        !(self.is_optional && is_named(self.name, &options.disabled_passes))
+    }
+}
+
+pub fn is_named(pass: &str, names: &[String]) -> bool {
+    names.iter().any(|name| name == pass || name == EVERY_PASS)
+}
+
+/// Every pass, in the order in which they run.
+pub fn passes() -> impl Iterator<Item = (Stage, &'static Pass)> {
+    let stages = [
+        (Stage::Link, LINK),
+        (Stage::Lower, LOWER),
+        (Stage::Optimise, OPTIMISE),
+        (Stage::Lower, LOWER_WHAT_IS_LEFT),
+        (Stage::Validate, VALIDATE),
+        (Stage::Optimise, SELECT_INSTRUCTIONS),
+        (Stage::Legalise, LEGALISE),
+        (Stage::Print, PRINT),
+        (Stage::Libnvvm, LIBNVVM),
+        (Stage::Check, CHECK),
+    ];
+    stages.into_iter().flat_map(|(stage, passes)| passes.iter().map(move |pass| (stage, pass)))
+}
+
+/// Each row is `needed` or `optional`, a name, a summary, and what to do with the compilation `$c`.
+macro_rules! table {
+    ($c:ident: $($kind:ident $name:literal $summary:literal => $body:expr;)*) => {
+        &[$(Pass {
+            name: $name,
+            summary: $summary,
+            is_optional: table!(@$kind),
+            run: |$c| {
+                $body;
+                Ok(())
+            },
+        }),*]
+    };
+    (@needed) => { false };
+    (@optional) => { true };
+}
+
+const LINK: &[Pass] = table! { c:
+    needed "link" "Links the crates that the kernels reach" => c.module = c.archive.link()?;
+};
+
+const LOWER: &[Pass] = table! { c:
+    needed "entries" "Generates each kernel's entry from its descriptor" => {
+        (c.launches, c.contents.kernels) = lower::entries::generate(&c.module)?;
+        c.contents.constants = lower::constants::name(&c.module);
+        c.module.function(symbols::LIBRARY_ROOT).into_iter().for_each(llvm::locate_device_library);
+    };
+    needed "libdevice" "Points C's maths functions at libdevice"
+        => lower::maths::bind(&c.module, c.libdevice, c.job.options.override_libm);
+    needed "builtins" "Drops unused code, and links what the rest needs of compiler_builtins" => {
+        let is_helper = |name: &str| name.starts_with(symbols::HELPER);
+        lower::exports::keep_only(&mut c.module, is_helper);
+        lower::formatting::drop_unused_substitutes(&mut c.module);
+        c.archive.link_builtins(&mut c.module)?;
+        lower::exports::keep_only(&mut c.module, is_helper);
+    };
+    needed "statics" "Puts each static in its address space" => {
+        c.contents.statics = lower::statics::mutable_paths(&c.module);
+        c.errors.extend(lower::statics::place(&c.module));
+    };
+    needed "attributes" "Marks every function convergent, and removes `byval`" => for function in c.module.functions() {
+        lower::attributes::prepare(function);
+        lower::by_value::copy_in_callee(&c.module, function);
+    };
+    needed "traps" "Makes panics bare traps, if they are to have no message" => {
+        if !c.job.options.panic_messages || c.module.function(symbols::PANIC_STARTS).is_none() {
+            lower::panics::make_silent(&c.module);
+        }
+    };
+    needed "inline-markers" "Inlines the device library's markers, so that their arguments are constants" => {
+        c.module.run_passes("always-inline,function(sroa)");
+        lower::entries::forward_promises(&c.module);
+    };
+    needed "shared-memory" "Allocates each `shared!`" => lower::shared_memory::allocate(&c.module);
+    needed "unroll-hints" "Turns `#[unroll]` into loop metadata" => lower::unrolling::mark_loops(&c.module);
+    needed "operators" "Refuses a collective call inside a reduction's operator"
+        => c.errors.extend(lower::collectives::check_operators(&c.module));
+    needed "formatting" "Turns the formatting in panics and `print!` into direct calls"
+        => lower::formatting::flatten(&mut c.module);
+    needed "local-statics" "Gives each thread its copy of a local static" => {
+        c.errors.extend(lower::local_statics::place(&mut c.module));
+        lower::exports::keep_only(&mut c.module, |name| name.starts_with(symbols::STACK));
+    };
+};
+
+const OPTIMISE: &[Pass] = table! { c:
+    optional "small-formatting" "Has `core::fmt` optimised for size" => optimise::formatting::optimise_for_size(&c.module);
+    optional "inline-iterators" "Inlines and threads jumps, so that a `for` becomes a counted loop"
+        => optimise::standard::inline_iterators(&mut c.module);
+    needed "collectives" "Proves that threads meet at the same barriers, or has them check"
+        => lower::collectives::plan(&c.module);
+    optional "block-shape" "Tells the optimiser the block size that a kernel states"
+        => optimise::block_shape::apply(&c.module, &c.launches);
+    optional "instruction-cache" "Keeps long functions out of line in a very large kernel"
+        => optimise::instruction_cache::spare(&c.module);
+    optional "llvm" "LLVM's `default<O3>`, without vectorising or partial unrolling" => c.module.run_passes("default<O3>");
+    optional "block-shape-again" "The same for the code that has been inlined since"
+        => optimise::block_shape::apply(&c.module, &c.launches);
+    optional "jump-threading" "Jump threading, which LLVM skips for a GPU" => optimise::standard::thread_jumps(&mut c.module);
+    needed "hot-functions" "Chooses the functions for the next seven passes" => c.hot = HotFunctions::of(&c.module);
+    optional "local-arrays" "Unrolls the loops that keep a small array on the stack" => c.hot.unroll_over_local_arrays(&c.module);
+    optional "small-copies" "Turns a short `memcpy` into loads and stores of words" => c.hot.expand_small_copies(&c.module);
+    optional "value-ranges" "Folds or narrows comparisons, from the ranges of thread indices"
+        => c.hot.simplify_comparisons(&c.module, &c.launches);
+    optional "loop-versioning" "Checks all of a loop's indices before it, and runs a copy without bounds checks"
+        => c.hot.version_loops(&c.module);
+    optional "gathers" "Unrolls a loop that indexes by loaded values" => c.hot.unroll_gathers(&c.module);
+    optional "check-merging" "Makes one branch of consecutive bounds checks" => c.hot.merge_checks(&c.module);
+    optional "strength-reduction" "Steps pointers through a versioned loop" => c.hot.reduce_strength(&c.module);
+    optional "outline-formatting" "Keeps libnvvm from inlining or unrolling `core::fmt`"
+        => optimise::formatting::keep_out_of_line(&c.module);
+};
+
+/// These wait until dead code is gone.
+const LOWER_WHAT_IS_LEFT: &[Pass] = table! { c:
+    needed "panic-paths" "Keeps panics from recursing, and from serialising `wgmma`" => {
+        lower::panics::keep_wgmma_asynchronous(&c.module);
+        lower::panics::break_cycles(&c.module);
+    };
+    optional "inline-budget" "Bounds what libnvvm may inline" => optimise::inline_budget::limit(&c.module);
+    needed "stack-guards" "Guards recursion, and records the stack and the heap that the module needs" => {
+        let stack_limit = lower::call_context::thread(&c.module, c.job);
+        if stack_limit > 0 {
+            c.module.run_passes("always-inline");
+        }
+        lower::exports::keep_only(&mut c.module, |_| false);
+        lower::runtime::record_needs(&c.module, &c.job.options, stack_limit);
+    };
+};
+
+const VALIDATE: &[Pass] = table! { c:
+    needed "validate" "Reports everything that a GPU cannot do" => {
+        let findings = validate::run(c.job, &c.module, &c.launches, c.libdevice)?;
+        c.contents.warnings = findings.warnings;
+        c.errors.extend(findings.errors);
+        if !c.errors.is_empty() {
+            return Err(Error::Unsupported(std::mem::take(&mut c.errors)));
+        }
+    };
+};
+
+/// These come after validation, which would take their inline PTX for the user's.
+const SELECT_INSTRUCTIONS: &[Pass] = table! { c:
+    optional "contraction" "Fuses multiplies with adds in a `#[kernel(fma)]`"
+        => optimise::contraction::fuse_where_asked(&c.module, &c.launches, c.libdevice);
+    optional "read-only-loads" "Sends loads from shared references through the read-only cache" => {
+        optimise::read_only_loads::mark_loads(&c.module);
+    };
+    needed "read-only-markers" "Removes the markers that found those" => legalise::hints::remove_read_only_markers(&c.module);
+    optional "tensor-registers" "Keeps the sums of `wgmma` in float registers" => optimise::tensor_registers::keep_floats(&c.module);
+    optional "wide-products" "Turns sums of 128-bit products into multiply-adds with carry" => optimise::wide_products::chain(&c.module);
+};
+
+const LEGALISE: &[Pass] = table! { c:
+    needed "endless-loops" "Keeps libnvvm from deleting a call that never returns" => legalise::endless_loops::keep_calls(&c.module);
+    needed "instructions" "Rewrites each instruction that libnvvm refuses or miscompiles" => loop {
+        legalise::rules::apply(&mut c.module, c.libdevice, c.job.options.arch);
+        if !link_missing_builtins(c)? {
+            break legalise::atomics::remove_scope_markers(&c.module);
+        }
+    };
+    optional "byte-swaps" "Makes one permute of a byte swap" => optimise::byte_swaps::permute(&c.module);
+    needed "signatures" "Passes odd and wide values between functions as words" => legalise::signatures::simplify(&c.module);
+    needed "inline-helpers" "Inlines the loops that the rewrites needed" => legalise::helpers::inline(&mut c.module);
+    needed "returned-arguments" "Hides from libnvvm that a function returns its argument"
+        => legalise::returned_arguments::hide(&c.module);
+    needed "stack-slots" "Merges stack slots, and drops their lifetime markers" => {
+        if Dialect::of(c.job.options.arch) == Dialect::OpaquePointers {
+            legalise::stack_slots::keep_frames_apart(&c.module);
+        }
+        legalise::stack_slots::share(&c.module);
+        c.module.run_passes("function(dce),globaldce");
+    };
+    needed "read-only-data" "Puts read-only statics in global or constant memory" => {
+        if c.job.options.use_constant_memory {
+            legalise::read_only_data::move_to_constant_memory(&c.module);
+        }
+        legalise::read_only_data::move_to_global_memory(&c.module);
+    };
+    needed "constant-expressions" "Turns arithmetic on addresses into instructions" => legalise::constant_expressions::expand(&c.module);
+    needed "freezes" "Expresses `freeze` for LLVM 7" => legalise::freezes::remove(&c.module, Dialect::of(c.job.options.arch));
+    needed "allow-list" "Refuses whatever libnvvm is not known to compile correctly" => {
+        c.verify();
+        legalise::allow_list::check(&c.module)?;
+    };
+};
+
+const PRINT: &[Pass] = table! { c:
+    needed "print" "Writes NVVM IR" => c.nvvm_ir = print::module(&c.module, &c.launches, &c.job.options);
+};
+
+const LIBNVVM: &[Pass] = table! { c:
+    needed "libnvvm" "Compiles that to PTX" => {
+        let is_libdevices = |function: &llvm::Value| c.libdevice.signature_of(&function.name()).is_some();
+        let libdevice = c.module.functions().iter().any(is_libdevices).then(|| c.libdevice.bitcode());
+        c.ptx = nvvm::compile(c.job, &c.nvvm_ir, libdevice)?;
+    };
+    needed "unset-registers" "Zeroes the registers that nothing writes" => rewrite_ptx(c, ptx::unset_registers::clear);
+    needed "repairs" "Rewrites the instructions that ptxas miscompiles" => rewrite_ptx(c, ptx::repairs::apply);
+};
+
+const CHECK: &[Pass] = table! { c:
+    needed "ptxas" "Has ptxas parse the PTX, which must call nothing undefined" => ptx::check::loadable(c.job, &Ptx::parse(&c.ptx))?;
+    optional "register-limits" "Limits a small kernel's registers, where its panics would cost it occupancy" => {
+        let panics = print::panic_functions(&c.module, &c.job.options);
+        c.ptx = ptx::register_limits::add(c.job, &Ptx::parse(&c.ptx), &panics, &c.launches)?;
+    };
+};
+
+fn rewrite_ptx(c: &mut Compilation, rewrite: fn(&mut Function)) {
+    let mut ptx = Ptx::parse(&c.ptx);
+    ptx.functions.iter_mut().for_each(rewrite);
+    c.ptx = ptx.to_string();
+}
+
+/// Defines the builtins that the legaliser has called. Returns whether there were any.
+fn link_missing_builtins(c: &mut Compilation) -> Result<bool, Error> {
+    let wanted = legalise::wide_integers::missing_builtins(&c.module);
+    if wanted.is_empty() {
+        return Ok(false);
+    }
+    // They are optimised apart, as the optimiser would undo the rest of the module's legalising.
+    let mut apart = Compilation::new(c.job, c.archive, c.libdevice);
+    apart.module = c.archive.builtins(&c.module, &wanted)?;
+    apart.module.functions().into_iter().for_each(lower::attributes::prepare);
+    for pass in OPTIMISE.iter().filter(|pass| pass.is_enabled(&c.job.options)) {
+        (pass.run)(&mut apart)?;
+    }
+    c.module.link(apart.module).map_err(Error::Link)?;
+    for (name, ty) in wanted {
+        let function = c.module.declare(&name, ty);
+        assert!(
+            !function.is_declaration() && function.value_type() == ty,
+            "compiler_builtins has no `{name}` of type `{ty}`"
+        );
+        function.set_linkage(Linkage::Internal);
+    }
+    Ok(true)
+}

@@ -1,0 +1,5 @@
+//! NVIDIA's compiler, assembler and maths library.
+
+pub mod libdevice;
+pub mod nvvm;
+pub mod ptxas;

@@ -1,0 +1,90 @@
+//! libnvvm, loaded by its path so that no other copy on the library path is taken for it.
+
+use crate::job::{Error, Job, Options};
+use crate::nvptx::HEADER;
+use libloading::Library;
+use std::{
+    ffi::{CString, c_char, c_int, c_void},
+    ptr,
+};
+use warpkiln_ptx::Ptx;
+
+type Program = *mut c_void;
+type Status = c_int;
+type AddModule = unsafe extern "C" fn(Program, *const u8, usize, *const c_char) -> Status;
+type GetSize = unsafe extern "C" fn(Program, *mut usize) -> Status;
+type GetText = unsafe extern "C" fn(Program, *mut u8) -> Status;
+
+const SUCCESS: Status = 0;
+
+/// Compiles NVVM IR to PTX, taking from libdevice only the functions that it calls.
+pub fn compile(job: &Job, nvvm_ir: &str, libdevice: Option<&[u8]>) -> Result<String, Error> {
+    let flags: Vec<_> = flags(&job.options).map(|flag| CString::new(flag).expect("no NUL")).into();
+    let flags: Vec<_> = flags.iter().map(|flag| flag.as_ptr()).collect();
+    let session = || -> Result<Result<String, String>, libloading::Error> {
+        // SAFETY: the file is the toolkit's libnvvm and the signatures are those of nvvm.h. Every
+        // pointer and length come from one slice that outlives the program, and results are read
+        // into buffers of the size that libnvvm states.
+        unsafe {
+            // Never unloaded, and the program never destroyed: this process is short-lived.
+            let library = Box::leak(Box::new(Library::new(&job.libnvvm)?));
+            let create =
+                library.get::<unsafe extern "C" fn(*mut Program) -> Status>("nvvmCreateProgram")?;
+            let add = library.get::<AddModule>("nvvmAddModuleToProgram")?;
+            let add_lazily = library.get::<AddModule>("nvvmLazyAddModuleToProgram")?;
+            let compile =
+                library
+                    .get::<unsafe extern "C" fn(Program, c_int, *const *const c_char) -> Status>(
+                        "nvvmCompileProgram",
+                    )?;
+
+            let mut program = ptr::null_mut();
+            let mut status = create(&mut program);
+            if status == SUCCESS {
+                status = add(program, nvvm_ir.as_ptr(), nvvm_ir.len(), c"module.ll".as_ptr());
+            }
+            if let (SUCCESS, Some(libdevice)) = (status, libdevice) {
+                status =
+                    add_lazily(program, libdevice.as_ptr(), libdevice.len(), c"libdevice".as_ptr());
+            }
+            if status == SUCCESS {
+                status = compile(program, flags.len() as c_int, flags.as_ptr());
+            }
+
+            let getter =
+                if status == SUCCESS { "nvvmGetCompiledResult" } else { "nvvmGetProgramLog" };
+            let mut size = 0;
+            library.get::<GetSize>(&*format!("{getter}Size"))?(program, &mut size);
+            let mut text = vec![0; size.max(1)];
+            library.get::<GetText>(getter)?(program, text.as_mut_ptr());
+            text.truncate(text.iter().position(|&byte| byte == 0).unwrap_or(size));
+            let text = String::from_utf8_lossy(&text).into_owned();
+            Ok(if status == SUCCESS {
+                Ok(text)
+            } else {
+                Err(format!("{} (nvvmResult {status})", text.trim()))
+            })
+        }
+    };
+    session()
+        .map_err(|error| Error::bad_toolkit_file(&job.libnvvm, crate::describe(&error)))?
+        .map_err(|log| Error::Refused { log, kept: job.nvvm_ir() })
+}
+
+fn flags(options: &Options) -> [String; 6] {
+    [
+        format!("-arch={}", options.arch),
+        format!("-opt={}", if options.nvvm_opts { 3 } else { 0 }),
+        format!("-ftz={}", u8::from(options.ftz)),
+        format!("-prec-sqrt={}", u8::from(!options.fast_sqrt)),
+        format!("-prec-div={}", u8::from(!options.fast_div)),
+        format!("-fma={}", u8::from(options.fma_contraction)),
+    ]
+}
+
+/// The PTX version that this libnvvm writes.
+pub fn ptx_version(job: &Job) -> Result<(u32, u32), Error> {
+    let empty =
+        format!("{HEADER}!nvvmir.version = !{{!0}}\n!0 = !{{i32 2, i32 0, i32 3, i32 1}}\n");
+    Ok(Ptx::parse(&compile(job, &empty, None)?).version.expect("libnvvm states a version"))
+}

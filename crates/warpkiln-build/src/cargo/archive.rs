@@ -1,0 +1,228 @@
+//! Has cargo build the kernel crate, and all that it uses, into one archive of bitcode.
+
+use super::{
+    arguments,
+    crate_graph::CrateGraph,
+    device::{self, DeviceCargo},
+    unit_graph,
+    watch::Inputs,
+};
+use crate::{CudaBuilderError, Result, sysroot::TARGET};
+use cargo_metadata::{
+    Artifact, BuildScript, CompilerMessage, CrateType, Message, diagnostic::DiagnosticLevel,
+};
+use std::{
+    env, fs,
+    io::{self, BufRead, BufReader, ErrorKind, IsTerminal, Read, Write},
+    path::{Path, PathBuf},
+    process::{Command, ExitStatus, Stdio},
+    thread,
+};
+use warpkiln_toolkit::{IoContext, store};
+
+/// What the paths in cargo's list of sources are relative to, whatever the user has configured.
+const DEP_INFO_BASE: &str = "/";
+
+/// Why there is no archive. `diagnose` makes an error of it.
+pub enum Failure {
+    /// `log` is cargo's own output, and `artifacts` are the crates that did compile.
+    Cargo {
+        status: ExitStatus,
+        log: String,
+        errors: Vec<CompilerMessage>,
+        artifacts: Vec<Artifact>,
+    },
+    Ours(CudaBuilderError),
+}
+
+impl From<warpkiln_toolkit::Error> for Failure {
+    fn from(error: warpkiln_toolkit::Error) -> Self {
+        Self::Ours(error.into())
+    }
+}
+
+pub fn rendered(error: &CompilerMessage) -> &str {
+    error.message.rendered.as_deref().unwrap_or_default()
+}
+
+/// A macro or a build script may have had the same crate built for the host.
+pub fn is_for_gpu(artifact: &Artifact) -> bool {
+    artifact.filenames.iter().any(|file| file.iter().any(|part| part == TARGET))
+}
+
+impl DeviceCargo {
+    /// Puts the archive at `destination`, and adds to `inputs` what it is made from. Returns its crates.
+    pub fn build_archive(
+        &self,
+        release: bool,
+        arguments: &[String],
+        destination: &Path,
+        inputs: &mut Inputs,
+    ) -> Result<Vec<Artifact>, Failure> {
+        arguments::refuse_reserved(arguments).map_err(Failure::Ours)?;
+        // cargo's own lock ends too soon: another build could replace the archive before it is taken.
+        let lock = device::lock_in(&self.target_folder);
+        let _lock = store::lock(&lock, "a device build").cannot("lock", lock)?;
+
+        self.evict_namesakes(release, arguments)?;
+        let (mut artifacts, scripts) = self.run(self.build_command(release, arguments))?;
+        // The kernel crate finishes last, after any dependency that is a staticlib too.
+        let archive = artifacts
+            .iter()
+            .filter(|artifact| artifact.target.crate_types.contains(&CrateType::StaticLib))
+            .flat_map(|artifact| &artifact.filenames)
+            .rfind(|file| file.extension() == Some("a"))
+            .ok_or(io::Error::other("cargo built none with these arguments"))
+            .cannot("find the library of", &self.manifest)?;
+
+        let _ = fs::remove_file(destination);
+        fs::hard_link(archive, destination)
+            .or_else(|_| fs::copy(archive, destination).map(drop))
+            .cannot("write", destination)?;
+
+        let dep_info = archive.with_extension("d");
+        let rule = fs::read_to_string(&dep_info).cannot("read", &dep_info)?;
+        // cargo does not notice when a full disk cuts this file short.
+        let sources = prerequisites(&rule)
+            .ok_or(io::Error::from(ErrorKind::StorageFull))
+            .cannot("write", dep_info)?;
+        inputs.files.extend(sources);
+        inputs.files.extend([self.workspace.join("Cargo.toml"), self.lockfile.clone()]);
+        inputs.working_folders.extend(self.manifest.parent().map(Path::to_owned));
+        inputs.add_variables_of(&artifacts, &archive.as_std_path().with_file_name("deps"));
+        let local =
+            artifacts.iter().filter(|artifact| unit_graph::is_local(&artifact.package_id.repr));
+        for manifest in local
+            .flat_map(|artifact| unit_graph::manifests_above(artifact.manifest_path.as_std_path()))
+        {
+            // It may inherit from a workspace of its own.
+            inputs.files.insert(manifest);
+        }
+        for script in &scripts {
+            let package =
+                artifacts.iter().find(|artifact| artifact.package_id == script.package_id);
+            if let Some(folder) = package.and_then(|artifact| artifact.manifest_path.parent()) {
+                inputs.add_build_script(script, folder.as_std_path());
+            }
+        }
+        artifacts.retain(is_for_gpu);
+        Ok(artifacts)
+    }
+
+    fn build_command(&self, release: bool, arguments: &[String]) -> Command {
+        let mut cargo = self.in_profile("rustc", release);
+        let format =
+            if io::stderr().is_terminal() { "json-diagnostic-rendered-ansi" } else { "json" };
+        cargo.args(["--lib", "--crate-type=staticlib", "--message-format", format]);
+        cargo.env("CARGO_BUILD_DEP_INFO_BASEDIR", DEP_INFO_BASE);
+        // So that all the crates that need `std` are found at once.
+        if !arguments::has(arguments, "--keep-going") {
+            cargo.arg("--keep-going");
+        }
+        // At level 0 cargo counts on rustc to add the dev profile's checks, which it does not at our
+        // level. A package's own override outranks the profile's level, so it is overridden in turn.
+        if !release && let Some(graph) = CrateGraph::read(self, release, arguments) {
+            for unoptimised in graph.crates.iter().filter(|member| member.is_unoptimised) {
+                let name = &unoptimised.name;
+                cargo.arg("--config").arg(format!("profile.dev.package.{name}.opt-level=3"));
+            }
+        }
+        cargo.args(arguments);
+        cargo
+    }
+
+    /// cargo knows a workspace member by its name and its path within the workspace. So in a shared
+    /// target folder it would take another workspace's `kernels`, if built later, for this one.
+    fn evict_namesakes(&self, release: bool, arguments: &[String]) -> Result<(), Failure> {
+        let ours = self.workspace.as_os_str().as_encoded_bytes();
+        for member in &self.members {
+            let owner =
+                self.target_folder.join("owners").join(format!("{member}-{}", u8::from(release)));
+            if fs::read(&owner).is_ok_and(|owner| owner != ours) {
+                let mut clean = self.in_profile("clean", release);
+                clean.args(["--quiet", "--package", member]);
+                clean.args(arguments::about_resolving(arguments));
+                self.run(clean)?;
+            }
+            store::write(&owner, ours)?;
+        }
+        Ok(())
+    }
+
+    /// Shows cargo's own output and rustc's warnings as they come, and keeps errors for the caller.
+    fn run(&self, mut cargo: Command) -> Result<(Vec<Artifact>, Vec<BuildScript>), Failure> {
+        let colour_is_chosen = ["CARGO_TERM_COLOR", "NO_COLOR"].map(env::var_os) != [None, None];
+        if io::stderr().is_terminal() && !colour_is_chosen {
+            cargo.env("CARGO_TERM_COLOR", "always");
+        }
+        cargo.stdout(Stdio::piped()).stderr(Stdio::piped());
+        let mut child = cargo.spawn().cannot("run", &self.compiler.cargo)?;
+        let stderr = child.stderr.take().expect("stderr is piped");
+        let log = thread::spawn(|| show_and_keep(stderr));
+
+        let (mut artifacts, mut scripts, mut errors) = (Vec::new(), Vec::new(), Vec::new());
+        let stdout = BufReader::new(child.stdout.take().expect("stdout is piped"));
+        for message in Message::parse_stream(stdout).map_while(io::Result::ok) {
+            match message {
+                Message::CompilerMessage(message) => sort_diagnostic(message, &mut errors),
+                Message::CompilerArtifact(artifact) => artifacts.push(artifact),
+                Message::BuildScriptExecuted(script) => scripts.push(script),
+                _ => {}
+            }
+        }
+        let status = child.wait().cannot("wait for", &self.compiler.cargo)?;
+        let log = log.join().unwrap_or_default();
+        if status.success() {
+            Ok((artifacts, scripts))
+        } else {
+            Err(Failure::Cargo { status, log, errors, artifacts })
+        }
+    }
+}
+
+fn show_and_keep(output: impl Read) -> String {
+    let mut kept = String::new();
+    for line in BufReader::new(output).split(b'\n').map_while(io::Result::ok) {
+        let line = format!("{}\n", String::from_utf8_lossy(&line));
+        // Our own stderr may be a file on the disk that has just filled up.
+        let _ = io::stderr().write_all(line.as_bytes());
+        kept += &line;
+    }
+    kept
+}
+
+fn sort_diagnostic(message: CompilerMessage, errors: &mut Vec<CompilerMessage>) {
+    let diagnostic = &message.message;
+    // This lint is forced on for the `no_std` that we add. The host build reports its real finds.
+    let is_ours = diagnostic.code.as_ref().is_some_and(|code| code.code == "unused_attributes");
+    match diagnostic.level {
+        DiagnosticLevel::Error | DiagnosticLevel::Ice => errors.push(message),
+        DiagnosticLevel::Warning if !is_ours => {
+            eprint!("{}", diagnostic.rendered.as_deref().unwrap_or_default())
+        }
+        _ => {}
+    }
+}
+
+/// The right side of cargo's one-line Makefile rule, in which only spaces are escaped, if it is whole.
+fn prerequisites(rule: &str) -> Option<Vec<PathBuf>> {
+    let words = rule.strip_suffix('\n')?.replace("\\ ", "\0");
+    let files = words.split(' ').skip(1).map(|word| word.replace('\0', " "));
+    Some(files.map(|file| Path::new(DEP_INFO_BASE).join(file)).collect())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::{PathBuf, prerequisites};
+
+    #[test]
+    fn prerequisites_may_hold_spaces() {
+        let found = prerequisites("my\\ work/libk.a: my\\ work/lib.rs b.rs\n").unwrap();
+        assert_eq!(found, ["/my work/lib.rs", "/b.rs"].map(PathBuf::from));
+    }
+
+    #[test]
+    fn a_rule_that_was_cut_short_is_refused() {
+        assert_eq!(prerequisites("libk.a: lib.rs b."), None);
+    }
+}

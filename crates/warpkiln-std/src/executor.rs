@@ -1,0 +1,118 @@
+//! What this library needs from whatever runs its kernels on the host. `warpkiln-cpu` supplies it.
+
+use core::{alloc::Layout, any::TypeId, cell::Cell, mem::MaybeUninit, panic::Location};
+use std::{
+    sync::{Mutex, PoisonError},
+    vec::Vec,
+};
+
+/// The hardware, as the thread that is running sees it.
+pub trait Executor {
+    /// The value of PTX's special register of that name, such as `tid.x`.
+    fn register(&self, name: &str) -> Option<u32>;
+    fn is_cooperative(&self) -> bool;
+
+    /// This block's memory for one `shared!` in the source.
+    fn shared(&self, site: TypeId, layout: Layout) -> *mut u8;
+    fn dynamic_shared(&self) -> *mut u8;
+    /// The same place in the shared memory of another block of the cluster.
+    fn map_shared(&self, pointer: *mut u8, rank: u32) -> *mut u8;
+    /// What the host has set the `Constant` at this address to. It is never freed or changed.
+    fn constant(&self, address: usize) -> Option<*const u8>;
+
+    /// Returns how many of the group voted.
+    fn barrier(&self, group: Group, site: Site, vote: bool) -> u32;
+    /// Starts a call that the whole warp makes.
+    fn meet_warp(&self, site: Site);
+    /// The values of the lanes in `mask` that have not ended.
+    #[track_caller]
+    fn gather(&self, mask: u32, value: MaybeUninit<u64>) -> Gathered;
+    /// Lets the other threads run.
+    fn pause(&self);
+    /// Comes before each atomic operation, any of which may be part of a spin lock.
+    fn poll(&self);
+}
+
+std::thread_local! {
+    static CURRENT: Cell<Option<&'static dyn Executor>> = const { Cell::new(None) };
+}
+
+/// Says whose kernel thread this host thread is running, if any.
+///
+/// # Safety
+/// The executor's pointers are valid as its methods describe, and its lanes' values are what they brought.
+pub unsafe fn set_current(executor: Option<&'static dyn Executor>) {
+    CURRENT.set(executor);
+}
+
+#[track_caller]
+pub(crate) fn current() -> &'static dyn Executor {
+    CURRENT.get().expect("this only works inside a launch; to run a kernel on the host, use `warpkiln::Device::cpu()`")
+}
+
+/// For what also works in the host's own code.
+pub(crate) fn if_in_launch() -> Option<&'static dyn Executor> {
+    CURRENT.get()
+}
+
+pub(crate) fn poll() {
+    if_in_launch().inspect(|executor| executor.poll());
+}
+
+/// What each lane brought, which may have padding in it.
+pub type Gathered = [Option<MaybeUninit<u64>>; 32];
+
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum Group {
+    Block,
+    Cluster,
+    Grid,
+}
+
+/// One barrier or collective call in the source, for one type of value.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Site {
+    pub place: &'static Location<'static>,
+    call: TypeId,
+}
+
+impl Site {
+    #[track_caller]
+    pub fn of<Call: 'static>() -> Self {
+        Self { place: Location::caller(), call: TypeId::of::<Call>() }
+    }
+}
+
+/// Which statics are a kernel's.
+#[derive(Clone, Copy)]
+pub enum Statics {
+    /// Those with these paths, which the build for the GPU found.
+    Listed(&'static [&'static str]),
+    /// All in the library that has this module, but for those of its tests.
+    OfCrate(&'static str),
+    /// Those with one of these names, in the program that has this module.
+    Named(&'static str, &'static [&'static str]),
+}
+
+/// A static that `#[address_space]` gives to each thread or each block. The host has only one of it, so an executor
+/// swaps its bytes.
+#[derive(Clone, Copy)]
+pub struct PlacedStatic {
+    pub is_local: bool,
+    pub address: usize,
+    pub size: usize,
+}
+
+static PLACED: Mutex<Vec<PlacedStatic>> = Mutex::new(Vec::new());
+
+/// # Safety
+/// `place` is a static that can be written.
+pub unsafe fn list_static<T>(is_local: bool, place: *const T) {
+    let placed =
+        PlacedStatic { is_local, address: place.expose_provenance(), size: size_of::<T>() };
+    PLACED.lock().unwrap_or_else(PoisonError::into_inner).push(placed);
+}
+
+pub fn placed_statics() -> Vec<PlacedStatic> {
+    PLACED.lock().unwrap_or_else(PoisonError::into_inner).clone()
+}

@@ -1,0 +1,194 @@
+//! What may cross between the host and the GPU, and a check that both lay it out alike.
+
+use crate::{
+    Constant, GridConstant,
+    atomic::{Atomic, Number, Scope},
+    packed::{Bf16x2, F16x2},
+    parameter::Parameter,
+    wide::Wide,
+};
+use bytemuck::Pod;
+use core::{marker::PhantomData, num, ops, sync::atomic};
+
+/// A value that means the same on the host and on the GPU, so that a typed launch may copy it across.
+/// Derive it for your own types:
+///
+/// ```
+/// #[derive(Clone, Copy, cuda_std::DeviceData)]
+/// pub struct Particle {
+///     pub position: [f32; 3],
+///     pub charge: Option<i8>,
+/// }
+/// ```
+///
+/// # Safety
+/// The value holds no reference or pointer, and `LAYOUT` changes with its layout.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be copied to the GPU",
+    note = "add `#[derive(cuda_std::DeviceData)]` to a type of your own, or wrap another crate's `Pod` type in `cuda_std::AsPod`",
+    note = "a reference or a `Vec` points into the host's memory; put its contents in a `Buffer`"
+)]
+pub unsafe trait DeviceData: Copy + Send + Sync + 'static {
+    /// A hash of the size, the alignment and the fields.
+    const LAYOUT: u64;
+}
+
+/// Makes [`DeviceData`] of any type that is plain bytes, such as nalgebra's matrices.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[repr(transparent)]
+pub struct AsPod<T>(pub T);
+
+impl<T> ops::Deref for AsPod<T> {
+    type Target = T;
+
+    #[inline(always)]
+    fn deref(&self) -> &T {
+        &self.0
+    }
+}
+
+/// FNV-1a of a name, of a type's size and alignment, and of further numbers. Never 0.
+#[doc(hidden)]
+pub const fn layout<T>(name: &str, parts: &[u64]) -> u64 {
+    const fn mix(hash: u64, part: u64) -> u64 {
+        (hash ^ part).wrapping_mul(0x100_0000_01B3).rotate_left(23)
+    }
+    let mut hash = mix(mix(0xCBF2_9CE4_8422_2325, size_of::<T>() as u64), align_of::<T>() as u64);
+    let mut index = 0;
+    while index < name.len() + parts.len() {
+        hash = mix(
+            hash,
+            if index < name.len() {
+                name.as_bytes()[index] as u64
+            } else {
+                parts[index - name.len()]
+            },
+        );
+        index += 1;
+    }
+    hash | 1
+}
+
+macro_rules! data {
+    ($([$($generics:tt)*] $ty:ty = $name:expr, $parts:expr;)*) => {$(
+        // SAFETY: it holds numbers, and what is `DeviceData` itself.
+        unsafe impl<$($generics)*> DeviceData for $ty {
+            const LAYOUT: u64 = layout::<Self>($name, &$parts);
+        }
+    )*};
+    ($($ty:ty),*) => { data! { $([] $ty = stringify!($ty), [];)* } };
+}
+
+data!((), bool, char, u8, u16, u32, u64, u128, usize, i8, i16, i32, i64, i128, isize, f32, f64);
+data!(half::f16, half::bf16, F16x2, Bf16x2);
+data!(
+    num::NonZeroU8,
+    num::NonZeroU16,
+    num::NonZeroU32,
+    num::NonZeroU64,
+    num::NonZeroUsize,
+    num::NonZeroI32,
+    num::NonZeroI64
+);
+data!(
+    glam::Vec2,
+    glam::Vec3,
+    glam::Vec4,
+    glam::DVec2,
+    glam::DVec3,
+    glam::DVec4,
+    glam::Quat,
+    glam::Mat3,
+    glam::Mat4
+);
+data!(glam::UVec2, glam::UVec3, glam::UVec4, glam::IVec2, glam::IVec3, glam::IVec4);
+
+data! {
+    [T: DeviceData, const N: usize] [T; N] = "array", [T::LAYOUT];
+    [T: DeviceData] Option<T> = "Option", [T::LAYOUT];
+    [T: DeviceData] num::Wrapping<T> = "Wrapping", [T::LAYOUT];
+    [T: DeviceData + Pod] Wide<T> = "Wide", [T::LAYOUT];
+    [T: Pod + Send + Sync] AsPod<T> = "AsPod", [];
+    [T: Send + Sync + 'static] PhantomData<T> = "PhantomData", [];
+}
+
+macro_rules! tuples {
+    ($(($($ty:ident $field:tt),*))*) => {$(
+        data! { [$($ty: DeviceData),*] ($($ty,)*) = "tuple", [$($ty::LAYOUT, core::mem::offset_of!(Self, $field) as u64),*]; }
+    )*};
+}
+tuples!((A 0) (A 0, B 1) (A 0, B 1, C 2) (A 0, B 1, C 2, D 3) (A 0, B 1, C 2, D 3, E 4) (A 0, B 1, C 2, D 3, E 4, F 5));
+
+/// An atomic, or an array of them, which the host keeps as plain numbers.
+///
+/// # Safety
+/// It has the size of `Numbers`, and is aligned to at most 8 bytes and at most its size.
+pub unsafe trait Atomics: Sync {
+    /// What the host's buffer holds for one.
+    type Numbers: DeviceData;
+}
+
+// SAFETY: each of these is `repr(transparent)` or documented to have its number's layout.
+unsafe impl<T: Number + DeviceData, S: Scope + Sync> Atomics for Atomic<T, S> {
+    type Numbers = T;
+}
+
+// SAFETY: arrays of like elements are alike.
+unsafe impl<A: Atomics, const N: usize> Atomics for [A; N] {
+    type Numbers = [A::Numbers; N];
+}
+
+macro_rules! core_atomics {
+    ($($atomic:ident $number:ty),*) => {$(
+        // SAFETY: `core` documents the same size and bit validity.
+        unsafe impl Atomics for atomic::$atomic {
+            type Numbers = $number;
+        }
+    )*};
+}
+core_atomics!(AtomicBool bool, AtomicU8 u8, AtomicU16 u16, AtomicU32 u32, AtomicU64 u64, AtomicUsize usize);
+core_atomics!(AtomicI8 i8, AtomicI16 i16, AtomicI32 i32, AtomicI64 i64, AtomicIsize isize);
+
+/// `#[kernel]` asks for `Describe::<T>::LAYOUT`, which finds one of the inherent constants below where it
+/// can, and otherwise [`Opaque`]'s. It asks the same of [`DescribeAtomics`], and mixes the two.
+#[doc(hidden)]
+pub struct Describe<T>(PhantomData<T>);
+
+#[doc(hidden)]
+pub struct DescribeAtomics<T>(PhantomData<T>);
+
+#[doc(hidden)]
+pub struct DescribeValue<T>(PhantomData<T>);
+
+#[doc(hidden)]
+pub trait Opaque {
+    const LAYOUT: u64 = 0;
+}
+
+impl<T> Opaque for Describe<T> {}
+impl<T> Opaque for DescribeAtomics<T> {}
+impl<T> Opaque for DescribeValue<T> {}
+
+impl<T: DeviceData> DescribeValue<T> {
+    pub const LAYOUT: u64 = T::LAYOUT;
+}
+
+impl<'a, P: Parameter<'a, Element: DeviceData>> Describe<P> {
+    pub const LAYOUT: u64 =
+        layout::<P>(P::NAME, &[P::Element::LAYOUT, layout::<()>("", P::NUMBERS)]);
+}
+
+impl<'a, P: Parameter<'a, Element: Atomics>> DescribeAtomics<P> {
+    pub const LAYOUT: u64 = layout::<P>(
+        P::NAME,
+        &[<P::Element as Atomics>::Numbers::LAYOUT, layout::<()>("", P::NUMBERS)],
+    );
+}
+
+impl<T: DeviceData> Describe<GridConstant<'_, T>> {
+    pub const LAYOUT: u64 = layout::<()>("GridConstant", &[T::LAYOUT]);
+}
+
+impl<T: DeviceData> Describe<Constant<T>> {
+    pub const LAYOUT: u64 = T::LAYOUT;
+}

@@ -1,0 +1,181 @@
+//! Makes sure that the threads at a barrier or a collective call are all at the same one.
+//!
+//! The hardware pairs up whichever instructions the threads happen to wait at, and would hand one call's bits
+//! to another as a value of a different type. The back end proves for most kernels that this cannot happen,
+//! and then none of this leaves any code. Otherwise each call starts by comparing its number with the others'.
+
+#[cfg(not(target_os = "cuda"))]
+use crate::executor::{self, Group, Site};
+#[cfg(target_os = "cuda")]
+use warpkiln_abi::{convergence::Plan, symbol};
+
+/// With the line and the type of the values, this tells calls apart. One macro can put several on a line.
+pub(crate) mod call {
+    pub struct Barrier;
+    pub struct Count;
+    pub struct Reduce;
+    pub struct InclusiveScan;
+    pub struct ExclusiveScan;
+    pub struct Broadcast;
+    pub struct ClusterBarrier;
+    pub struct GridBarrier;
+}
+
+/// Panics if some lanes of the warp are at another call. Lanes that have ended do not count.
+#[inline(always)]
+#[track_caller]
+pub(crate) fn meet_warp<Call: 'static>() {
+    on_gpu!(_ = gpu::meet::<Call>(false), else executor::current().meet_warp(Site::of::<Call>()))
+}
+
+/// The barriers of one call that a whole block makes.
+#[derive(Clone, Copy)]
+pub(crate) struct Barrier(#[cfg(target_os = "cuda")] Plan, #[cfg(not(target_os = "cuda"))] Site);
+
+impl Barrier {
+    /// Threads of the block that are at another call make this fail, or else its first wait.
+    #[inline(always)]
+    #[track_caller]
+    pub fn of<Call: 'static>() -> Self {
+        Self(on_gpu!(gpu::meet::<Call>(true), else Site::of::<Call>()))
+    }
+
+    #[inline(always)]
+    pub fn wait(self) {
+        on_gpu!({
+            unsafe extern "C" {
+                #[link_name = "llvm.nvvm.barrier.cta.sync.aligned.all"]
+                safe fn aligned(id: u32);
+            }
+            // SAFETY: a barrier touches no memory itself.
+            if self.0.may_diverge { unsafe { asm!("barrier.sync 0;") } } else { aligned(0) }
+        }, else _ = self.count(0))
+    }
+
+    /// Waits, and returns how many threads gave a `predicate` other than 0.
+    #[inline(always)]
+    pub fn count(self, predicate: u32) -> u32 {
+        on_gpu!(gpu::count(self.0.may_diverge, predicate), else executor::current().barrier(Group::Block, self.0, predicate != 0))
+    }
+
+    /// Waits, and panics if some threads have ended.
+    #[inline(always)]
+    #[track_caller]
+    pub fn wait_for_all(self) {
+        assert!(
+            self.count(1) == crate::position::in_block::size(),
+            "every thread of the block must make this call, but some have returned; let those pass a neutral value"
+        );
+    }
+}
+
+/// Applies a collective call's operator. Only some threads do, so the back end refuses one that waits for others.
+#[inline(always)]
+pub(crate) fn apply<T>(operator: &impl Fn(T, T) -> T, a: T, b: T) -> T {
+    on_gpu!(gpu::operator_starts(), else ());
+    let result = operator(a, b);
+    on_gpu!(gpu::operator_ends(), else ());
+    result
+}
+
+#[cfg(target_os = "cuda")]
+mod gpu {
+    use super::{Plan, symbol};
+    use crate::{lanes, ptx::unroll};
+    use core::{any::TypeId, panic::Location, ptr};
+
+    #[allow(improper_ctypes)]
+    unsafe extern "C" {
+        #[link_name = symbol!(COLLECTIVE)]
+        safe fn plan(is_for_block: bool, place: &Location, call: &TypeId) -> u64;
+        #[link_name = symbol!(OPERATOR_STARTS)]
+        pub safe fn operator_starts();
+        #[link_name = symbol!(OPERATOR_ENDS)]
+        pub safe fn operator_ends();
+    }
+
+    #[inline(always)]
+    #[track_caller]
+    pub fn meet<Call: 'static>(is_for_block: bool) -> Plan {
+        let call = const { &TypeId::of::<Call>() };
+        let plan = Plan::from_bits(plan(is_for_block, Location::caller(), call));
+        // The warp comes first, since lanes at a warp's call would never reach a block's barrier.
+        if plan.warp_bits != 0 {
+            compare::<false>(plan.number, plan.warp_bits);
+        }
+        if is_for_block && plan.block_bits != 0 {
+            compare::<true>(plan.number, plan.block_bits);
+        }
+        plan
+    }
+
+    #[inline(always)]
+    pub fn count(may_diverge: bool, predicate: u32) -> u32 {
+        let count;
+        macro_rules! with {
+            ($barrier:literal) => {
+                // SAFETY: a barrier touches no memory itself.
+                unsafe {
+                    asm!(
+                        concat!("{{ .reg .pred p; setp.ne.u32 p, {1}, 0; ", $barrier, ".red.popc.u32 {0}, 0, p; }}"),
+                        out(reg32) count, in(reg32) predicate,
+                    )
+                }
+            };
+        }
+        if may_diverge {
+            with!("barrier")
+        } else {
+            with!("bar")
+        }
+        count
+    }
+
+    /// Whether it holds in any thread of the block, or else of the warp.
+    #[inline(always)]
+    fn any<const IN_BLOCK: bool>(holds: bool) -> bool {
+        match IN_BLOCK {
+            true => count(true, holds.into()) != 0,
+            // SAFETY: this lane is in the mask, and each of the others votes here before it waits anywhere else.
+            false => unsafe { lanes::vote::warp_vote_any(lanes::all_lanes(), holds) },
+        }
+    }
+
+    /// The greatest of the threads' numbers, which have so many `bits`. Votes need no memory, so this takes
+    /// none of the block's.
+    #[inline(always)]
+    fn greatest<const IN_BLOCK: bool>(own: u64, bits: u8) -> u64 {
+        (0..bits).rev().fold(0, |found, bit| {
+            unroll(1);
+            let with_bit = found | 1 << bit;
+            if any::<IN_BLOCK>(own >> bit == with_bit >> bit) { with_bit } else { found }
+        })
+    }
+
+    #[inline(never)]
+    #[track_caller]
+    fn compare<const IN_BLOCK: bool>(number: u32, bits: u8) {
+        let is_lower = u64::from(number) < greatest::<IN_BLOCK>(number.into(), bits);
+        if !any::<IN_BLOCK>(is_lower) {
+            return;
+        }
+        let own = ptr::from_ref(Location::caller()).expose_provenance() as u64;
+        let of_lower = greatest::<IN_BLOCK>(if is_lower { own } else { 0 }, 64);
+        let of_higher = greatest::<IN_BLOCK>(if is_lower { 0 } else { own }, 64);
+        let other = if is_lower { of_higher } else { of_lower };
+        // SAFETY: there are threads of both kinds, so this is the address of one's `&'static Location`.
+        differ(unsafe { &*ptr::with_exposed_provenance(other as usize) })
+    }
+
+    #[cold]
+    #[inline(never)]
+    #[track_caller]
+    fn differ(other: &Location) -> ! {
+        panic!(
+            "threads wait at different collective calls: this one, and one at {}:{}:{}; let all of them reach the same one",
+            other.file(),
+            other.line(),
+            other.column()
+        )
+    }
+}

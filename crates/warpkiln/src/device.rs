@@ -1,0 +1,219 @@
+use crate::{
+    backend::{Backend, cpu::Cpu, gpu::Gpu},
+    calls::init::{InitError, init},
+    error::{Error, Result, require},
+    runtime::{limits, lock},
+};
+use cust::{context::Context, stream::Stream, sys};
+use std::{
+    env, fmt,
+    sync::{
+        Arc, Mutex, MutexGuard,
+        atomic::{AtomicBool, Ordering},
+    },
+    thread::ThreadId,
+};
+
+/// The variable that overrides [`Device::auto`].
+const SETTING: &str = "WARPKILN_DEVICE";
+
+/// Where kernels run: one stream on a GPU, or the CPU. Clones are the same stream.
+///
+/// Launches return at once and run in order. A download waits for them, and reports their faults.
+#[derive(Clone)]
+pub struct Device(Arc<Inner>);
+
+struct Inner {
+    backend: Arc<dyn Backend>,
+    is_capturing: AtomicBool,
+    recording: Mutex<Recording>,
+}
+
+/// A buffer's or a module's share, which keeps it alive.
+pub type Held = Arc<dyn Send + Sync>;
+
+/// A capture that is under way.
+#[derive(Default)]
+pub struct Recording {
+    /// The thread that is capturing.
+    pub owner: Option<ThreadId>,
+    pub held: Vec<Held>,
+}
+
+impl Device {
+    /// The GPU of that number, counted from 0. It is never the CPU.
+    pub fn gpu(ordinal: u32) -> Result<Self> {
+        Ok(Self::with(Arc::new(Gpu::open(ordinal)?)))
+    }
+
+    /// How many GPUs there are; 0 on a machine with none. A driver that is there and broken is an error.
+    pub fn gpu_count() -> Result<u32> {
+        match init() {
+            Err(error) if error.is_no_gpu() => Ok(0),
+            started => Ok(started.and_then(|()| {
+                cust::device::Device::num_devices().map_err(InitError::from_cust)
+            })?),
+        }
+    }
+
+    /// Runs kernels on the calling thread, one GPU thread at a time. It is for tests and debuggers.
+    pub fn cpu() -> Self {
+        Self::with(Arc::new(Cpu::default()))
+    }
+
+    /// The first GPU, or the CPU if the machine has none, or what `WARPKILN_DEVICE` names: `cpu`, `gpu` or a
+    /// GPU's number. It says on standard error which it took.
+    pub fn auto() -> Result<Self> {
+        let wanted =
+            env::var_os(SETTING).unwrap_or_default().to_string_lossy().trim().to_ascii_lowercase();
+        let (device, reason) = match &*wanted {
+            "" | "auto" if Self::gpu_count()? == 0 => {
+                (Self::cpu(), ", since there is no GPU".into())
+            }
+            "" | "auto" => (Self::gpu(0)?, String::new()),
+            named => {
+                let device = match (named, named.parse()) {
+                    ("cpu", _) => Self::cpu(),
+                    ("gpu", _) => Self::gpu(0)?,
+                    (_, Ok(ordinal)) => Self::gpu(ordinal)?,
+                    _ => {
+                        return Err(Error::Misuse(format!(
+                            "{SETTING} is `{wanted}`\nhelp: set it to `cpu`, `gpu`, `auto` or a GPU's number"
+                        )));
+                    }
+                };
+                (device, format!(", as {SETTING} says"))
+            }
+        };
+        eprintln!("warpkiln: running on {device}{reason}");
+        Ok(device)
+    }
+
+    /// Another stream on the same GPU, whose work may overlap this one's. It has buffers and modules of its
+    /// own; [`Buffer::copy_from_buffer`](crate::Buffer::copy_from_buffer) goes between them.
+    pub fn new_stream(&self) -> Result<Self> {
+        self.backend().new_stream().map(Self::with)
+    }
+
+    /// Whether it is the CPU.
+    pub fn is_cpu(&self) -> bool {
+        self.as_gpu().is_none()
+    }
+
+    /// The GPU's compute capability without its dot, as 90.
+    pub fn capability(&self) -> Option<u32> {
+        self.as_gpu().map(|gpu| gpu.capability)
+    }
+
+    /// Sets each thread's stack, for all streams of this GPU. Kernels that recurse or call through pointers get
+    /// this much, and modules that are loaded later leave it as it is. On the CPU it does nothing.
+    ///
+    /// The driver reserves it for every thread that the GPU can hold, which on an H100 is 270,336.
+    pub fn set_stack_size(&self, bytes: usize) -> Result<()> {
+        self.set_limit(
+            limits::STACK,
+            bytes,
+            "each thread a stack",
+            "use less; the most is 512 KiB, and the GPU's memory must hold one for each thread",
+        )
+    }
+
+    /// Likewise sets the heap that all threads share. It cannot change once a kernel has used it.
+    pub fn set_heap_size(&self, bytes: usize) -> Result<()> {
+        self.set_limit(limits::HEAP, bytes, "the kernels a heap", "set it before the first launch of a kernel that allocates, to less than the GPU's free memory")
+    }
+
+    fn set_limit(&self, limit: sys::CUlimit, bytes: usize, what: &str, help: &str) -> Result<()> {
+        self.synchronize()?;
+        self.backend().set_limit(limit, bytes).map_err(|error| match error {
+            Error::Driver { error, .. } if !error.is_lasting() => {
+                Error::Misuse(format!("cannot give {what} of {bytes} bytes: {error}\nhelp: {help}"))
+            }
+            other => other,
+        })
+    }
+
+    /// Waits for everything launched so far, and reports its faults.
+    pub fn synchronize(&self) -> Result<()> {
+        self.refuse_in_capture("wait")?;
+        self.backend().synchronize()
+    }
+
+    /// [`Self::synchronize`] for async code, with any executor. It covers what was launched before this call.
+    pub fn finished(&self) -> impl Future<Output = Result<()>> + Send + use<> {
+        let started =
+            self.refuse_in_capture("wait").and_then(|()| self.backend().clone().finished());
+        async move { started?.await }
+    }
+
+    /// For other libraries: the context, which this makes current, and the stream. Work that they put in that
+    /// stream is in order with this device's own. `None` on the CPU.
+    pub fn as_cust(&self) -> Result<Option<(&Context, &Stream)>> {
+        self.as_gpu().map(|gpu| gpu.enter().map(|()| (&gpu.context, &*gpu.stream))).transpose()
+    }
+
+    fn with(backend: Arc<dyn Backend>) -> Self {
+        let (is_capturing, recording) = Default::default();
+        Self(Arc::new(Inner { backend, is_capturing, recording }))
+    }
+
+    #[inline]
+    pub(crate) fn backend(&self) -> &Arc<dyn Backend> {
+        &self.0.backend
+    }
+
+    pub(crate) fn as_gpu(&self) -> Option<&Gpu> {
+        self.backend().as_gpu()
+    }
+
+    #[inline]
+    pub(crate) fn is(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
+    }
+
+    #[inline]
+    pub(crate) fn is_capturing(&self) -> bool {
+        self.0.is_capturing.load(Ordering::Acquire)
+    }
+
+    /// A launch holds this from deciding whether it is captured until it is in the stream, so that no capture
+    /// can take it in without its buffers.
+    #[inline]
+    pub(crate) fn recording(&self) -> MutexGuard<'_, Recording> {
+        lock(&self.0.recording)
+    }
+
+    /// Returns what it was before.
+    pub(crate) fn set_capturing(&self, on: bool) -> bool {
+        self.0.is_capturing.swap(on, Ordering::AcqRel)
+    }
+
+    /// Keeps something until the capture's graph is dropped, if there is a capture. Otherwise returns it.
+    pub(crate) fn hold_in_capture<T: Send + Sync + 'static>(&self, value: T) -> Option<T> {
+        if !self.is_capturing() {
+            return Some(value);
+        }
+        self.recording().held.push(Arc::new(value) as Held);
+        None
+    }
+
+    pub(crate) fn refuse_in_capture(&self, doing: &str) -> Result<()> {
+        require!(
+            !self.is_capturing(),
+            "cannot {doing} while the device is capturing\nhelp: do that before `capture` or after it; a capture takes only launches"
+        );
+        Ok(())
+    }
+}
+
+impl fmt::Display for Device {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.backend().fmt(f)
+    }
+}
+
+impl fmt::Debug for Device {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}

@@ -1,0 +1,63 @@
+//! Defines the `cu*` symbols that `cust` calls, each forwarding to the driver.
+//!
+//! With these in the program, the linker needs no libcuda and the loader looks for none. And every module that
+//! `cust` loads, and every status that it gets, passes through [`crate::runtime`].
+
+use crate::{
+    calls::{DriverError, call_driver},
+    runtime,
+};
+use cust::{error::CudaError, sys::CUresult};
+use std::ffi::c_char;
+
+/// After `=>`, a function may say what to make of the call's outcome.
+macro_rules! forward {
+    ($($name:ident($($argument:ident: $ty:ty),*) $(=> $then:expr)?;)*) => {$(
+        #[unsafe(no_mangle)]
+        unsafe extern "C" fn $name($($argument: $ty),*) -> CUresult {
+            const _: unsafe extern "C" fn($($ty),*) -> CUresult = cust::sys::$name;
+            // SAFETY: the driver's function of this name has this signature, and our caller answers for the
+            // arguments, which are also all that follows the `=>` uses.
+            let outcome = unsafe {
+                let outcome = call_driver!($name($($argument => $ty),*));
+                $(let outcome = $then(outcome);)?
+                outcome
+            };
+            super::finish(stringify!($name), outcome)
+        }
+    )*};
+}
+
+mod functions;
+
+/// `cust` has lost the code of an error that it calls unknown, so the text is that of the thread's latest.
+///
+/// # Safety
+/// As for `cuGetErrorString`.
+unsafe fn describe_latest_unknown(asked: CUresult, text: *mut *const c_char) {
+    if asked == CUresult::CUDA_ERROR_UNKNOWN {
+        let (latest, mut found) = (DriverError::from(CudaError::UnknownError), std::ptr::null());
+        // SAFETY: the signature is that of cuda.h, and each pointer is a place for one.
+        unsafe {
+            if call_driver!(cuGetErrorString(latest.code() => u32, &mut found => *mut *const c_char)).is_ok() {
+                text.write(found);
+            }
+        }
+    }
+}
+
+/// What follows every call of the function `name`.
+#[inline]
+pub fn finish(name: &str, outcome: Result<(), DriverError>) -> CUresult {
+    runtime::printing::catch_up();
+    match outcome {
+        Ok(()) => CUresult::CUDA_SUCCESS,
+        Err(error) => {
+            // `cust` calls these as it drops things, and then ignores the status.
+            let is_cleanup =
+                ["Destroy", "Free", "Release", "Unload"].iter().any(|word| name.contains(word));
+            runtime::faults::note(runtime::current_context(), error, !is_cleanup);
+            error.to_raw()
+        }
+    }
+}

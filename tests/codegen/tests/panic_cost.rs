@@ -1,0 +1,36 @@
+//! By ptxas's own count, panic messages cost ordinary kernels no spills and no occupancy.
+
+use std::fs;
+use test_support::{Project, repository, succeeds, toolkit};
+use warpkiln_toolkit::{NvvmArch, Resources};
+
+/// A cap changes ptxas's order of instructions, which has cost a kernel 3% of its speed.
+#[test]
+fn a_release_build_needs_no_register_cap() {
+    assert!(!ptx_that_costs_nothing("panic_cost", &[]).contains(".maxnreg"));
+}
+
+#[test]
+fn a_cap_keeps_the_occupancy_of_a_dev_build() {
+    assert!(ptx_that_costs_nothing("panic_cost_dev", &["--dev"]).contains(".maxnreg 32"));
+}
+
+fn ptx_that_costs_nothing(name: &str, flags: &[&str]) -> String {
+    let source =
+        fs::read_to_string(repository().join("tests/device/library/src/costs.rs")).unwrap();
+    let project = Project::kernels(name, "", &source);
+    let [trap_only, with_messages] = [&["--trap-only"][..], &[]].map(|panics| {
+        succeeds(project.build().args(flags).args(panics));
+        toolkit().resources(&project.path("out.ptx"), NvvmArch::Compute90).unwrap()
+    });
+    assert_eq!([with_messages.len(), trap_only.len()], [source.matches("#[kernel").count(); 2]);
+    let warps = |kernel: Resources| (2048 / kernel.registers.next_multiple_of(8) / 4).min(16);
+    for ((name, with_messages), (_, trap_only)) in with_messages.into_iter().zip(trap_only) {
+        assert!(
+            with_messages.spill_bytes <= trap_only.spill_bytes
+                && warps(with_messages) >= warps(trap_only),
+            "{name}: {with_messages:?}, and with bare traps {trap_only:?}"
+        );
+    }
+    fs::read_to_string(project.path("out.ptx")).unwrap()
+}

@@ -1,8 +1,0 @@
-use cuda_builder::{CudaBuilder, NvvmArch::*};
-
-fn main() {
-    let builder = CudaBuilder::new("../typed");
-    builder.clone().arch(Compute75).cubins(&[Compute80, Compute90]).embed().unwrap();
-    builder.arch(Compute90).embed_as("hopper").unwrap();
-    CudaBuilder::new("../defaults").arch(Compute75).embed_as("defaults").unwrap();
-}

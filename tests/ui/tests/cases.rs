@@ -1,0 +1,5 @@
+//! The error that the macros or the back end give for each small kernel crate in `cases/`.
+
+fn main() {
+    test_support::directives::run_all(concat!(env!("CARGO_MANIFEST_DIR"), "/cases"))
+}
