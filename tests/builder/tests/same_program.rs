@@ -176,6 +176,8 @@ fn the_module_is_never_stale_and_an_idle_build_does_nothing() {
         assert!(!said.contains("Compiling"), "{said}");
     };
     script("");
+    // cargo itself builds twice when a script stops naming its inputs, as an earlier run's last one did.
+    succeeds(cargo_in(&pair.project, "clean").arg("--package=watched-kernels"));
     pair.project.write("kernels/value.txt", "7771111");
     both_have(7771111, &mut pair.run());
     assert_idle();

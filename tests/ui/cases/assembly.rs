@@ -11,7 +11,7 @@ fn warp_sum(mut value: u32) -> u32 {
     value
 }
 //@ error: not valid for sm_75: Feature 'redux' requires .target sm_80 or higher\n +--> .*src/lib.rs:10:14
-//@ error: in `faulty` at .*\n +in `warp_sum` at .*\n  = help: build for sm_80, .*target_feature = "compute_80"
+//@ error: in `faulty` at .*\n +in `warp_sum` at .*\n += help: build for sm_80, .*target_feature = "compute_80"
 
 #[cuda_std::kernel]
 pub unsafe fn faulty(out: &mut u32) {

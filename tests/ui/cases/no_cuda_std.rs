@@ -2,4 +2,4 @@
 pub fn add(a: u32, b: u32) -> u32 {
     a + b
 }
-//@ error: `error_no_cuda_std` has no kernel\nhelp: mark a function
+//@ error: `no_cuda_std` has no kernel\nhelp: mark a function

@@ -1,4 +1,4 @@
 pub fn index() -> u32 {
     cuda_std::thread::index()
 }
-//@ error: `error_no_kernel` has no kernel\nhelp: mark a function
+//@ error: `no_kernel` has no kernel\nhelp: mark a function

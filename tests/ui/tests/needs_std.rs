@@ -152,7 +152,7 @@ pub fn root(x: f32) -> f32 { x.sqrt() }";
         &said,
         "error: `app` v0.0.0 needs `std`",
         &[
-            "--> src/lib.rs:1:5\n  |\n  | use std::collections::HashMap;\n  |     ^^^ ",
+            "--> src/lib.rs:1:5\n  |\n1 | use std::collections::HashMap;\n  |     ^^^ ",
             "#[cfg(not(target_os = \"cuda\"))]",
             "--> src/lib.rs:2:1",
             "help: a GPU has no thread-local storage",
