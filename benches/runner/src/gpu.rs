@@ -140,8 +140,8 @@ impl Gpu {
     pub fn copy_bandwidth(&self) -> Result<f64> {
         let from = self.device.upload(&crate::data::random(1 << 27, |random| random.u32(..)))?;
         let (to, stream) = (self.poisoned::<u32>(from.len())?, self.stream()?.as_inner());
-        // SAFETY: both buffers have that many bytes, and outlive the copy.
         let copy = || {
+            // SAFETY: both buffers have that many bytes, and outlive the copy.
             check(unsafe {
                 sys::cuMemcpyDtoDAsync_v2(to.address(), from.address(), bytes(&from), stream)
             })

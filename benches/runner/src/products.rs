@@ -30,8 +30,8 @@ fn in_f32(name: &'static str, gpu: &Gpu, n: usize) -> Result<ProductRow> {
         ((n / sgemm::TILE.1) as u32, (n / sgemm::TILE.0) as u32),
         sgemm::THREADS as u32,
     );
-    // SAFETY: the sizes and the launch are as the kernel asks.
     let rust = || {
+        // SAFETY: the sizes and the launch are as the kernel asks.
         Ok(unsafe { kernel.launch_unsafe(launch, (&left, &right, &mut *result.borrow_mut(), n)) }?)
     };
     let check = |c: &[Vec4]| {

@@ -69,8 +69,8 @@ pub(super) fn check_at_exit() {
         fn on_exit(handler: extern "C" fn(c_int, *mut c_void), argument: *mut c_void) -> c_int;
     }
     static REGISTERED: Once = Once::new();
-    // SAFETY: the handler has the signature that glibc documents, and takes its argument as a number.
     REGISTERED.call_once(|| {
+        // SAFETY: the handler has the signature that glibc documents, and takes its argument as a number.
         _ = unsafe { on_exit(at_exit, ptr::without_provenance_mut(process::id() as usize)) }
     });
 }
@@ -81,8 +81,12 @@ extern "C" fn at_exit(status: c_int, owner: *mut c_void) {
         return;
     }
     let (finished, wait) = mpsc::channel();
+    let waiter = move || {
+        wait_for_kernels();
+        finished.send(())
+    };
     if status == 0
-        && thread::Builder::new().spawn(move || finished.send(wait_for_kernels())).is_ok()
+        && thread::Builder::new().spawn(waiter).is_ok()
         && wait.recv_timeout(LONGEST_WAIT_AT_EXIT).is_err()
     {
         _ = writeln!(
