@@ -154,7 +154,7 @@ pub fn root(x: f32) -> f32 { x.sqrt() }";
         &[
             "--> src/lib.rs:1:5\n  |\n1 | use std::collections::HashMap;\n  |     ^^^ ",
             "#[cfg(not(target_os = \"cuda\"))]",
-            "--> src/lib.rs:2:1",
+            "::: src/lib.rs:2:1",
             "help: a GPU has no thread-local storage",
             "use cuda_std::{print, println}",
         ],
