@@ -87,7 +87,7 @@ fn killed_in_the_back_end() {
     {
         fixture.edit();
         // Nothing reads the pipe, so the stage never finishes writing its file.
-        let (pipe, stage_file) = (job.join(file), job.join("stages.json"));
+        let (pipe, stage_file) = (job.join(file), job.join("progress.json"));
         let _ = fs::remove_file(&pipe);
         succeeds(Command::new("mkfifo").arg(&pipe));
         fs::remove_file(&stage_file).unwrap();

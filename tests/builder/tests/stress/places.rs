@@ -83,7 +83,7 @@ fn crlf_and_a_byte_order_mark_change_nothing() {
     assert_eq!(fixture.builds(&mut fixture.build()), plain);
 
     fixture.write("kernels/src/lib.rs", as_on_windows("use std::fmt;\n"));
-    fails_saying(&mut fixture.build(), &["src/lib.rs:1:5\n  |\n  | use std::fmt;\n  |     ^^^ "]);
+    fails_saying(&mut fixture.build(), &["src/lib.rs:1:5\n  |\n1 | use std::fmt;\n  |     ^^^ "]);
 }
 
 fn the_crate_may_be_a_member_or_excluded_but_not_unlisted() {
