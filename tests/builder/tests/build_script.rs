@@ -1,7 +1,7 @@
 //! `CudaBuilder` in a real build.rs, under plain cargo.
 
 use std::fs;
-use test_support::{Project, STORE_KERNEL, cargo_in, manifest, ours, repository, succeeds};
+use test_support::{Project, STORE_KERNEL, cargo_in, manifest, ours, patch, succeeds};
 use warpkiln_toolkit::{Environment, Toolkit, pins::PINS, settings};
 
 const BUILD_SCRIPT: &str = r#"
@@ -27,9 +27,9 @@ fn has_the_kernel() { assert!(PTX.contains(".entry store")); }
 fn builds_under_run_clippy_and_test_and_only_when_needed() {
     let project = Project::empty();
     let rest = format!(
-        "[workspace]\nmembers = [\"kernels\", \"value\"]\n[build-dependencies]\n{}[patch.crates-io]\nfind_cuda_helper = {{ path = {:?} }}\n",
+        "[workspace]\nmembers = [\"kernels\", \"value\"]\n[build-dependencies]\n{}{}",
         ours("warpkiln-build"),
-        repository().join("crates/find_cuda_helper")
+        patch()
     );
     project.write("Cargo.toml", manifest("scripted", &rest));
     project.write("build.rs", BUILD_SCRIPT);

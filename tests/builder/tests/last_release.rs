@@ -2,17 +2,17 @@
 //!
 //! Do not mend `last-release/` to make this pass. Keep the name that it uses, or give an upgrade step in CHANGELOG.md.
 
-use test_support::{Project, cargo_in, manifest, ours, repository, succeeds};
+use test_support::{Project, cargo_in, manifest, ours, patch, succeeds};
 
 #[test]
 fn a_project_from_its_manual_builds_and_runs() {
     let project = Project::empty();
     let rest = format!(
         "[workspace]\nmembers = [\"kernels\"]\n[dependencies]\n{}released-kernels = {{ path = \"kernels\" }}\n\
-         [build-dependencies]\n{}[patch.crates-io]\nfind_cuda_helper = {{ path = {:?} }}\n",
+         [build-dependencies]\n{}{}",
         ours("warpkiln"),
         ours("warpkiln-build"),
-        repository().join("crates/find_cuda_helper")
+        patch()
     );
     project.write("Cargo.toml", manifest("released", &rest));
     project.write(

@@ -1,9 +1,7 @@
 //! The host and the GPU are built from the same program: the same features, checks, kernels and inputs.
 
 use std::{fs, process::Command};
-use test_support::{
-    Project, bare_kernel, cargo_in, fails_saying, manifest, ours, repository, succeeds,
-};
+use test_support::{Project, bare_kernel, cargo_in, fails_saying, manifest, ours, patch, succeeds};
 use warpkiln_abi::{
     VERSION,
     kernel::ONE_POINTER,
@@ -49,10 +47,10 @@ impl Pair {
 
     fn host(&self, in_dependency: &str, after: &str) {
         let rest = format!(
-            "[workspace]\n[build-dependencies]\n{}[patch.crates-io]\nfind_cuda_helper = {{ path = {:?} }}\n\
+            "[workspace]\n[build-dependencies]\n{}{}\
              [dependencies]\n{}{}-kernels = {{ path = \"kernels\"{in_dependency} }}\n{after}",
             ours("warpkiln-build"),
-            repository().join("crates/find_cuda_helper"),
+            patch(),
             ours("warpkiln"),
             self.name
         );

@@ -82,6 +82,11 @@ pub fn ours(name: &str) -> String {
     format!("{name} = {{ path = {:?} }}\n", repository().join("crates").join(name))
 }
 
+/// The table that a host program's manifest needs, so that `cust` builds without a toolkit.
+pub fn patch() -> String {
+    format!("[patch.crates-io]\n{}", ours("find_cuda_helper"))
+}
+
 pub fn manifest(name: &str, rest: &str) -> String {
     format!("[package]\nname = \"{name}\"\nversion = \"0.0.0\"\nedition = \"2024\"\n{rest}")
 }

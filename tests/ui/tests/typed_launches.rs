@@ -1,6 +1,6 @@
 //! Launches that must not compile. `tests/runner/src/typed/` has those that run.
 
-use test_support::{Project, cargo_in, manifest, ours, repository, succeeds};
+use test_support::{Project, cargo_in, manifest, ours, patch, succeeds};
 
 const KERNELS: &str = r#"
 use cuda_std::{DeviceData, prelude::*};
@@ -56,10 +56,10 @@ fn function(name: &str, line: &str) -> String {
 fn wrong_launches_and_layouts_do_not_build() {
     let project = Project::empty();
     let rest = format!(
-        "[workspace]\n[dependencies]\n{}typed-kernels = {{ path = \"kernels\" }}\n[build-dependencies]\n{}[patch.crates-io]\nfind_cuda_helper = {{ path = {:?} }}\n",
+        "[workspace]\n[dependencies]\n{}typed-kernels = {{ path = \"kernels\" }}\n[build-dependencies]\n{}{}",
         ours("warpkiln"),
         ours("warpkiln-build"),
-        repository().join("crates/find_cuda_helper")
+        patch()
     );
     project.write("Cargo.toml", manifest("typed-host", &rest));
     project.write(

@@ -8,7 +8,7 @@ use crate::{
     trials,
 };
 use std::process::Command;
-use test_support::{Project, manifest, ours, repository, succeeds, target_folder};
+use test_support::{Project, manifest, ours, patch, succeeds, target_folder};
 
 pub fn all() -> Vec<libtest_mimic::Trial> {
     let mut all = trials![Needs::Nothing;
@@ -30,11 +30,7 @@ const MAIN: &str =
 /// Each has its own `name`, since they share a target folder. The kernels are outside its workspace.
 fn host(name: &str) -> Fixture {
     let fixture = Fixture::new();
-    let rest = format!(
-        "[workspace]\n[build-dependencies]\n{}[patch.crates-io]\nfind_cuda_helper = {{ path = {:?} }}\n",
-        ours("warpkiln-build"),
-        repository().join("crates/find_cuda_helper")
-    );
+    let rest = format!("[workspace]\n[build-dependencies]\n{}{}", ours("warpkiln-build"), patch());
     fixture.write("Cargo.toml", manifest(name, &rest));
     fixture.write("build.rs", BUILD_SCRIPT);
     fixture.write("src/main.rs", MAIN);
