@@ -64,7 +64,7 @@ impl Flattener {
         }
         let mut changed = Vec::new();
         for (name, mut starts) in by_function {
-            // That may have happened in this very round, and have erased markers.
+            // Simplifying it as a callee, earlier in this round, may have erased its markers.
             if self.simplified.contains(&name) {
                 starts = markers();
                 starts.retain(|marker| marker.parent_function().name() == name);
