@@ -27,7 +27,7 @@ const OUTCOME_FILE: &str = "outcome.json";
 /// The worker's exit status after it has printed an error. LLVM's fatal errors exit with 1.
 const REPORTED: i32 = 74;
 const DEFAULT_TIME_LIMIT_SECONDS: u64 = 1800;
-/// libnvvm recurses deeply on large kernels. Only the pages that it touches cost memory.
+/// Some passes recurse as deeply as an expression is long. Only the pages that they touch cost memory.
 const STACK_BYTES: usize = 1 << 30;
 
 /// 101 is the first priority that the toolchain does not reserve, so this precedes the program's

@@ -5,7 +5,7 @@ use crate::nvptx::HEADER;
 use libloading::Library;
 use std::{
     ffi::{CString, c_char, c_int, c_void},
-    ptr,
+    ptr, thread,
 };
 use warpkiln_ptx::Ptx;
 
@@ -16,12 +16,14 @@ type GetSize = unsafe extern "C" fn(Program, *mut usize) -> Status;
 type GetText = unsafe extern "C" fn(Program, *mut u8) -> Status;
 
 const SUCCESS: Status = 0;
+/// libnvvm recurses deeply on large kernels. Only the pages that it touches cost memory.
+const STACK_BYTES: usize = 1 << 30;
 
 /// Compiles NVVM IR to PTX, taking from libdevice only the functions that it calls.
 pub fn compile(job: &Job, nvvm_ir: &str, libdevice: Option<&[u8]>) -> Result<String, Error> {
     let flags: Vec<_> = flags(&job.options).map(|flag| CString::new(flag).expect("no NUL")).into();
-    let flags: Vec<_> = flags.iter().map(|flag| flag.as_ptr()).collect();
     let session = || -> Result<Result<String, String>, libloading::Error> {
+        let flags: Vec<_> = flags.iter().map(|flag| flag.as_ptr()).collect();
         // SAFETY: the file is the toolkit's libnvvm and the signatures are those of nvvm.h. Every
         // pointer and length come from one slice that outlives the program, and results are read
         // into buffers of the size that libnvvm states.
@@ -66,9 +68,26 @@ pub fn compile(job: &Job, nvvm_ir: &str, libdevice: Option<&[u8]>) -> Result<Str
             })
         }
     };
-    session()
+    on_own_heap(session)?
         .map_err(|error| Error::bad_toolkit_file(&job.libnvvm, crate::describe(&error)))?
         .map_err(|log| Error::Refused { log, kept: job.nvvm_ir() })
+}
+
+/// libnvvm orders some of its work by address, so its PTX depends on the holes that earlier work left in the heap.
+/// glibc gives another thread an arena of its own, in which the same calls get addresses in the same order.
+fn on_own_heap<T: Send>(work: impl FnOnce() -> T + Send) -> Result<T, Error> {
+    // SAFETY: these only tune `malloc`. Left alone, both vary with the environment and with earlier work.
+    unsafe {
+        libc::mallopt(libc::M_ARENA_MAX, 8);
+        libc::mallopt(libc::M_MMAP_THRESHOLD, 32 << 20);
+    }
+    thread::scope(|scope| {
+        let builder = thread::Builder::new().name("libnvvm".into()).stack_size(STACK_BYTES);
+        let thread = builder.spawn_scoped(scope, work).map_err(|error| {
+            Error::System(format!("cannot reserve {STACK_BYTES} bytes of stack: {error}"))
+        })?;
+        Ok(thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+    })
 }
 
 fn flags(options: &Options) -> [String; 6] {
