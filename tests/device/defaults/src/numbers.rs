@@ -43,3 +43,13 @@ pub fn zeros(x: &[i16], out: Output<u32>) {
 pub fn add_each(addend: f32, total: &AtomicF32) {
     total.fetch_add(addend, Relaxed);
 }
+
+/// Two thirds of the threads each add to one of the totals, and keep what was there before.
+#[kernel]
+pub fn add_in_turn(addend: f32, totals: &[AtomicF32], before: Output<f32>) {
+    for (i, before) in before {
+        if i % 3 != 0 {
+            *before = totals[i % totals.len()].fetch_add(addend, Relaxed);
+        }
+    }
+}

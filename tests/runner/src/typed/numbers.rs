@@ -49,4 +49,17 @@ pub const TESTS: &[(&str, Check)] = &[
         }
         Ok(())
     }),
+    ("each_tiny_addition_sees_another_sum", |device, _| {
+        let (mut totals, mut before) = (device.zeroed::<f32>(5)?, device.zeroed(3000)?);
+        kernel::<AddInTurnKernel>(device)?
+            .launch(3000, (f32::from_bits(1), &mut totals, &mut before))?;
+        let before = before.download()?;
+        for (bin, total) in totals.download()?.into_iter().enumerate() {
+            let adders = (bin..3000).step_by(5).filter(|i| i % 3 != 0);
+            let mut seen = Vec::from_iter(adders.map(|i| before[i].to_bits()));
+            seen.sort_unstable();
+            expect((total.to_bits(), seen), (400, Vec::from_iter(0..400)))?;
+        }
+        Ok(())
+    }),
 ];

@@ -1,19 +1,14 @@
 //! Addition is an instruction of its own. The rest works on the float's bits.
 
-use super::{Atomic, Ordering, Scope};
-use crate::{
-    ptr::{AddressSpace, is_in_address_space},
-    thread,
-};
+use super::{Atomic, Ordering, Scope, combined};
+use crate::ptr::{AddressSpace, is_in_address_space};
 
 /// The GPU's atomic addition of `f32` flushes subnormals to zero. An addend of at least 2⁻¹⁰⁰ rounds a subnormal
 /// away in any case, and cannot cancel to leave one.
 const LEAST_EXACT_ADDEND: f32 = f32::from_bits((127 - 100) << 23);
-/// In nanoseconds. With pauses up to this, a whole GPU that adds to one number leaves time for each to succeed.
-const LONGEST_PAUSE: u32 = 1 << 19;
 
 macro_rules! floats {
-    ($($ty:ident as $bits:ident, $add:ident from $arch:literal, exact from $least:expr;)*) => {$(
+    ($($ty:ident as $bits:ident, $add:ident from $arch:literal $(, exact from $least:expr)?;)*) => {$(
         impl<S: Scope> Atomic<$ty, S> {
             /// The number.
             #[inline(always)]
@@ -48,26 +43,11 @@ macro_rules! floats {
                 unsafe {
                     if !cfg!(target_feature = $arch) || is_in_address_space(self, AddressSpace::Local) {
                         self.update(order, |old| old + value)
-                    } else if value.abs() < $least {
-                        self.add_tiny(value, order)
-                    } else {
+                    } $(else if value.abs() < $least {
+                        combined::add(self.bits(), value, order)
+                    })? else {
                         S::$add(self.as_ptr(), value, order)
                     }
-                }
-            }
-
-            /// Mostly the addend is zero or is rounded away, and one instruction is still enough.
-            #[inline(always)]
-            fn add_tiny(&self, value: $ty, order: Ordering) -> $ty {
-                let (bits, mut pause) = (self.bits(), 32);
-                loop {
-                    let old = bits.fetch_or(0, order);
-                    let new = ($ty::from_bits(old) + value).to_bits();
-                    if new == old || bits.compare_exchange(old, new, order, Ordering::Relaxed).is_ok() {
-                        return $ty::from_bits(old);
-                    }
-                    thread::nanosleep(pause);
-                    pause = LONGEST_PAUSE.min(2 * pause);
                 }
             }
 
@@ -109,5 +89,5 @@ macro_rules! floats {
 
 floats! {
     f32 as u32, add_f32 from "compute_50", exact from LEAST_EXACT_ADDEND;
-    f64 as u64, add_f64 from "compute_60", exact from 0.0;
+    f64 as u64, add_f64 from "compute_60";
 }

@@ -15,6 +15,7 @@
 //! }
 //! ```
 
+mod combined;
 mod floats;
 mod integers;
 pub mod intrinsics;
