@@ -19,33 +19,41 @@
     }:
     let
       mkScope = import ./nix/scope.nix { inherit crane rust-overlay; };
+      isCuda = import ./nix/is-cuda.nix nixpkgs.lib;
       perSystem =
         outputOf:
         nixpkgs.lib.genAttrs [ "x86_64-linux" "aarch64-linux" ] (
           system:
-          outputOf (
-            mkScope (
-              import nixpkgs {
-                inherit system;
-                config.allowUnfreePredicate = import ./nix/is-cuda.nix nixpkgs.lib;
-              }
-            )
-          )
+          let
+            pkgs = import nixpkgs {
+              inherit system;
+              # NVIDIA's compiler is unfree: https://docs.nvidia.com/cuda/eula/
+              config.allowUnfreePredicate = isCuda;
+            };
+          in
+          outputOf ((mkScope pkgs).overrideScope (import ./nix/repository self))
         );
     in
     {
-      packages = perSystem (scope: import ./nix/packages.nix scope self);
-      apps = perSystem (import ./nix/apps.nix);
+      packages = perSystem (import ./nix/repository/packages.nix);
+      apps = perSystem (import ./nix/repository/apps.nix);
       devShells = perSystem (import ./shells);
-      checks = perSystem (scope: import ./checks scope self);
-      formatter = perSystem (scope: scope.callPackage ./nix/formatter.nix { });
+      checks = perSystem (import ./checks);
+      formatter = perSystem (scope: scope.callPackage ./nix/repository/formatter.nix { });
 
-      lib.mkLib = pkgs: import ./nix/lib (mkScope pkgs);
+      lib = {
+        inherit isCuda;
+        mkLib = pkgs: import ./nix/lib (mkScope pkgs);
+      };
       overlays.default = import ./nix/overlay.nix mkScope;
-      nixosModules.gpu-runner = ./nix/gpu-runner.nix;
+      nixosModules.gpu-runner = import ./nix/gpu-runner.nix mkScope;
       templates.default = {
         path = ./templates/default;
         description = "A host program and a kernel crate";
+        welcomeText = ''
+          In flake.nix, set `warpkiln.url` to the address that you gave after `--template`.
+          Then try `nix run`, `nix develop` and `nix flake check`.
+        '';
       };
     };
 }

@@ -1,31 +1,25 @@
 # For the checks that run cargo on the whole workspace. The dev profile compiles fastest.
 {
   craneLib,
-  crateArguments,
   workspace,
   ...
 }:
 let
-  arguments = crateArguments.common (
-    workspace.whole
-    // {
-      pname = "warpkiln";
-      testedPackages = toString (
-        map (name: "--package '${name}'") [
-          "warpkiln*"
-          "differential-modules"
-          "test-builder"
-          "test-codegen"
-          "test-support"
-          "test-ui"
-        ]
-      );
-      env = {
-        CARGO_PROFILE = "dev";
-        CARGO_PROFILE_DEV_DEBUG = "false";
-      };
-    }
-  );
+  arguments = workspace.whole // {
+    pname = "warpkiln";
+    testedPackages = toString (
+      map (name: "--package '${name}'") [
+        "warpkiln*"
+        "differential-modules"
+        "test-builder"
+        "test-codegen"
+        "test-support"
+        "test-ui"
+      ]
+    );
+    CARGO_PROFILE = "dev";
+    CARGO_PROFILE_DEV_DEBUG = "false";
+  };
 in
 arguments
 // {

@@ -3,12 +3,13 @@
   lib,
   cargoArguments,
   craneLib,
+  warpkiln-unwrapped,
 }:
 let
   inherit ((lib.importTOML ../Cargo.toml).workspace.metadata) device-lints;
   lintFor = arch: patterns: ''
     for crate in ${toString patterns}; do
-      warpkiln cargo --arch ${arch} --manifest-path $crate/Cargo.toml clippy -- --deny warnings
+      ${lib.getExe warpkiln-unwrapped} cargo --arch ${arch} --manifest-path $crate/Cargo.toml clippy -- --deny warnings
     done
   '';
 in

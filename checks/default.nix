@@ -1,8 +1,9 @@
-scope: flake:
+scope:
 let
   check = file: extra: scope.callPackage file extra;
-  packages = import ../nix/packages.nix scope flake;
+  packages = import ../nix/repository/packages.nix scope;
   cargoArguments = import ./cargo-arguments.nix scope;
+  template = check ./template-outputs.nix { };
 in
 {
   nix-format = check ./nix-format.nix { };
@@ -17,8 +18,12 @@ in
   reproducible = check ./reproducible.nix { inherit (packages) ptx-examples; };
   runpath = check ./runpath.nix { };
   on-cpu = check ./on-cpu.nix { };
-  template = check ./template.nix { inherit flake; };
+  template = check ./template.nix { inherit template; };
+  evaluation = check ./evaluation.nix { };
+  other-builders = check ./other-builders.nix { };
+  image = check ./image.nix { };
   fhs = check ./fhs.nix { };
-  gpu-outcomes = check ./gpu-outcomes.nix { };
-  gpu = import ./gpu.nix scope flake;
+  conda = check ./conda.nix { inherit ((import ../shells scope).conda) runner; };
+  gpu-outcomes = check ./gpu-outcomes.nix { inherit template; };
+  gpu = scope.checkOnGpu.check false;
 }

@@ -1,19 +1,18 @@
 # The examples again, from another folder and with nothing built ahead, give the same bytes.
 {
   craneLib,
-  crateArguments,
   examples,
   ptx-examples,
+  warpkiln-unwrapped,
   workspace,
 }:
 craneLib.mkCargoDerivation (
-  crateArguments.common (
-    workspace.only (
-      workspace.crates.device ++ map (name: ../examples + "/${name}/kernels") examples.names
-    )
+  workspace.only (
+    workspace.crates.device ++ map (name: ../examples + "/${name}/kernels") examples.names
   )
   // {
     pname = "warpkiln-reproducible";
+    nativeBuildInputs = [ warpkiln-unwrapped ];
     cargoArtifacts = null;
     doInstallCargoArtifacts = false;
     buildPhaseCargoCommand = ''

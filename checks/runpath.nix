@@ -1,5 +1,5 @@
 # Every host program has the driver's folder in its RUNPATH and no stub folder, and needs neither
-# libcuda nor a driver package. So has a program linked in the dev shell.
+# libcuda nor a driver package. So has a program linked in the dev shell. The cuBLAS example brings its library.
 {
   lib,
   addDriverRunpath,
@@ -10,6 +10,7 @@
   warpkiln-unwrapped,
 }:
 let
+  cublas = lib.getExe examples.programs.cublas;
   programs = map lib.getExe (lib.attrValues examples.programs ++ [ warpkiln-unwrapped ]);
 in
 (baseShell { name = "runpath"; }).overrideAttrs (shell: {
@@ -25,7 +26,10 @@ in
       [[ :$runpath: == *:${addDriverRunpath.driverLink}/lib:* && $runpath != *stubs* ]] || exit 1
       [[ $(patchelf --print-needed $program) != *libcuda* ]] || exit 1
     done
-    if grep -E 'nvidia|cuda' ${closureInfo { rootPaths = programs; }}/store-paths; then exit 1; fi
+    if grep -E 'nvidia|cuda' ${
+      closureInfo { rootPaths = lib.remove cublas programs; }
+    }/store-paths; then exit 1; fi
+    grep libcublas ${closureInfo { rootPaths = [ cublas ]; }}/store-paths
     touch $out
   '';
 })

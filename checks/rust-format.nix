@@ -1,5 +1,5 @@
-{ craneLib, workspace }:
-craneLib.cargoFmt {
+{ toolsCraneLib, workspace }:
+toolsCraneLib.cargoFmt {
   inherit (workspace.whole) src version;
   pname = "warpkiln";
   cargoExtraArgs = "--all";

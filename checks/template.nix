@@ -1,21 +1,21 @@
-# Every output of the template, with this flake as its input.
+# Every output of the template builds, and its program has machine code for each architecture.
 {
-  flake,
-  linkFarm,
-  stdenv,
+  lib,
+  architectures,
+  runCommand,
+  template,
 }:
-let
-  inherit (stdenv.hostPlatform) system;
-  template = (import ../templates/default/flake.nix).outputs {
-    inherit (flake.inputs) nixpkgs;
-    self = template;
-    warpkiln = flake;
-  };
-in
-linkFarm "template" (
-  template.packages.${system}
-  // template.checks.${system}
-  // {
-    shell = template.devShells.${system}.default;
+runCommand "template"
+  {
+    outputsOfTemplate = lib.concatMap lib.attrValues [
+      template.packages
+      template.checks
+      template.devShells
+    ];
   }
-)
+  ''
+    for architecture in ${toString architectures}; do
+      grep -qa -- "-arch $architecture" ${lib.getExe template.packages.default}
+    done
+    touch $out
+  ''

@@ -1,16 +1,11 @@
-# nixpkgs' CUDA set for each pinned release that it has, whether or not `pkgs` allows its licence.
+# The caller's CUDA set for each pinned release that its nixpkgs has.
 pkgs: pins:
 let
   inherit (pkgs) lib;
-  licensed = import pkgs.path {
-    inherit (pkgs.stdenv.hostPlatform) system;
-    config.allowUnfreePredicate = import ./is-cuda.nix lib;
-  };
+  nameOf = release: "cudaPackages_${lib.replaceStrings [ "." ] [ "_" ] release}";
 in
 lib.mapAttrs (
   release: _:
-  let
-    name = "cudaPackages_${lib.replaceStrings [ "." ] [ "_" ] release}";
-  in
-  if pkgs.${name}.cuda_nvcc.meta.available then pkgs.${name} else licensed.${name}
+  pkgs.${nameOf release}
+  or (throw "warpkiln: this nixpkgs has no ${nameOf release}; choose another with `cudaPackages`")
 ) (lib.filterAttrs (_: pin: pin.inNixpkgs or true) pins.cuda.releases)

@@ -1,5 +1,11 @@
 # Sets a NixOS machine up to run GPU checks inside the Nix sandbox.
-{ config, lib, ... }:
+mkScope:
+{
+  config,
+  lib,
+  pkgs,
+  ...
+}:
 let
   cfg = config.warpkiln.gpuRunner;
 in
@@ -25,17 +31,36 @@ in
       presets.nvidia-gpu.enable = true;
     };
 
-    # The plain form asks for nothing, so every build sees the GPU. Nix adds the driver's closure.
-    # `?` keeps other builds working while a device is missing.
-    nix.settings.extra-sandbox-paths = [
-      "/run/opengl-driver=${config.hardware.nvidia.package}"
-      "/dev/nvidiactl?"
-      "/dev/nvidia-uvm?"
-      "/dev/nvidia-uvm-tools?"
-    ]
-    ++ map (gpu: "/dev/nvidia${toString gpu}?") cfg.gpus;
+    nix.settings = {
+      # Otherwise another machine's skip could be fetched.
+      always-allow-substitutes = false;
+      # The plain form asks for nothing, so every build sees the GPU. Nix adds the driver's closure.
+      # `?` keeps other builds working while a device is missing.
+      extra-sandbox-paths = [
+        "/etc/warpkiln-gpu-runner=/dev/null"
+        "/run/opengl-driver=${config.hardware.nvidia.package}"
+        "/dev/nvidiactl?"
+        "/dev/nvidia-uvm?"
+        "/dev/nvidia-uvm-tools?"
+      ]
+      ++ map (gpu: "/dev/nvidia${toString gpu}?") cfg.gpus;
+    };
 
-    # CUDA would load this on first use, which it cannot do from inside a sandbox.
-    boot.kernelModules = [ "nvidia_uvm" ];
+    # With no display, nothing else may load the driver. nixpkgs has `nvidia_uvm` follow it once udev is ready.
+    systemd.services.warpkiln-gpu-runner = {
+      description = "Start the GPU, and forget earlier GPU checks";
+      wantedBy = [ "multi-user.target" ];
+      before = [ "nix-daemon.service" ];
+      path = [ config.nix.package ];
+      serviceConfig = {
+        Type = "oneshot";
+        RemainAfterExit = true;
+        ExecStartPre = [
+          "-${pkgs.kmod}/bin/modprobe nvidia"
+          "-${config.systemd.package}/bin/udevadm settle"
+        ];
+        ExecStart = "${lib.getExe (mkScope pkgs).warpkiln-unwrapped} gpu-runner";
+      };
+    };
   };
 }

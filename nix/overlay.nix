@@ -3,6 +3,11 @@ let
   scope = mkScope final;
 in
 {
-  inherit (scope) warpkiln;
+  # The scope's copy is for the build machine.
+  warpkiln = scope.warpkiln.overrideAttrs (old: {
+    meta = old.meta // {
+      broken = final.stdenv.buildPlatform != final.stdenv.hostPlatform;
+    };
+  });
   warpkilnLib = import ./lib scope;
 }

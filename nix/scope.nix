@@ -1,39 +1,53 @@
 # Everything that is built with one CUDA set, one toolchain and one list of architectures.
-# `overrideScope` changes any of the three.
 { crane, rust-overlay }:
 pkgs:
-pkgs.lib.makeScope pkgs.newScope (self: {
-  pins = pkgs.lib.importJSON ../crates/warpkiln-toolkit/pins.json;
-  rust-bin = rust-overlay.lib.mkRustBin { } pkgs;
-  cudaSets = import ./cuda-sets.nix pkgs self.pins;
-  toolchains = import ./toolchains.nix self.rust-bin self.pins;
+let
+  inherit (pkgs) lib buildPackages;
+in
+lib.makeScope pkgs.newScope (
+  self:
+  let
+    # Warpkiln's own programs run while building, so they are for the build machine.
+    callTool = buildPackages.newScope self;
+    craneFor = pkgs: (crane.mkLib pkgs).overrideToolchain (_: self.toolchain);
+  in
+  {
+    pins = lib.importJSON ../crates/warpkiln-toolkit/pins.json;
+    cudaSets = import ./cuda-sets.nix pkgs self.pins;
+    toolchains = import ./tools/toolchains.nix (rust-overlay.lib.mkRustBin { } buildPackages) self.pins;
 
-  cudaPackages = self.cudaSets.${self.pins.cuda.default};
-  toolchain = self.toolchains.nightly;
-  architectures = [
-    "sm_75"
-    "sm_90"
-    "sm_120"
-  ];
+    # The three choices.
+    cudaPackages = self.cudaSets.${self.pins.cuda.default};
+    toolchain = self.toolchains.nightly;
+    architectures = import ./default-architectures.nix pkgs;
 
-  craneLib = (crane.mkLib pkgs).overrideToolchain self.toolchain;
-  workspace = self.callPackage ./workspace.nix { };
-  toolkit = self.callPackage ./toolkit.nix { };
-  warpkiln-unwrapped = self.callPackage ./cli.nix { };
-  deviceSysroot = self.callPackage ./sysroot.nix { };
-  warpkiln = self.callPackage ./cli-wrapper.nix { };
-  buildSettings = import ./build-settings.nix pkgs.lib self;
-  linkCrates = self.callPackage ./link-crates.nix { };
-  driverEnv = self.callPackage ./driver-env.nix { };
-  examples = self.callPackage ./examples.nix { };
-  testModules = self.callPackage ./test-modules.nix { };
-  gpuBundle = self.callPackage ./gpu-bundle.nix { };
+    checked = self.callPackage ./checked.nix { };
+    toolsCraneLib = craneFor buildPackages;
+    workspace = callTool ./workspace.nix { };
+    toolkit = callTool ./tools/toolkit.nix { };
+    warpkiln-cargo = callTool ./tools/cargo.nix { };
+    deviceSysroot = callTool ./tools/sysroot.nix { };
+    warpkiln-unwrapped = callTool ./tools/cli.nix { };
+    warpkiln = callTool ./tools/cli-wrapper.nix { };
+    driverEnv = callTool ./tools/driver-env.nix { };
 
-  crateArguments = self.callPackage ./lib/crate-arguments.nix { };
-  buildKernels = self.callPackage ./lib/build-kernels.nix { };
-  buildPackage = self.callPackage ./lib/build-package.nix { };
-  gpuCheck = self.callPackage ./lib/gpu-check.nix { };
-  baseShell = self.callPackage ../shells/base.nix { };
-  devShell = self.callPackage ./lib/dev-shell.nix { };
-  fhsShell = self.callPackage ../shells/fhs.nix { };
-})
+    buildSettings = {
+      WARPKILN_TOOLKIT = "${self.toolkit}";
+      WARPKILN_SYSROOT = "${self.deviceSysroot}";
+      WARPKILN_ARCH = self.checked.common;
+    };
+    linkCrates = callTool ./lib/link-crates.nix { };
+    setupHook = callTool ./lib/setup-hook.nix { };
+    craneLib = self.callPackage ./lib/crane.nix { base = craneFor pkgs; };
+    buildDependencies = self.callPackage ./lib/build-dependencies.nix { };
+
+    buildKernels = self.callPackage ./lib/build-kernels.nix { };
+    buildPackage = self.callPackage ./lib/build-package.nix { };
+    buildImage = self.callPackage ./lib/build-image.nix { };
+    gpuCheck = self.callPackage ./lib/gpu-check.nix { };
+    gpuTest = self.callPackage ./lib/gpu-test.nix { };
+    baseShell = self.callPackage ../shells/base.nix { };
+    devShell = self.callPackage ./lib/dev-shell.nix { };
+    fhsShell = self.callPackage ../shells/fhs.nix { };
+  }
+)

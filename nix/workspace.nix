@@ -1,5 +1,5 @@
 # This repository's source, cut so that a derivation sees only what it compiles.
-{ lib, craneLib }:
+{ lib, toolsCraneLib }:
 let
   inherit (lib) fileset;
   root = ../.;
@@ -15,7 +15,7 @@ let
     ../Cargo.lock
     (named (file: file.name == "Cargo.toml"))
   ];
-  code = named (file: file.hasExt "rs" || file.name == "pins.json");
+  code = named (file: file.hasExt "rs" || file.hasExt "c" || file.name == "pins.json");
   # `warpkiln new` embeds the template, through links that `cargo package` follows.
   template = [
     ../crates/warpkiln-cli/template
@@ -32,16 +32,21 @@ let
     fileset.difference (fileset.intersection folder code) (fileset.maybeMissing (folder + "/tests"));
   common = {
     inherit ((lib.importTOML ../Cargo.toml).workspace.package) version;
-    cargoVendorDir = craneLib.vendorCargoDeps { cargoLock = ../Cargo.lock; };
+    cargoVendorDir = toolsCraneLib.vendorCargoDeps { cargoLock = ../Cargo.lock; };
     strictDeps = true;
+    # `ptx-examples` has the cubins, and ptxas takes minutes over them.
+    env.WARPKILN_CUBINS = "";
   };
 in
 rec {
   crates = {
-    builder = [
+    cargo = [
       ../crates/warpkiln-abi
-      ../crates/warpkiln-ptx
       ../crates/warpkiln-toolkit
+      ../crates/warpkiln-cargo
+    ];
+    builder = crates.cargo ++ [
+      ../crates/warpkiln-ptx
       ../crates/warpkiln-backend
       ../crates/warpkiln-build
     ];

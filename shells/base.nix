@@ -18,7 +18,7 @@ mkShell (
     ]
     ++ arguments.packages or [ ];
     env = {
-      WARPKILN_TOOLKIT = toolkit;
+      WARPKILN_TOOLKIT = "${toolkit}";
       RUST_SRC_PATH = "${toolchain}/lib/rustlib/src/rust/library";
     }
     // arguments.env or { };

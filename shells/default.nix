@@ -22,8 +22,13 @@ builtins.listToAttrs (map forRelease releases)
   };
   conda = scope.fhsShell {
     name = "conda-shell";
-    targetPkgs = pkgs: [ pkgs.micromamba ];
-    profile = ''export MAMBA_ROOT_PREFIX="''${MAMBA_ROOT_PREFIX:-$HOME/micromamba}"'';
+    targetPkgs = pkgs: [ (pkgs.callPackage ./micromamba.nix { }) ];
+    # The functions are exported so that scripts can activate an environment too.
+    profile = ''
+      export MAMBA_ROOT_PREFIX="''${MAMBA_ROOT_PREFIX:-$HOME/micromamba}"
+      eval "$(micromamba shell hook --shell posix)"
+      export -f micromamba __mamba_exe __mamba_hashr __mamba_xctivate
+    '';
     bashrc = ''eval "$(micromamba shell hook --shell bash)"'';
   };
 }

@@ -1,7 +1,9 @@
-# nvcc, the runtime and cuBLAS as one CUDA_PATH. The stub is there only as lib/stubs/libcuda.so, a name
-# that the linker asks for and the loader never does.
+# nvcc, the runtime and the chosen libraries as one CUDA_PATH. The stub is there only as lib/stubs/libcuda.so,
+# a name that the linker asks for and the loader never does.
 {
   lib,
+  checked,
+  cudaLibraries,
   cudaPackages,
   symlinkJoin,
 }:
@@ -9,12 +11,12 @@ let
   parts =
     with cudaPackages;
     [
-      cuda_nvcc
+      checked.nvcc
       cuda_cudart
       cccl
-      libcublas
     ]
-    ++ lib.optional (cudaAtLeast "13.0") cuda_crt;
+    ++ lib.optional (cudaAtLeast "13.0") cuda_crt
+    ++ cudaLibraries cudaPackages;
   outputsOf =
     part:
     map (output: lib.getOutput output part) [

@@ -29,14 +29,10 @@ in
   ]}
   export NIX_LDFLAGS="-rpath ${driver}/lib $NIX_LDFLAGS"
 
-  # The driver comes first. libstdc++ and the like are left to ld.so.cache, so that a conda
-  # environment's own copies win.
-  ${prepend "LD_LIBRARY_PATH" [
-    "${driver}/lib"
-    "${cuda}/lib"
-  ]}
+  # The driver alone. Anything else here would win over the copy in a wheel or a conda environment.
+  ${prepend "LD_LIBRARY_PATH" [ "${driver}/lib" ]}
   export NIX_LD=${stdenv.cc.bintools.dynamicLinker}
-  export NIX_LD_LIBRARY_PATH=${driver}/lib:${cuda}/lib:/usr/lib
+  export NIX_LD_LIBRARY_PATH=${driver}/lib:/usr/lib
   ${prepend "XDG_DATA_DIRS" [ "${driver}/share" ]}
   export XDG_CONFIG_DIRS="${driver}/etc/xdg:''${XDG_CONFIG_DIRS:-/etc/xdg}"
 ''

@@ -17,20 +17,25 @@
 {
   name ? "warpkiln-fhs",
   targetPkgs ? _: [ ],
+  # Such as `cuda: [ cuda.libcublas ]`. Each is hundreds of megabytes, and wheels bring their own.
+  cudaLibraries ? _: [ ],
   profile ? "",
   # For interactive shells only: functions and completions do not survive from `profile`.
   bashrc ? "",
   ...
 }@arguments:
 let
-  cuda = callPackage ./fhs-cuda.nix { };
+  cuda = callPackage ./fhs-cuda.nix { inherit cudaLibraries; };
   rcFile = writeText "${name}-bashrc" ''
     [ ! -e ~/.bashrc ] || source ~/.bashrc
     source ${bash-completion}/share/bash-completion/bash_completion
     ${bashrc}
   '';
   runner = buildFHSEnv (
-    removeAttrs arguments [ "bashrc" ]
+    removeAttrs arguments [
+      "bashrc"
+      "cudaLibraries"
+    ]
     // {
       inherit name;
       targetPkgs =
@@ -39,12 +44,16 @@ let
           toolchain
           warpkiln-unwrapped
           cudaPackages.backendStdenv.cc
+          pkgs.curl
+          pkgs.gitMinimal
+          pkgs.gnumake
+          pkgs.which
           pkgs.glib
           pkgs.libglvnd
           pkgs.zlib
         ]
         ++ targetPkgs pkgs;
-      profile = callPackage ./fhs-profile.nix { inherit cuda; } + linkCrates + profile;
+      profile = callPackage ./fhs-profile.nix { inherit cuda; } + linkCrates.forShell + profile;
       runScript = writeShellScript "${name}-start" ''
         [ $# -gt 0 ] || set -- bash --rcfile ${rcFile}
         exec "$@"

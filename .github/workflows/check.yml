@@ -18,7 +18,7 @@ jobs:
       - run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
       - run: nix flake check --print-build-logs
 
-  # A machine set up as docs/nix.md says. Pull requests do not run here, since anyone can open one.
+  # A machine set up as docs/nix-gpu.md says. Pull requests do not run here, since anyone can open one.
   gpu:
     if: github.event_name == 'push'
     runs-on: [self-hosted, gpu]

@@ -1,4 +1,4 @@
-# A folder with a libcuda.so.1 that behaves as RIGHT, WRONG or NO_DEVICE.
+# A folder with a libcuda.so.1 that behaves as RIGHT, WRONG, IDLE or NO_DEVICE.
 { runCommandCC }:
 behaviour:
 runCommandCC "fake-driver-${behaviour}" { } ''

@@ -1,5 +1,5 @@
 /* Enough of a driver for the vecadd example, which it computes on the CPU. With NO_DEVICE it has no
- * GPU, and with WRONG it gets one element wrong. */
+ * GPU, with WRONG it gets one element wrong, and with IDLE a launch of any kernel does nothing. */
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -33,6 +33,9 @@ int cuOccupancyMaxPotentialBlockSize(int *blocks, int *threads) { return !(*bloc
 
 int cuLaunchKernel(void *function, int gx, int gy, int gz, int bx, int by, int bz, int shared,
                    void *stream, void **params) {
+#ifdef IDLE
+  return 0;
+#endif
   float *a = *(float **)params[0], *b = *(float **)params[2], *sum = *(float **)params[4];
   for (size_t i = 0; i < *(size_t *)params[1]; i++) sum[i] = a[i] + b[i];
 #ifdef WRONG

@@ -1,55 +1,62 @@
 # A kernel crate as MODULE.ptx, for the first architecture, and MODULE.ARCH.cubin for each.
 {
   lib,
-  architectures,
+  buildDependencies,
+  checked,
   craneLib,
-  crateArguments,
+  warpkiln-unwrapped,
 }:
 {
   src,
   kernelCrate ? ".",
   moduleName ?
-    (lib.importTOML ((import ./read-source.nix lib src).path "${kernelCrate}/Cargo.toml")).package.name,
+    let
+      source = import ./read-source.nix lib src;
+    in
+    lib.throwIf source.isBuilt
+      "warpkiln: `src` is a derivation, and reading its crate's name would build it during evaluation; pass `moduleName`"
+      (lib.importTOML (source.path "${kernelCrate}/Cargo.toml")).package.name,
   # For `warpkiln build`, such as "--fma".
   flags ? [ ],
   ...
 }@arguments:
 let
-  common = crateArguments.common (
-    {
-      pname = moduleName;
-      version = "0";
-      doCheck = false;
-    }
-    // removeAttrs arguments [
-      "kernelCrate"
-      "moduleName"
-      "flags"
-    ]
-  );
+  common = {
+    pname = moduleName;
+    version = "0";
+    doCheck = false;
+    strictDeps = true;
+  }
+  // removeAttrs arguments [
+    "kernelCrate"
+    "moduleName"
+    "flags"
+  ];
   build =
     architecture:
     lib.escapeShellArgs (
       [
-        "warpkiln"
+        (lib.getExe warpkiln-unwrapped)
         "build"
         "--manifest-path=${kernelCrate}/Cargo.toml"
         "--arch=${architecture}"
         "--cubin=target/modules/${moduleName}.${architecture}.cubin"
       ]
-      ++ lib.optional (architecture == lib.head architectures) "--out=target/modules/${moduleName}.ptx"
+      ++ lib.optional (architecture == lib.head checked.targets) "--out=target/modules/${moduleName}.ptx"
       ++ flags
     );
 in
 craneLib.mkCargoDerivation (
   {
-    cargoArtifacts = craneLib.buildDepsOnly (
+    cargoArtifacts = buildDependencies (
       common
       // {
-        buildPhaseCargoCommand = crateArguments.buildDeviceDependencies architectures kernelCrate;
+        kernelCrates = [ kernelCrate ];
+        kernelArchitectures = checked.targets;
+        buildPhaseCargoCommand = "";
       }
     );
-    buildPhaseCargoCommand = lib.concatLines (map build architectures);
+    buildPhaseCargoCommand = lib.concatLines (map build checked.targets);
     installPhaseCommand = "cp -r target/modules $out";
     doInstallCargoArtifacts = false;
     # A cubin is an ELF file, but not one for the host's tools.

@@ -1,22 +1,49 @@
-# What `lib.mkLib pkgs` returns. Each function also takes the three choices below.
-scope:
+# What `lib.mkLib pkgs` returns: the scope, with `override` for its three choices. Each function
+# takes those too.
 let
   choices = {
     cudaPackages = null;
     toolchain = null;
     architectures = null;
   };
-  withChoices =
-    name: arguments:
-    (scope.overrideScope (_: _: builtins.intersectAttrs choices arguments)).${name} (
-      removeAttrs arguments (builtins.attrNames choices)
-    );
+  functions = [
+    "buildImage"
+    "buildKernels"
+    "buildPackage"
+    "devShell"
+    "fhsShell"
+    "gpuCheck"
+    "gpuTest"
+  ];
+  publish =
+    scope:
+    let
+      inherit
+        (scope.callPackage (
+          { lib }:
+          {
+            inherit lib;
+          }
+        ) { })
+        lib
+        ;
+      choose = chosen: scope.overrideScope (_: _: chosen);
+      withChoices =
+        name: arguments:
+        (choose (lib.intersectAttrs choices arguments)).${name} (
+          removeAttrs arguments (lib.attrNames choices)
+        );
+    in
+    scope
+    // lib.genAttrs functions withChoices
+    // {
+      overrideScope = overlay: publish (scope.overrideScope overlay);
+      override =
+        chosen:
+        assert lib.assertEachOneOf "warpkiln: each argument of `override`" (lib.attrNames chosen) (
+          lib.attrNames choices
+        );
+        publish (choose chosen);
+    };
 in
-{
-  inherit (scope) cudaSets toolchains warpkiln;
-  buildKernels = withChoices "buildKernels";
-  buildPackage = withChoices "buildPackage";
-  devShell = withChoices "devShell";
-  fhsShell = withChoices "fhsShell";
-  gpuCheck = withChoices "gpuCheck";
-}
+publish

@@ -11,6 +11,6 @@ baseShell (
   // {
     packages = [ warpkiln-unwrapped ] ++ arguments.packages or [ ];
     env = buildSettings // arguments.env or { };
-    shellHook = linkCrates + arguments.shellHook or "";
+    shellHook = linkCrates.forShell + arguments.shellHook or "";
   }
 )

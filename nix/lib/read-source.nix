@@ -1,4 +1,5 @@
-# Looks into a source without copying it to the store, which `nix flake check --no-build` forbids.
+# Looks into a source without copying it to the store, which `nix flake check --no-build` forbids. A source
+# that must be built first shows no files, since reading it would build it during evaluation.
 lib: src:
 let
   root = src.origSrc or src;
@@ -11,7 +12,7 @@ let
         let
           entry = folder + "/${name}";
         in
-        if name == "target" || !keeps (toString root + entry) type then
+        if name == "target" || name == ".warpkiln" || !keeps (toString root + entry) type then
           [ ]
         else if type == "directory" then
           below entry
@@ -21,8 +22,9 @@ let
     );
 in
 rec {
+  isBuilt = lib.any (use: use ? outputs) (lib.attrValues (builtins.getContext (toString root)));
   # Each starts with "./".
-  files = below "";
+  files = lib.optionals (!isBuilt) (below "");
   foldersWith = name: map dirOf (lib.filter (file: baseNameOf file == name) files);
   path = relative: root + "/${relative}";
 }

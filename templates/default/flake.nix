@@ -2,7 +2,7 @@
   description = "A GPU program in Rust";
 
   inputs = {
-    warpkiln.url = "github:warpkiln/warpkiln";
+    warpkiln.url = "path:/set-this-to-the-address-of-warpkiln";
     nixpkgs.follows = "warpkiln/nixpkgs";
   };
 
@@ -17,42 +17,54 @@
       perSystem =
         outputOf:
         lib.genAttrs [ "x86_64-linux" "aarch64-linux" ] (
-          system: outputOf system (warpkiln.lib.mkLib nixpkgs.legacyPackages.${system})
+          system:
+          let
+            pkgs = import nixpkgs {
+              inherit system;
+              # NVIDIA's compiler is unfree: https://docs.nvidia.com/cuda/eula/
+              config.allowUnfreePredicate = warpkiln.lib.isCuda;
+            };
+          in
+          outputOf system (warpkiln.lib.mkLib pkgs)
         );
       src = lib.fileset.toSource {
         root = ./.;
         fileset = lib.fileset.unions [
-          ./.cargo/config.toml
           ./Cargo.toml
           ./Cargo.lock
           ./build.rs
           ./src
           ./kernels
+          (lib.fileset.maybeMissing ./tests)
+          (lib.fileset.maybeMissing ./.cargo)
         ];
       };
     in
     {
       packages = perSystem (
-        _: kiln: {
+        _: kiln: rec {
           default = kiln.buildPackage {
             inherit src;
             meta.mainProgram = "app";
           };
+          image = kiln.buildImage { package = default; };
           kernels = kiln.buildKernels {
             inherit src;
             kernelCrate = "kernels";
-            architectures = [
-              "sm_75"
-              "sm_90"
-            ];
           };
         }
       );
-      devShells = perSystem (_: kiln: { default = kiln.devShell { }; });
+      devShells = perSystem (
+        _: kiln: {
+          default = kiln.devShell { };
+        }
+      );
       checks = perSystem (
         system: kiln: {
-          gpu = kiln.gpuCheck {
-            command = self.packages.${system}.default;
+          # Building the package runs its tests too, on the CPU if there is no GPU.
+          package = self.packages.${system}.default;
+          gpu = kiln.gpuTest {
+            inherit src;
             revision = self.rev or "";
           };
         }

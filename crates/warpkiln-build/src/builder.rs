@@ -1,6 +1,6 @@
 use crate::{
     CudaBuilderError, NvvmArch, Result,
-    cargo::{build_script, device::DeviceCargo, watch::Inputs},
+    cargo::{archive, build_script, device::DeviceCargo, watch::Inputs},
     diagnose, embed,
     host::{self, Wishes},
     module_cache::ModuleCache,
@@ -47,7 +47,7 @@ pub struct CudaBuilder {
     debug: DebugInfo,
     line_info: Option<bool>,
     build_args: Vec<String>,
-    cubins: Vec<NvvmArch>,
+    cubins: Option<Vec<NvvmArch>>,
     optix: bool,
     options: Options,
 }
@@ -67,7 +67,7 @@ impl CudaBuilder {
             debug: DebugInfo::None,
             line_info: None,
             build_args: Vec::new(),
-            cubins: Vec::new(),
+            cubins: None,
             optix: false,
             options: Options::default(),
         }
@@ -88,8 +88,10 @@ impl CudaBuilder {
 
     /// Also makes machine code for these GPUs, for [`Self::embed`]. They then load the module at once, where
     /// others have the driver compile its PTX. Code for sm_80 also runs on sm_86 and sm_89.
+    ///
+    /// The default is those in `WARPKILN_CUBINS` that can run the PTX.
     pub fn cubins(mut self, architectures: &[NvvmArch]) -> Self {
-        self.cubins = architectures.into();
+        self.cubins = Some(architectures.into());
         self
     }
 
@@ -255,7 +257,7 @@ impl CudaBuilder {
     /// Compiles the crate and returns the PTX file's path. In a build script it also tells cargo
     /// what to watch. It never downloads a toolkit.
     pub fn build(self) -> Result<PathBuf> {
-        if !self.cubins.is_empty() {
+        if self.cubins.as_ref().is_some_and(|cubins| !cubins.is_empty()) {
             return Err(CudaBuilderError::CubinsWithoutEmbed);
         }
         self.build_and(None)
@@ -272,7 +274,11 @@ impl CudaBuilder {
             || self.debug == DebugInfo::LineTables;
         let options = Options { arch: self.chosen_arch(&env)?, line_info, ..self.options };
         toolkit.check_arch(options.arch)?;
-        embed::check_cubins(&toolkit, options.arch, &self.cubins)?;
+        let cubins = match self.cubins {
+            None if embed_in.is_some() => embed::default_cubins(&env, options.arch)?,
+            named => named.unwrap_or_default(),
+        };
+        embed::check_cubins(&toolkit, options.arch, &cubins)?;
         let compiler = Compiler::find(&env)?;
         let libllvm = compiler.libllvm(&env)?;
         let cargo = DeviceCargo::new(&env, &compiler, manifest, options.arch)?;
@@ -293,16 +299,21 @@ impl CudaBuilder {
             &toolkit,
             libllvm,
         )?;
-        let crates = cargo
-            .build_archive(build.release, &build.arguments, &cache.job.archive(), &mut inputs)
-            .map_err(|failure| {
-                build.blame_features(diagnose::explain(
-                    failure,
-                    &cargo,
-                    build.release,
-                    &build.arguments,
-                ))
-            })?;
+        let crates = archive::build(
+            &cargo,
+            build.release,
+            &build.arguments,
+            &cache.job.archive(),
+            &mut inputs,
+        )
+        .map_err(|failure| {
+            build.blame_features(diagnose::explain(
+                failure,
+                &cargo,
+                build.release,
+                &build.arguments,
+            ))
+        })?;
         let own = embed::own_crates(&crates).filter_map(|member| member.manifest_path.parent());
         cache.job.own_packages = Vec::from_iter(own.map(PathBuf::from).collect::<BTreeSet<_>>());
         let outcome = cache.compile();
@@ -321,14 +332,7 @@ impl CudaBuilder {
 
         if let Some(folder) = embed_in {
             let description = embed::describe(&contents, &crates, &build.may_differ);
-            embed::write(
-                folder,
-                &toolkit,
-                &cached,
-                cache.job.options.arch,
-                &self.cubins,
-                &description,
-            )?;
+            embed::write(folder, &toolkit, &cached, cache.job.options.arch, &cubins, &description)?;
         }
         let ptx = self.copy_to.unwrap_or(cached.clone());
         let emitted = self.emit.iter().map(|option| match option {

@@ -4,7 +4,16 @@ use crate::{CudaBuilderError, NvvmArch, Result, cargo::unit_graph, digest};
 use cargo_metadata::Artifact;
 use std::{fs, path::Path, thread};
 use warpkiln_backend::{Contents, Item};
-use warpkiln_toolkit::{IoContext, Toolkit, store};
+use warpkiln_toolkit::{Environment, IoContext, Toolkit, settings, store};
+
+/// The setting is for a whole build, in which one module may be for newer GPUs than another.
+pub fn default_cubins(env: &Environment, ptx: NvvmArch) -> Result<Vec<NvvmArch>> {
+    let setting = env.get(settings::CUBINS).unwrap_or_default().to_string_lossy();
+    let names = setting.split([' ', ',']).filter(|name| !name.is_empty());
+    let mut cubins = names.map(str::parse).collect::<Result<Vec<NvvmArch>, _>>()?;
+    cubins.retain(|cubin| cubin.features().any(|feature| feature == ptx));
+    Ok(cubins)
+}
 
 pub fn check_cubins(toolkit: &Toolkit, ptx: NvvmArch, cubins: &[NvvmArch]) -> Result<()> {
     for &cubin in cubins {

@@ -1,5 +1,4 @@
-use std::{fmt, io, path::PathBuf};
-use warpkiln_toolkit::settings;
+use std::{fmt, path::PathBuf};
 
 /// Why a build gave no PTX. It prints as a message with a way to fix it, through `unwrap` too.
 #[derive(thiserror::Error)]
@@ -37,50 +36,11 @@ pub enum CudaBuilderError {
     )]
     FeatureDiffers { package: String, feature: String, is_on_host: bool },
 
-    #[error("cargo cannot read {manifest}:\n{log}")]
-    BadManifest { manifest: PathBuf, log: String },
-
-    #[error(
-        "{0} is a workspace, not a kernel crate\nhelp: name the Cargo.toml of the member that has the kernels"
-    )]
-    NotAPackage(PathBuf),
-
-    #[error("`{0}` has no library for kernels to be in\nhelp: put them in src/lib.rs")]
-    NoLibrary(String),
-
-    #[error(
-        "{0} is not valid UTF-8, as cargo needs a path to be\nhelp: rename the folder, or use another"
-    )]
-    NotUnicode(PathBuf),
-
-    #[error("`{argument}` cannot be passed on to cargo, since Warpkiln sets it\nhelp: {help}")]
-    ReservedArgument { argument: &'static str, help: &'static str },
-
-    #[error(
-        "cannot write to the target folder {path}: {cause}\n\
-         help: set CARGO_TARGET_DIR to a folder that you can write to, on a disk with free space"
-    )]
-    TargetFolder { path: PathBuf, cause: io::Error },
-
-    /// `setting` is the variable that moves `folder`. A linker also writes to `temporary`.
-    #[error(
-        "the build ran out of disk space in {folder}{}\n\
-         help: free some space there, or set {setting} to a folder on another disk",
-        temporary.as_ref().map(|folder| format!(", or in {} (TMPDIR)", folder.display())).unwrap_or_default()
-    )]
-    DiskFull { folder: PathBuf, setting: &'static str, temporary: Option<PathBuf> },
-
     #[error(
         "{0} is out of date, and cargo cannot write to it\n\
          help: update it with `cargo update --workspace` in a copy that you can write to"
     )]
     ReadOnlyLockfile(PathBuf),
-
-    #[error(
-        "{0} was killed, as happens when memory runs out\n\
-         help: build again; if it recurs, free some memory or lower CARGO_BUILD_JOBS"
-    )]
-    Killed(&'static str),
 
     /// `diagnostics` holds rustc's errors as it rendered them. cargo's own went to stderr.
     #[error("`{package}` does not compile for the GPU\n\n{diagnostics}")]
@@ -91,20 +51,11 @@ pub enum CudaBuilderError {
     )]
     NoKernels(String),
 
-    #[error(
-        "cannot build `{name}` for the GPU from {library}:\n{log}\nhelp: if that rust-src was changed or damaged, remove it and run `warpkiln setup`"
-    )]
-    Sysroot { name: &'static str, library: PathBuf, log: String },
-
-    #[error(
-        "{setting} names {0}, which is not a device sysroot for this compiler and this Warpkiln\n\
-         help: unset {setting}, or make one with `warpkiln sysroot --out FOLDER`",
-        setting = settings::SYSROOT
-    )]
-    WrongSysroot(PathBuf),
-
     #[error(transparent)]
     Toolkit(#[from] warpkiln_toolkit::Error),
+
+    #[error(transparent)]
+    Cargo(#[from] warpkiln_cargo::Error),
 
     #[error(transparent)]
     Backend(#[from] warpkiln_backend::Error),

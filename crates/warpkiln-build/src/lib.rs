@@ -13,10 +13,6 @@
 
 mod error;
 
-mod symptoms;
-
-pub mod sysroot;
-
 mod cargo;
 
 mod diagnose;
@@ -28,15 +24,9 @@ mod builder;
 
 pub use builder::{CudaBuilder, DebugInfo, EmitOption};
 pub use error::CudaBuilderError;
+pub use warpkiln_cargo::sysroot;
 pub use warpkiln_toolkit::NvvmArch;
 
-use std::hash::{DefaultHasher, Hash, Hasher};
+use warpkiln_cargo::{digest, symptoms};
 
 type Result<T, E = CudaBuilderError> = std::result::Result<T, E>;
-
-/// A short name for a value. It may change with the compiler, which only costs a rebuild.
-fn digest(value: impl Hash) -> String {
-    let mut hasher = DefaultHasher::new();
-    value.hash(&mut hasher);
-    format!("{:016x}", hasher.finish())
-}

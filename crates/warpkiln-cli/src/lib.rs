@@ -4,6 +4,7 @@ mod build;
 mod doctor;
 mod exec;
 mod gpu_check;
+mod gpu_runner;
 mod inspect;
 mod new;
 mod setup;
@@ -62,6 +63,8 @@ enum Command {
     },
     /// Run a command if there is a GPU, and say "ran" or "skipped"
     GpuCheck(gpu_check::Arguments),
+    /// Start the GPU for Nix's sandbox, and forget the results of earlier GPU checks
+    GpuRunner(gpu_runner::Arguments),
     /// Print the completion script for a shell
     #[command(
         after_help = "Example: warpkiln completions bash > ~/.local/share/bash-completion/completions/warpkiln"
@@ -113,6 +116,7 @@ fn run(command: Command) -> anyhow::Result<ExitCode> {
             .context("cannot run cargo");
         }
         Command::GpuCheck(arguments) => gpu_check::run(arguments)?,
+        Command::GpuRunner(arguments) => gpu_runner::run(arguments)?,
         Command::Sysroot { out } => {
             cuda_builder::sysroot::build(&env, &Compiler::find(&env)?, &out)?
         }

@@ -15,7 +15,7 @@ fn files_below(folder: &Path, prefix: &str) -> Vec<String> {
         entry.file_name().into_string().unwrap(),
         entry.path().is_dir(),
     ) {
-        (name, _) if name == ".git" => Vec::new(),
+        (name, _) if name == ".git" || name == ".warpkiln" => Vec::new(),
         (name, true) => files_below(&entry.path(), &format!("{prefix}{name}/")),
         (name, false) => vec![format!("{prefix}{name}")],
     };

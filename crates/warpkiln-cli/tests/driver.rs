@@ -9,8 +9,7 @@ use std::{
 };
 use test_support::{Project, fails_saying, succeeds, warpkiln};
 
-const STUB: &str =
-    "int cuInit(void) { return 34; } int cuDriverGetVersion(int *version) { return 34; }";
+const STUB: &str = include_str!("../../warpkiln-driver/tests/stub.c");
 
 /// It answers the trial kernel by arithmetic, but only for PTX that has that entry.
 const DRIVER: &str = r#"
@@ -315,8 +314,57 @@ fn gpu_check_skips_only_for_want_of_a_gpu() {
     fails_saying(&mut check("999", &[], "true"), &["cuInit failed"]);
     fails_saying(&mut check("100", &["--require-gpu"], "true"), &["a GPU is required"]);
     assert!(!machine.0.path("record").exists());
-    succeeds(&mut check("100", &[], "false"));
-    assert!(machine.0.read("record").starts_with("skipped: "));
+    fails_saying(&mut check("0", &["--require-launch"], "true"), &["launched no kernel"]);
+    if ["/dev/nvidiactl", "/etc/warpkiln-gpu-runner"].iter().any(|sign| fs::exists(sign).unwrap()) {
+        fails_saying(&mut check("100", &[], "true"), &["a GPU is required, since"]);
+    } else {
+        succeeds(&mut check("100", &[], "false"));
+        assert!(machine.0.read("record").starts_with("skipped: "));
+    }
     succeeds(&mut check("0", &[], "true"));
     assert_eq!(machine.0.read("record"), "ran on Fake GPU\n");
+}
+
+#[test]
+fn gpu_runner_copies_the_driver_and_deletes_only_results() {
+    let machine = Machine::new(13_000);
+    let scripts = [
+        (
+            "nix",
+            "echo /store/a-check.gpu-result; echo /store/b-check.gpu-result.drv; echo /store/c-hello",
+        ),
+        (
+            "nix-store",
+            "echo \"$@\" >> \"$0.log\"; [ $1 != --query ] || printf '%s\\n' $3 /store/d-user",
+        ),
+    ];
+    for (name, script) in scripts {
+        let path = machine.0.path(&format!("tools/{name}"));
+        warpkiln_toolkit::store::write_executable(
+            &path,
+            format!("#!/bin/sh\n{script}\n").as_bytes(),
+        )
+        .unwrap();
+    }
+    machine.0.write("copy/lib/libcuda.so.1.2", "an earlier driver");
+    machine.0.write("copy/lib/notes", "mine");
+    let run = |folder: &str| {
+        let mut command = machine.run("gpu-runner", &[]);
+        command
+            .env("PATH", machine.0.path("tools"))
+            .env("WARPKILN_LIBCUDA", machine.0.path(folder));
+        command.arg("--copy-driver").arg(machine.0.path("copy"));
+        command
+    };
+    assert!(succeeds(&mut run("host")).contains("Fake GPU is ready"));
+    assert_eq!(
+        machine.0.read("tools/nix-store.log"),
+        "--query --referrers-closure /store/a-check.gpu-result\n--delete /store/d-user\n--delete --ignore-liveness /store/a-check.gpu-result\n"
+    );
+    fails_saying(&mut run("copy/lib"), &["the driver itself is there"]);
+    assert!(machine.0.path("copy/lib/libcuda.so.1").symlink_metadata().unwrap().is_file());
+    assert!(
+        !machine.0.path("copy/lib/libcuda.so.1.2").exists()
+            && machine.0.read("copy/lib/notes") == "mine"
+    );
 }

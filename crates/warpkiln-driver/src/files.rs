@@ -59,11 +59,7 @@ impl DriverFiles {
 
         let mut libraries = BTreeMap::new();
         for entry in folders.iter().flat_map(fs::read_dir).flatten().flatten() {
-            let is_ours = RUNTIME_LIBRARIES
-                .iter()
-                .chain(&OTHER_LIBRARIES)
-                .any(|stem| is_named(&entry.file_name(), stem));
-            if is_ours && entry.path().is_file() {
+            if is_drivers(&entry.file_name()) && entry.path().is_file() {
                 libraries.entry(entry.file_name()).or_insert(entry.path());
             }
         }
@@ -90,6 +86,10 @@ impl DriverFiles {
             })
             .map(PathBuf::as_path)
     }
+}
+
+pub(crate) fn is_drivers(name: &OsString) -> bool {
+    RUNTIME_LIBRARIES.iter().chain(&OTHER_LIBRARIES).any(|stem| is_named(name, stem))
 }
 
 fn is_named(name: &OsString, stem: &str) -> bool {

@@ -6,6 +6,7 @@
 #![warn(missing_docs)]
 
 mod calls;
+mod copy;
 mod elf;
 mod error;
 mod files;
@@ -17,6 +18,7 @@ mod loader;
 mod mounts;
 mod search;
 pub mod versions;
+pub mod witness;
 
 pub use calls::{CallError, Gpu};
 pub use error::Error;

@@ -6,9 +6,10 @@ use warpkiln_driver::{Driver, Loader, Search, Verdict};
 
 const DRIVER: &str = "int cuInit(unsigned flags) { return 0; } int cuDriverGetVersion(int *version) { *version = 12090; return 0; }";
 /// The constructor shows whether the stub was ever loaded.
-const STUB: &str =
-    "int cuInit(unsigned flags) { return 34; } int cuDriverGetVersion(int *version) { return 34; }
-    __attribute__((constructor)) static void loaded(void) { __builtin_trap(); }";
+const STUB: &str = concat!(
+    include_str!("stub.c"),
+    "__attribute__((constructor)) static void loaded(void) { __builtin_trap(); }"
+);
 
 struct Machine(TempDir);
 

@@ -1,6 +1,6 @@
 //! GPU architectures.
 
-use crate::{CudaRelease, Environment, Error, settings};
+use crate::{CudaRelease, Environment, Error, pins::PINS, settings};
 use serde::{Deserialize, Serialize};
 use std::{fmt, str::FromStr};
 use warpkiln_abi::manifest::family;
@@ -115,14 +115,11 @@ impl NvvmArch {
 
     /// A release that can compile for this architecture, if `release` cannot.
     pub(crate) fn needs_other_than(self, release: CudaRelease) -> Option<CudaRelease> {
-        let at = |major, minor| CudaRelease { major, minor };
-        match self.capability() {
-            // CUDA 13 dropped everything before Turing, and renumbered 101 as 110.
-            ..75 | 101 => Some(at(12, 9)).filter(|_| release.major >= 13),
-            88 | 110 => Some(at(13, 0)).filter(|&first| release < first),
-            107 => Some(at(13, 5)).filter(|_| release <= at(13, 3)),
-            _ => None,
-        }
+        let mut groups = PINS.cuda.architectures.iter();
+        let group =
+            groups.find(|group| group.names.iter().any(|name| name == self.short_name()))?;
+        let mut pinned = PINS.cuda.releases.keys().copied();
+        pinned.find(|&other| group.are_in(other) && !group.are_in(release))
     }
 
     fn suffix(self) -> Option<char> {

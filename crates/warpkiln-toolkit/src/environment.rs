@@ -15,6 +15,8 @@ pub mod settings {
     pub const CUDA: &str = "WARPKILN_CUDA";
     /// The architecture for builds that name none, such as `sm_90`.
     pub const ARCH: &str = "WARPKILN_ARCH";
+    /// The architectures that embedded modules get machine code for, if their builder names none.
+    pub const CUBINS: &str = "WARPKILN_CUBINS";
     /// The standard library's source.
     pub const RUST_SRC: &str = "WARPKILN_RUST_SRC";
     /// The libLLVM that rustc uses.
@@ -25,7 +27,7 @@ pub mod settings {
     pub const CACHE: &str = "WARPKILN_CACHE";
 
     /// All of the above.
-    pub const ALL: [&str; 7] = [TOOLKIT, CUDA, ARCH, RUST_SRC, LIBLLVM, SYSROOT, CACHE];
+    pub const ALL: [&str; 8] = [TOOLKIT, CUDA, ARCH, CUBINS, RUST_SRC, LIBLLVM, SYSROOT, CACHE];
 }
 
 /// Environment variables, and the folder under which system-wide installs are looked for.

@@ -29,6 +29,24 @@ pub struct RustPins {
 pub struct CudaPins {
     pub default: CudaRelease,
     pub releases: BTreeMap<CudaRelease, CudaPin>,
+    pub architectures: Vec<Architectures>,
+}
+
+/// Those that the same releases of CUDA can compile for.
+#[derive(Debug, Deserialize)]
+pub struct Architectures {
+    from: Option<CudaRelease>,
+    until: Option<CudaRelease>,
+    /// Without their `sm_`.
+    pub names: Vec<String>,
+}
+
+impl Architectures {
+    /// Whether that release has them.
+    pub fn are_in(&self, release: CudaRelease) -> bool {
+        self.from.is_none_or(|from| from <= release)
+            && self.until.is_none_or(|until| release <= until)
+    }
 }
 
 #[derive(Debug, Deserialize)]

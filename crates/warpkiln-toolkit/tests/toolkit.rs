@@ -287,3 +287,17 @@ fn fake_rustc(machine: &Machine, release: &str, llvm: &str) {
         &format!("if [ \"$1\" = -vV ]; then echo '{version}'; else echo \"$PWD/sysroot\"; fi"),
     );
 }
+
+/// The flake checks a caller's architectures against that list.
+#[test]
+fn the_pins_list_every_architecture_once() {
+    let groups = &warpkiln_toolkit::pins::PINS.cuda.architectures;
+    let mut listed = Vec::from_iter(
+        groups.iter().flat_map(|group| &group.names).map(|name| format!("sm_{name}")),
+    );
+    let mut known =
+        Vec::from_iter(warpkiln_toolkit::NvvmArch::ALL.iter().map(|arch| arch.sm_name()));
+    listed.sort();
+    known.sort();
+    assert_eq!(listed, known);
+}

@@ -49,7 +49,7 @@ fn the_lock_file_has_exactly_the_flakes_inputs() {
 fn nix_takes_every_version_from_the_pins() {
     assert!(read("nix/scope.nix").contains("importJSON ../crates/warpkiln-toolkit/pins.json"));
     let own_version = Regex::new(r"cudaPackages_\d|(stable|nightly)\.[\x22\w]").unwrap();
-    for file in ["nix", "nix/lib", "shells", "checks"]
+    for file in ["nix", "nix/lib", "nix/repository", "nix/tools", "shells", "checks"]
         .iter()
         .flat_map(|folder| fs::read_dir(Path::new("../..").join(folder)).unwrap())
     {
@@ -73,4 +73,15 @@ fn the_templates_lock_file_is_a_part_of_ours() {
             "{name} {version} is not in Cargo.lock"
         );
     }
+}
+
+/// Whoever registered such a name or address would have their code built.
+#[test]
+fn the_template_takes_warpkiln_from_nowhere_that_a_stranger_could_own() {
+    let entries = pairs(r"(?m)^(warpkiln[\w-]*) = (.+)$", &read("templates/default/Cargo.toml"));
+    assert_eq!(entries.len(), 3);
+    assert!(entries.values().all(|entry| entry.starts_with("{ path = ")), "{entries:?}");
+    assert!(read("templates/default/kernels/Cargo.toml").contains("warpkiln-std.workspace = true"));
+    let inputs = pairs(r#"(\w+)\.url = "(.+)""#, &read("templates/default/flake.nix"));
+    assert!(inputs["warpkiln"].starts_with("path:/"), "{inputs:?}");
 }

@@ -30,6 +30,9 @@ struct Arguments {
     /// Succeed on a machine with no GPU, where every test is skipped
     #[arg(long)]
     allow_skip: bool,
+    /// Fail if any test is skipped, but for those that are written for another GPU
+    #[arg(long, conflicts_with = "allow_skip")]
+    strict: bool,
     /// Run the typed launches, the device library's tests and the examples on the CPU executor
     #[arg(long, conflicts_with_all = ["jit", "modules"])]
     cpu: bool,
@@ -150,5 +153,10 @@ fn main() -> Result<ExitCode> {
     let room = if arguments.cpu || arguments.jit { usize::MAX } else { gpu::room_for_modules()? };
     let tally = supervise::run_all(&jobs, room, arguments.sanitizer.as_deref())?;
     println!("{tally}");
+    let avoidable = tally.skipped - tally.for_other_gpus;
+    ensure!(
+        !arguments.strict || avoidable == 0,
+        "{avoidable} tests were skipped, though this GPU could run them"
+    );
     Ok(if tally.failed == 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }

@@ -22,6 +22,8 @@ pub struct Tally {
     pub passed: usize,
     pub failed: usize,
     pub skipped: usize,
+    /// Those of the skipped that this GPU cannot run.
+    pub for_other_gpus: usize,
 }
 
 impl fmt::Display for Tally {
@@ -43,7 +45,10 @@ pub fn run_all(jobs: &[Job], room: usize, sanitizer: Option<&str>) -> anyhow::Re
     let reports: Vec<_> = pool.install(|| jobs.iter().par_bridge().flat_map_iter(run).collect());
     let count = |word| reports.iter().filter(|report| report.starts_with(word)).count();
     let (passed, skipped) = (count("ok "), count("skip "));
-    Ok(Tally { passed, skipped, failed: reports.len() - passed - skipped })
+    let skips = reports.iter().filter(|report| report.starts_with("skip "));
+    let for_other_gpus =
+        skips.filter(|report| report.contains(": it needs compute capability")).count();
+    Ok(Tally { passed, skipped, for_other_gpus, failed: reports.len() - passed - skipped })
 }
 
 impl Job {

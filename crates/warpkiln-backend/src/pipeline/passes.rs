@@ -233,6 +233,11 @@ const LIBNVVM: &[Pass] = table! { c:
     };
     needed "unset-registers" "Zeroes the registers that nothing writes" => rewrite_ptx(c, ptx::unset_registers::clear);
     needed "repairs" "Rewrites the instructions that ptxas miscompiles" => rewrite_ptx(c, ptx::repairs::apply);
+    needed "stack-alignment" "Aligns the frames that pass arguments on the stack" => {
+        let mut ptx = Ptx::parse(&c.ptx);
+        ptx::stack_alignment::align_frames(&mut ptx);
+        c.ptx = ptx.to_string();
+    };
 };
 
 const CHECK: &[Pass] = table! { c:

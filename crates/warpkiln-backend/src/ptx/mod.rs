@@ -3,4 +3,5 @@
 pub mod check;
 pub mod register_limits;
 pub mod repairs;
+pub mod stack_alignment;
 pub mod unset_registers;

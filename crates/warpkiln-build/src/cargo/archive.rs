@@ -50,133 +50,135 @@ pub fn is_for_gpu(artifact: &Artifact) -> bool {
     artifact.filenames.iter().any(|file| file.iter().any(|part| part == TARGET))
 }
 
-impl DeviceCargo {
-    /// Puts the archive at `destination`, and adds to `inputs` what it is made from. Returns its crates.
-    pub fn build_archive(
-        &self,
-        release: bool,
-        arguments: &[String],
-        destination: &Path,
-        inputs: &mut Inputs,
-    ) -> Result<Vec<Artifact>, Failure> {
-        arguments::refuse_reserved(arguments).map_err(Failure::Ours)?;
-        // cargo's own lock ends too soon: another build could replace the archive before it is taken.
-        let lock = device::lock_in(&self.target_folder);
-        let _lock = store::lock(&lock, "a device build").cannot("lock", lock)?;
+/// Puts the archive at `destination`, and adds to `inputs` what it is made from. Returns its crates.
+pub fn build(
+    device: &DeviceCargo,
+    release: bool,
+    arguments: &[String],
+    destination: &Path,
+    inputs: &mut Inputs,
+) -> Result<Vec<Artifact>, Failure> {
+    arguments::refuse_reserved(arguments).map_err(|error| Failure::Ours(error.into()))?;
+    // cargo's own lock ends too soon: another build could replace the archive before it is taken.
+    let lock = device::lock_in(&device.target_folder);
+    let _lock = store::lock(&lock, "a device build").cannot("lock", lock)?;
 
-        self.evict_namesakes(release, arguments)?;
-        let (mut artifacts, scripts) = self.run(self.build_command(release, arguments))?;
-        // The kernel crate finishes last, after any dependency that is a staticlib too.
-        let archive = artifacts
-            .iter()
-            .filter(|artifact| artifact.target.crate_types.contains(&CrateType::StaticLib))
-            .flat_map(|artifact| &artifact.filenames)
-            .rfind(|file| file.extension() == Some("a"))
-            .ok_or(io::Error::other("cargo built none with these arguments"))
-            .cannot("find the library of", &self.manifest)?;
+    evict_namesakes(device, release, arguments)?;
+    let (mut artifacts, scripts) = run(device, build_command(device, release, arguments))?;
+    // The kernel crate finishes last, after any dependency that is a staticlib too.
+    let archive = artifacts
+        .iter()
+        .filter(|artifact| artifact.target.crate_types.contains(&CrateType::StaticLib))
+        .flat_map(|artifact| &artifact.filenames)
+        .rfind(|file| file.extension() == Some("a"))
+        .ok_or(io::Error::other("cargo built none with these arguments"))
+        .cannot("find the library of", &device.manifest)?;
 
-        let _ = fs::remove_file(destination);
-        fs::hard_link(archive, destination)
-            .or_else(|_| fs::copy(archive, destination).map(drop))
-            .cannot("write", destination)?;
+    let _ = fs::remove_file(destination);
+    fs::hard_link(archive, destination)
+        .or_else(|_| fs::copy(archive, destination).map(drop))
+        .cannot("write", destination)?;
 
-        let dep_info = archive.with_extension("d");
-        let rule = fs::read_to_string(&dep_info).cannot("read", &dep_info)?;
-        // cargo does not notice when a full disk cuts this file short.
-        let sources = prerequisites(&rule)
-            .ok_or(io::Error::from(ErrorKind::StorageFull))
-            .cannot("write", dep_info)?;
-        inputs.files.extend(sources);
-        inputs.files.extend([self.workspace.join("Cargo.toml"), self.lockfile.clone()]);
-        inputs.working_folders.extend(self.manifest.parent().map(Path::to_owned));
-        inputs.add_variables_of(&artifacts, &archive.as_std_path().with_file_name("deps"));
-        let local =
-            artifacts.iter().filter(|artifact| unit_graph::is_local(&artifact.package_id.repr));
-        for manifest in local
-            .flat_map(|artifact| unit_graph::manifests_above(artifact.manifest_path.as_std_path()))
-        {
-            // It may inherit from a workspace of its own.
-            inputs.files.insert(manifest);
-        }
-        for script in &scripts {
-            let package =
-                artifacts.iter().find(|artifact| artifact.package_id == script.package_id);
-            if let Some(folder) = package.and_then(|artifact| artifact.manifest_path.parent()) {
-                inputs.add_build_script(script, folder.as_std_path());
-            }
-        }
-        artifacts.retain(is_for_gpu);
-        Ok(artifacts)
+    let dep_info = archive.with_extension("d");
+    let rule = fs::read_to_string(&dep_info).cannot("read", &dep_info)?;
+    // cargo does not notice when a full disk cuts this file short.
+    let sources = prerequisites(&rule)
+        .ok_or(io::Error::from(ErrorKind::StorageFull))
+        .cannot("write", dep_info)?;
+    inputs.files.extend(sources);
+    inputs.files.extend([device.workspace.join("Cargo.toml"), device.lockfile.clone()]);
+    inputs.working_folders.extend(device.manifest.parent().map(Path::to_owned));
+    inputs.add_variables_of(&artifacts, &archive.as_std_path().with_file_name("deps"));
+    let local = artifacts.iter().filter(|artifact| unit_graph::is_local(&artifact.package_id.repr));
+    for manifest in
+        local.flat_map(|artifact| unit_graph::manifests_above(artifact.manifest_path.as_std_path()))
+    {
+        // It may inherit from a workspace of its own.
+        inputs.files.insert(manifest);
     }
-
-    fn build_command(&self, release: bool, arguments: &[String]) -> Command {
-        let mut cargo = self.in_profile("rustc", release);
-        let format =
-            if io::stderr().is_terminal() { "json-diagnostic-rendered-ansi" } else { "json" };
-        cargo.args(["--lib", "--crate-type=staticlib", "--message-format", format]);
-        cargo.env("CARGO_BUILD_DEP_INFO_BASEDIR", DEP_INFO_BASE);
-        // So that all the crates that need `std` are found at once.
-        if !arguments::has(arguments, "--keep-going") {
-            cargo.arg("--keep-going");
+    for script in &scripts {
+        let package = artifacts.iter().find(|artifact| artifact.package_id == script.package_id);
+        if let Some(folder) = package.and_then(|artifact| artifact.manifest_path.parent()) {
+            inputs.add_build_script(script, folder.as_std_path());
         }
-        // At level 0 cargo counts on rustc to add the dev profile's checks, which it does not at our
-        // level. A package's own override outranks the profile's level, so it is overridden in turn.
-        if !release && let Some(graph) = CrateGraph::read(self, release, arguments) {
-            for unoptimised in graph.crates.iter().filter(|member| member.is_unoptimised) {
-                let name = &unoptimised.name;
-                cargo.arg("--config").arg(format!("profile.dev.package.{name}.opt-level=3"));
-            }
-        }
-        cargo.args(arguments);
-        cargo
     }
+    artifacts.retain(is_for_gpu);
+    Ok(artifacts)
+}
 
-    /// cargo knows a workspace member by its name and its path within the workspace. So in a shared
-    /// target folder it would take another workspace's `kernels`, if built later, for this one.
-    fn evict_namesakes(&self, release: bool, arguments: &[String]) -> Result<(), Failure> {
-        let ours = self.workspace.as_os_str().as_encoded_bytes();
-        for member in &self.members {
-            let owner =
-                self.target_folder.join("owners").join(format!("{member}-{}", u8::from(release)));
-            if fs::read(&owner).is_ok_and(|owner| owner != ours) {
-                let mut clean = self.in_profile("clean", release);
-                clean.args(["--quiet", "--package", member]);
-                clean.args(arguments::about_resolving(arguments));
-                self.run(clean)?;
-            }
-            store::write(&owner, ours)?;
-        }
-        Ok(())
+fn build_command(device: &DeviceCargo, release: bool, arguments: &[String]) -> Command {
+    let mut cargo = device.in_profile("rustc", release);
+    let format = if io::stderr().is_terminal() { "json-diagnostic-rendered-ansi" } else { "json" };
+    cargo.args(["--lib", "--crate-type=staticlib", "--message-format", format]);
+    cargo.env("CARGO_BUILD_DEP_INFO_BASEDIR", DEP_INFO_BASE);
+    // So that all the crates that need `std` are found at once.
+    if !arguments::has(arguments, "--keep-going") {
+        cargo.arg("--keep-going");
     }
+    // At level 0 cargo counts on rustc to add the dev profile's checks, which it does not at our
+    // level. A package's own override outranks the profile's level, so it is overridden in turn.
+    if !release && let Some(graph) = CrateGraph::read(device, release, arguments) {
+        for unoptimised in graph.crates.iter().filter(|member| member.is_unoptimised) {
+            let name = &unoptimised.name;
+            cargo.arg("--config").arg(format!("profile.dev.package.{name}.opt-level=3"));
+        }
+    }
+    cargo.args(arguments);
+    cargo
+}
 
-    /// Shows cargo's own output and rustc's warnings as they come, and keeps errors for the caller.
-    fn run(&self, mut cargo: Command) -> Result<(Vec<Artifact>, Vec<BuildScript>), Failure> {
-        let colour_is_chosen = ["CARGO_TERM_COLOR", "NO_COLOR"].map(env::var_os) != [None, None];
-        if io::stderr().is_terminal() && !colour_is_chosen {
-            cargo.env("CARGO_TERM_COLOR", "always");
+/// cargo knows a workspace member by its name and its path within the workspace. So in a shared
+/// target folder it would take another workspace's `kernels`, if built later, for this one.
+fn evict_namesakes(
+    device: &DeviceCargo,
+    release: bool,
+    arguments: &[String],
+) -> Result<(), Failure> {
+    let ours = device.workspace.as_os_str().as_encoded_bytes();
+    for member in &device.members {
+        let owner =
+            device.target_folder.join("owners").join(format!("{member}-{}", u8::from(release)));
+        if fs::read(&owner).is_ok_and(|owner| owner != ours) {
+            let mut clean = device.in_profile("clean", release);
+            clean.args(["--quiet", "--package", member]);
+            clean.args(arguments::about_resolving(arguments));
+            run(device, clean)?;
         }
-        cargo.stdout(Stdio::piped()).stderr(Stdio::piped());
-        let mut child = cargo.spawn().cannot("run", &self.compiler.cargo)?;
-        let stderr = child.stderr.take().expect("stderr is piped");
-        let log = thread::spawn(|| show_and_keep(stderr));
+        store::write(&owner, ours)?;
+    }
+    Ok(())
+}
 
-        let (mut artifacts, mut scripts, mut errors) = (Vec::new(), Vec::new(), Vec::new());
-        let stdout = BufReader::new(child.stdout.take().expect("stdout is piped"));
-        for message in Message::parse_stream(stdout).map_while(io::Result::ok) {
-            match message {
-                Message::CompilerMessage(message) => sort_diagnostic(message, &mut errors),
-                Message::CompilerArtifact(artifact) => artifacts.push(artifact),
-                Message::BuildScriptExecuted(script) => scripts.push(script),
-                _ => {}
-            }
+/// Shows cargo's own output and rustc's warnings as they come, and keeps errors for the caller.
+fn run(
+    device: &DeviceCargo,
+    mut cargo: Command,
+) -> Result<(Vec<Artifact>, Vec<BuildScript>), Failure> {
+    let colour_is_chosen = ["CARGO_TERM_COLOR", "NO_COLOR"].map(env::var_os) != [None, None];
+    if io::stderr().is_terminal() && !colour_is_chosen {
+        cargo.env("CARGO_TERM_COLOR", "always");
+    }
+    cargo.stdout(Stdio::piped()).stderr(Stdio::piped());
+    let mut child = cargo.spawn().cannot("run", &device.compiler.cargo)?;
+    let stderr = child.stderr.take().expect("stderr is piped");
+    let log = thread::spawn(|| show_and_keep(stderr));
+
+    let (mut artifacts, mut scripts, mut errors) = (Vec::new(), Vec::new(), Vec::new());
+    let stdout = BufReader::new(child.stdout.take().expect("stdout is piped"));
+    for message in Message::parse_stream(stdout).map_while(io::Result::ok) {
+        match message {
+            Message::CompilerMessage(message) => sort_diagnostic(message, &mut errors),
+            Message::CompilerArtifact(artifact) => artifacts.push(artifact),
+            Message::BuildScriptExecuted(script) => scripts.push(script),
+            _ => {}
         }
-        let status = child.wait().cannot("wait for", &self.compiler.cargo)?;
-        let log = log.join().unwrap_or_default();
-        if status.success() {
-            Ok((artifacts, scripts))
-        } else {
-            Err(Failure::Cargo { status, log, errors, artifacts })
-        }
+    }
+    let status = child.wait().cannot("wait for", &device.compiler.cargo)?;
+    let log = log.join().unwrap_or_default();
+    if status.success() {
+        Ok((artifacts, scripts))
+    } else {
+        Err(Failure::Cargo { status, log, errors, artifacts })
     }
 }
 

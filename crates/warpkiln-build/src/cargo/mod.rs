@@ -1,10 +1,8 @@
-//! Running cargo for the GPU, and talking to the cargo that runs us.
+//! Building with cargo for the GPU, and reading what it reports.
 
 pub mod archive;
-pub mod arguments;
-pub mod build_script;
 pub mod crate_graph;
-pub mod device;
-mod rustflags;
 pub mod unit_graph;
 pub mod watch;
+
+pub use warpkiln_cargo::{arguments, build_script, device};

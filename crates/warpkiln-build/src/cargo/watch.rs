@@ -108,7 +108,7 @@ impl Inputs {
         self.variables.retain(|name| !SET_BY_CARGO.iter().any(|start| name.starts_with(start)));
         self.variables
             .extend(settings::ALL.iter().chain(&Toolkit::ROOT_VARIABLES).map(|&name| name.into()));
-        self.variables.insert(super::rustflags::TARGET_FLAGS_VARIABLE.into());
+        self.variables.insert(warpkiln_cargo::rustflags::TARGET_FLAGS_VARIABLE.into());
         let own_profile = build_script::profile_folder(env)
             .and_then(|folder| Some(folder.file_name()?.to_str()?.to_owned()));
         for profile in ["dev", "release", "test", "bench"].into_iter().chain(own_profile.as_deref())

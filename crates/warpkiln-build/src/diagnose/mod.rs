@@ -32,15 +32,16 @@ pub fn explain(
     let is_elsewhere = in_lockfile || log.contains("failed to download");
     let is_full = says_disk_is_full(&log) || says_disk_is_full(&placeless);
     if is_full && !is_elsewhere {
-        return CudaBuilderError::DiskFull {
+        return warpkiln_cargo::Error::DiskFull {
             folder: cargo.target_folder.clone(),
             setting: "CARGO_TARGET_DIR",
             temporary: placeless.contains("linking with").then(env::temp_dir),
-        };
+        }
+        .into();
     } else if was_killed(status) {
-        return CudaBuilderError::Killed("cargo");
+        return warpkiln_cargo::Error::Killed("cargo").into();
     } else if errors.is_empty() && log.contains("(signal: 9, SIGKILL") {
-        return CudaBuilderError::Killed("rustc, or a build script,");
+        return warpkiln_cargo::Error::Killed("rustc, or a build script,").into();
     } else if in_lockfile && !is_full && cargo.lockfile.exists() {
         return CudaBuilderError::ReadOnlyLockfile(cargo.lockfile.clone());
     } else if !errors.is_empty() && errors.iter().all(lacks_runtime) {

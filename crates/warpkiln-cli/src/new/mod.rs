@@ -3,24 +3,23 @@
 mod source;
 
 use anyhow::{Context, Result, ensure};
-use source::{HELPER, Source};
+use source::{FOLDER, HELPER, Source};
 use std::{
     fs,
     path::{Path, PathBuf},
     process::{Command, Stdio},
 };
-use toml_edit::{DocumentMut, Table, value};
+use toml_edit::{DocumentMut, value};
 use warpkiln_toolkit::{Compiler, Environment, IoContext, Toolkit, store};
 
 const SOURCE_SETTING: &str = "WARPKILN_SOURCE";
-const TEMPLATE_URL: &str = "github:warpkiln/warpkiln";
-const CARGO_CONFIG: &str = ".cargo/config.toml";
+const TEMPLATE_URL: &str = "path:/set-this-to-the-address-of-warpkiln";
 const LOCK: &str = include_str!("../../template/Cargo.lock.in");
 
 /// The files in `template/` are links into `templates/default/`, where `cargo package` would not look.
 const FILES: [(&str, &str); 10] = [
-    (CARGO_CONFIG, include_str!("../../template/cargo-config.toml.in")),
     (".envrc", include_str!("../../template/envrc.in")),
+    (".github/workflows/check.yml", include_str!("../../template/check.yml.in")),
     (".gitignore", include_str!("../../template/gitignore.in")),
     ("Cargo.lock", LOCK),
     ("Cargo.toml", include_str!("../../template/Cargo.toml.in")),
@@ -66,8 +65,9 @@ pub fn run(env: &Environment, Arguments { folder, source }: Arguments) -> Result
     for (path, text) in files(&name, &source)? {
         store::write(&draft.join(path), text.as_bytes())?;
     }
+    source.bring_into(&draft.join(FOLDER))?;
     fs::rename(&draft, &folder).cannot("create", &folder)?;
-    if !matches!(source, Source::Checkout(_)) {
+    if !matches!(source, Source::Checkout(_) | Source::Copy(_)) {
         update_lock(env, &folder);
     }
     start_repository(&folder);
@@ -85,6 +85,12 @@ pub fn run(env: &Environment, Arguments { folder, source }: Arguments) -> Result
         None => {
             println!("To use Nix, first set `warpkiln.url` in flake.nix to Warpkiln's repository.")
         }
+    }
+    if matches!(source, Source::Copy(_)) {
+        println!(
+            "Nix does not record where it got Warpkiln, so the project has its own copy, in {FOLDER}.\n\
+             For a project that takes Warpkiln from a repository, give its URL with --source."
+        );
     }
     Ok(())
 }
@@ -128,10 +134,6 @@ fn files(name: &str, source: &Source) -> Result<Vec<(String, String)>> {
         match path {
             "Cargo.toml" => text = manifest(&text, name, source)?,
             "Cargo.lock" => text = lock_file(name)?,
-            // With a lock file that names a repository, Nix too must take the crates from there.
-            CARGO_CONFIG if matches!(source, Source::Git { .. }) => {
-                text = "# cargo's settings for this project.\n".into()
-            }
             "flake.nix" => {
                 let url = source.flake_url().unwrap_or(TEMPLATE_URL.into());
                 text = text.replace("\"app\"", &format!("\"{name}\"")).replace(
@@ -156,11 +158,9 @@ fn files(name: &str, source: &Source) -> Result<Vec<(String, String)>> {
 }
 
 fn manifest(template: &str, name: &str, source: &Source) -> Result<String> {
-    let (mut manifest, mut patch) = (template.parse::<DocumentMut>()?, Table::new());
+    let mut manifest: DocumentMut = template.parse()?;
     manifest["package"]["name"] = value(name);
-    patch.set_implicit(true);
-    patch["crates-io"] = source.patches()?.into();
-    manifest["patch"] = patch.into();
+    source.name_in(&mut manifest)?;
     Ok(manifest.to_string())
 }
 

@@ -1,14 +1,20 @@
 //! Where a new project gets Warpkiln's crates.
 
-use anyhow::{Context, Result, bail};
-use std::path::{Path, PathBuf};
-use toml_edit::{InlineTable, Table, value};
+use anyhow::{Context, Result, bail, ensure};
+use std::{
+    os::unix::fs::symlink,
+    path::{Path, PathBuf},
+    process::Command,
+};
+use toml_edit::{DocumentMut, InlineTable, value};
+use warpkiln_toolkit::IoContext;
 
 const CRATES: [&str; 3] = ["warpkiln", "warpkiln-build", "warpkiln-std"];
 /// What a published package needs beside them.
-const THEIR_DEPENDENCIES: [&str; 7] = [
+const THEIR_DEPENDENCIES: [&str; 8] = [
     "warpkiln-abi",
     "warpkiln-backend",
+    "warpkiln-cargo",
     "warpkiln-cpu",
     "warpkiln-driver",
     "warpkiln-macros",
@@ -16,17 +22,20 @@ const THEIR_DEPENDENCIES: [&str; 7] = [
     "warpkiln-toolkit",
 ];
 pub const HELPER: &str = "find_cuda_helper";
+/// Where the template looks for the repository.
+pub const FOLDER: &str = ".warpkiln";
 
 pub enum Source {
     /// The repository's root.
     Checkout(PathBuf),
+    /// The same in the Nix store, which garbage collection empties and other machines do not share.
+    Copy(PathBuf),
     Git {
         url: String,
         revision: Option<String>,
     },
     /// A folder of what `cargo package` makes, unpacked.
     Packages(PathBuf),
-    Registry,
 }
 
 impl Source {
@@ -48,12 +57,6 @@ impl Source {
         let package = Path::new(env!("CARGO_MANIFEST_DIR"));
         if let Some(url) = option_env!("WARPKILN_BUILT_FROM") {
             return Self::parse(url);
-        } else if package
-            .ancestors()
-            .nth(2)
-            .is_some_and(|sources| sources.ends_with("registry/src"))
-        {
-            return Ok(Self::Registry);
         }
         match package.ancestors().skip(1).take(2).find_map(Self::in_folder) {
             Some(source) => Ok(source),
@@ -69,39 +72,68 @@ impl Source {
         let has_all = |source: &Self| {
             CRATES.iter().all(|name| source.folder_of(name).is_some_and(|folder| folder.is_dir()))
         };
-        [Self::Checkout(folder.clone()), Self::Packages(folder)].into_iter().find(has_all)
+        let repository = if folder.starts_with("/nix/store") { Self::Copy } else { Self::Checkout };
+        [repository(folder.clone()), Self::Packages(folder)].into_iter().find(has_all)
     }
 
     fn folder_of(&self, name: &str) -> Option<PathBuf> {
         match self {
-            Self::Checkout(root) => Some(root.join("crates").join(name)),
+            Self::Checkout(root) | Self::Copy(root) => Some(root.join("crates").join(name)),
             Self::Packages(folder) => {
                 Some(folder.join(format!("{name}-{}", env!("CARGO_PKG_VERSION"))))
             }
-            Self::Git { .. } | Self::Registry => None,
+            Self::Git { .. } => None,
         }
     }
 
     /// Our `find_cuda_helper` is not a published crate, so a project without the repository has its own copy.
     pub fn has_helper(&self) -> bool {
-        matches!(self, Self::Checkout(_) | Self::Git { .. })
+        !matches!(self, Self::Packages(_))
     }
 
-    /// The `[patch.crates-io]` table of the project's Cargo.toml.
-    pub fn patches(&self) -> Result<Table> {
-        let names = match self {
-            Self::Registry => Vec::new(),
-            Self::Packages(_) => [&CRATES[..], &THEIR_DEPENDENCIES].concat(),
-            _ => [&[HELPER][..], &CRATES].concat(),
-        };
-        let mut table = Table::new();
-        if !self.has_helper() {
-            table[HELPER] = value(InlineTable::from_iter([("path", HELPER)]));
+    /// Makes the project's [`FOLDER`], if it is to have one.
+    pub fn bring_into(&self, folder: &Path) -> Result<()> {
+        match self {
+            Self::Checkout(root) => symlink(root, folder).cannot("create", folder)?,
+            Self::Copy(root) => {
+                let mut cp = Command::new("cp");
+                let status = cp.args(["-R", "--no-preserve=mode"]).args([root, folder]).status();
+                let status = status.cannot("run", "cp")?;
+                ensure!(
+                    status.success(),
+                    "cannot copy {}\nhelp: check that the disk has room",
+                    root.display()
+                );
+            }
+            Self::Git { .. } | Self::Packages(_) => {}
         }
-        for name in names {
-            table[name] = value(self.dependency(name)?);
+        Ok(())
+    }
+
+    /// Points the template's Cargo.toml here. No entry may fall back on crates.io, where anyone could take our names.
+    pub fn name_in(&self, manifest: &mut DocumentMut) -> Result<()> {
+        if matches!(self, Self::Checkout(_) | Self::Copy(_)) {
+            return Ok(());
         }
-        Ok(table)
+        let workspace = &mut manifest["workspace"];
+        workspace.as_table_mut().and_then(|table| table.remove("exclude"));
+        for name in CRATES {
+            workspace["dependencies"][name] = value(self.dependency(name)?);
+        }
+        if let Some(table) = workspace["dependencies"].as_table_mut() {
+            table.decor_mut().set_prefix("\n");
+        }
+        let patches = &mut manifest["patch"]["crates-io"];
+        if self.has_helper() {
+            patches[HELPER] = value(self.dependency(HELPER)?);
+        } else {
+            patches[HELPER] = value(InlineTable::from_iter([("path", HELPER)]));
+            // Packages name each other by version.
+            for name in THEIR_DEPENDENCIES.into_iter().chain(["warpkiln-std"]) {
+                patches[name] = value(self.dependency(name)?);
+            }
+        }
+        Ok(())
     }
 
     fn dependency(&self, name: &str) -> Result<InlineTable> {
@@ -135,12 +167,13 @@ impl Source {
                 Some(format!("git+file://{}", encode(root)))
             }
             Self::Checkout(root) => Some(format!("path:{}", encode(root))),
+            Self::Copy(_) => Some(format!("path:./{FOLDER}")),
             Self::Git { url, revision: None } => Some(format!("git+{url}")),
             Self::Git { url, revision: Some(commit) } if commit.len() == 40 => {
                 Some(format!("git+{url}?allRefs=1&rev={commit}"))
             }
             Self::Git { url, revision: Some(name) } => Some(format!("git+{url}?ref={name}")),
-            Self::Packages(_) | Self::Registry => None,
+            Self::Packages(_) => None,
         }
     }
 }

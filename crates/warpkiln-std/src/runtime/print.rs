@@ -13,8 +13,9 @@ use warpkiln_abi::{
     symbol,
 };
 
-/// The driver's smallest buffer, of 1 MiB, holds about this many pieces.
-const PIECES_BEFORE_NOTICE: u64 = 3000;
+/// The driver's smallest buffer, of 1 MiB, holds about this many pieces. It overwrites the oldest, so a notice
+/// that comes this often is always among those that are left.
+const PIECES_PER_NOTICE: u32 = 3000;
 
 unsafe extern "C" {
     /// The back end flattens what lies between these two.
@@ -110,7 +111,8 @@ impl Piece {
         /// The latest launch's number, and in the lower half how many pieces it has printed.
         static PIECES: AtomicU64 = AtomicU64::new(0);
         PIECES.fetch_max(launch_number() << 32, Relaxed);
-        let is_many = u64::from(PIECES.fetch_add(1, Relaxed) as u32) == PIECES_BEFORE_NOTICE;
+        let is_many =
+            PIECES.fetch_add(1, Relaxed) as u32 % PIECES_PER_NOTICE == PIECES_PER_NOTICE - 1;
         let notice = c"warpkiln: this launch prints thousands of lines, and the driver drops those that overflow its \
             buffer; to get them all, raise CU_LIMIT_PRINTF_FIFO_SIZE, or load the module with the warpkiln crate\n";
 

@@ -51,7 +51,12 @@ unsafe fn describe_latest_unknown(asked: CUresult, text: *mut *const c_char) {
 pub fn finish(name: &str, outcome: Result<(), DriverError>) -> CUresult {
     runtime::printing::catch_up();
     match outcome {
-        Ok(()) => CUresult::CUDA_SUCCESS,
+        Ok(()) => {
+            if matches!(name, "cuLaunchKernel" | "cuLaunchKernelEx" | "cuLaunchCooperativeKernel") {
+                warpkiln_driver::witness::note_launch();
+            }
+            CUresult::CUDA_SUCCESS
+        }
         Err(error) => {
             // `cust` calls these as it drops things, and then ignores the status.
             let is_cleanup =

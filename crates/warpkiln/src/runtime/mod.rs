@@ -106,7 +106,10 @@ pub fn forget_context(context: CUcontext) {
 
 fn forget(is_gone: impl Fn(&Served) -> bool) {
     let gone: Vec<_> = lock(&SERVED).extract_if(.., |served| is_gone(served)).collect();
-    gone.into_iter().filter_map(|served| served.queue).for_each(printing::Queue::close);
+    // Closing a queue calls the driver, and the program never sees that status.
+    faults::in_drop(|| {
+        gone.into_iter().filter_map(|served| served.queue).for_each(printing::Queue::close)
+    });
 }
 
 /// Its handle, or 0.

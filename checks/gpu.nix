@@ -1,1 +1,0 @@
-scope: flake: import ../nix/repository-gpu-check.nix scope flake false

@@ -1,0 +1,62 @@
+//! The flags that every device crate is compiled with, and how they meet the user's own.
+
+use crate::{Result, sysroot::CODEGEN_FLAGS};
+use std::{
+    env,
+    path::{Path, PathBuf},
+    process::Command,
+};
+use warpkiln_toolkit::{NvvmArch, store};
+
+pub const TARGET_FLAGS_VARIABLE: &str = "CARGO_TARGET_NVPTX64_NVIDIA_CUDA_RUSTFLAGS";
+
+pub struct Rustflags(Vec<String>);
+
+impl Rustflags {
+    pub fn new(sysroot: &Path, target_folder: &Path, arch: NvvmArch) -> Result<Self> {
+        let mut flags: Vec<_> = CODEGEN_FLAGS.map(String::from).into();
+        flags.extend([
+            format!("--sysroot={}", sysroot.display()),
+            format!("-Clinker={}", dummy_linker(target_folder)?.display()),
+            // Kernel crates need not say `#![no_std]`.
+            "-Zcrate-attr=no_std".into(),
+            "-Aexplicit_builtin_cfgs_in_flags".into(),
+            "--check-cfg=cfg(target_feature, values(any()))".into(),
+        ]);
+        flags.extend(arch.features().map(|feature| format!("--cfg=target_feature=\"{feature}\"")));
+        Ok(Self(flags))
+    }
+
+    pub fn give_to(&self, cargo: &mut Command, subcommand: &str) {
+        // Those that do say `#![no_std]` now say it twice. A build must survive any `#![deny]` of that,
+        // and filters the warning out; a lint run shows cargo's output as it is.
+        let twice: &[&str] = match subcommand {
+            "rustc" => &["--force-warn=unused_attributes"],
+            _ => &["-Aunused_attributes", "-Aclippy::duplicated_attributes"],
+        };
+        let flags: Vec<_> =
+            self.0.iter().map(String::as_str).chain(twice.iter().copied()).collect();
+        // A table of our own, since cargo cannot merge our list with a user's string. It puts the
+        // target's table first and then the `cfg` tables by name, so ours come last and win.
+        // JSON strings are TOML too.
+        let table = "target.'cfg(target_vendor=\"nvidia\")'";
+        cargo.arg("--config").arg(format!("{table}.rustflags={}", serde_json::json!(flags)));
+
+        // To learn the `cfg`s cargo first probes rustc without those tables, and if the target has no
+        // flags by then it uses the host's `build.rustflags`.
+        let mut never_empty = env::var_os(TARGET_FLAGS_VARIABLE).unwrap_or_default();
+        never_empty.push(" -Cpanic=abort");
+        cargo.env(TARGET_FLAGS_VARIABLE, never_empty);
+    }
+}
+
+/// cargo builds a dependency as every crate type that it lists, and kernel libraries list `cdylib`.
+/// Nothing reads that file, so this "linker" only creates it.
+fn dummy_linker(folder: &Path) -> Result<PathBuf> {
+    let script =
+        "#!/bin/sh\nwhile [ $# -gt 1 ]; do [ \"$1\" = -o ] && : > \"$2\"; shift; done\nexit 0\n";
+    // rustc picks the arguments by the linker's name.
+    let path = folder.join("llvm-bitcode-linker");
+    store::write_executable(&path, script.as_bytes())?;
+    Ok(path)
+}
