@@ -27,7 +27,7 @@ builtins.listToAttrs (map forRelease releases)
     profile = ''
       export MAMBA_ROOT_PREFIX="''${MAMBA_ROOT_PREFIX:-$HOME/micromamba}"
       eval "$(micromamba shell hook --shell posix)"
-      export -f micromamba __mamba_exe __mamba_hashr __mamba_xctivate
+      export -f micromamba $(declare -F | grep -o "__mamba.*")
     '';
     bashrc = ''eval "$(micromamba shell hook --shell bash)"'';
   };

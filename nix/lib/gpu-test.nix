@@ -41,6 +41,8 @@ let
     // {
       pnameSuffix = "-tests";
       doInstallCargoArtifacts = false;
+      # The tests' own files must stay as they are.
+      dontFixup = true;
       nativeBuildInputs = arguments.nativeBuildInputs or [ ] ++ [
         craneLib.removeReferencesToRustToolchainHook
         craneLib.removeReferencesToVendoredSourcesHook
@@ -54,8 +56,9 @@ let
         built() { jq --join-output "select(.executable) | $1"' | ltrimstr(env.NIX_BUILD_TOP + "/") + "\u0000"' $NIX_BUILD_TOP/built.json; }
         mkdir -p $out/files
         built 'select(.profile.test) | .executable, (.manifest_path | rtrimstr("/Cargo.toml"))' > $out/list
+        target=$(realpath --relative-to $NIX_BUILD_TOP "''${CARGO_TARGET_DIR:-target}")
         pushd $NIX_BUILD_TOP
-        tar -c --exclude-caches-all --exclude={.cargo-home,.warpkiln} "''${sourceRoot%%/*}" | tar -x -C $out/files
+        tar -c --exclude={"$target",.cargo-home,.warpkiln} "''${sourceRoot%%/*}" | tar -x -C $out/files
         built .executable | xargs -0 -r cp --parents -t $out/files
         popd
       '';

@@ -75,7 +75,7 @@ impl Sides<'_> {
                     Argument::Stock(size) => (!is_twin).then_some(size as u64),
                     Argument::Twin(size) => is_twin.then_some(size as u64),
                 };
-                let words: Vec<_> = arguments.iter().filter_map(word).collect();
+                let words: Vec<_> = arguments.iter().filter_map(word).map(|word| [word]).collect();
                 // SAFETY: each benchmark lists what its kernels declare, in buffers as large as they use.
                 unsafe { self.gpu.launch(&module.get_function(kernel)?, *grid, *block, &words) }
             })

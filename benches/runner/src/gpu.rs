@@ -71,19 +71,19 @@ impl Gpu {
         Ok(Module::from_cubin(cubin, &[])?)
     }
 
-    pub fn build_twins(&self) -> Result<Module> {
+    pub fn build_twins(&self, file: &str, fuses: bool) -> Result<Module> {
         let scratch = tempfile::tempdir()?;
         let (mut nvcc, cubin) = (Command::new("nvcc"), scratch.path().join("twins.cubin"));
-        nvcc.args(["-O3", "-arch=sm_90", "-cubin", "-o"])
+        nvcc.args(["-O3", "-arch=sm_90", &format!("-fmad={fuses}"), "-cubin", "-o"])
             .arg(&cubin)
-            .arg(self.folder.join("twins/all.cu"));
+            .arg(self.folder.join("twins").join(file));
         let status =
             nvcc.status().context("cannot run nvcc; put a CUDA toolkit's `bin` on the path")?;
         ensure!(status.success(), "nvcc ended with {status}");
         Ok(Module::from_cubin(fs::read(cubin)?, &[])?)
     }
 
-    /// For the rivals. Each argument is one word, of which a narrower parameter takes the low bytes.
+    /// For the rivals. Each argument is whole words, of which a narrower parameter takes the low bytes.
     ///
     /// # Safety
     /// As for `cust::launch!`.
@@ -92,10 +92,10 @@ impl Gpu {
         function: &Function,
         grid: (u32, u32),
         block: (u32, u32),
-        arguments: &[u64],
+        arguments: &[impl AsRef<[u64]>],
     ) -> Result<()> {
         let mut arguments: Vec<_> =
-            arguments.iter().map(|word| ptr::from_ref(word).cast_mut().cast::<c_void>()).collect();
+            arguments.iter().map(|words| words.as_ref().as_ptr().cast_mut().cast::<c_void>()).collect();
         let ((x, y), (i, j), stream) = (grid, block, self.stream()?.as_inner());
         // SAFETY: the handles are live, and the caller answers for the arguments.
         check(unsafe {

@@ -6,6 +6,7 @@ mod chart;
 mod cublas;
 mod data;
 mod ed25519;
+mod everyday;
 mod gpu;
 mod products;
 mod report;
@@ -33,7 +34,9 @@ fn main() -> Result<()> {
         |name: &str| filters.is_empty() || filters.iter().any(|part| name.contains(part));
     let names =
         twelve::ALL.map(|(name, _)| name).into_iter().chain(products::ALL.map(|(name, ..)| name));
-    let names: Vec<_> = names.chain([ed25519::NAME]).collect();
+    let everyday = (1..).zip(everyday::BATCHES).flat_map(|(batch, cases)| cases.map(|case| (format!("batch-{batch}/{}", case.0), batch, case)));
+    let everyday = Vec::from_iter(everyday);
+    let names: Vec<_> = names.chain([ed25519::NAME]).chain(everyday.iter().map(|each| &*each.0)).collect();
     ensure!(
         names.iter().any(|name| is_wanted(name)),
         "no benchmark has such a name; there are {names:?}"
@@ -44,11 +47,17 @@ fn main() -> Result<()> {
     let mut report = Report::new(gpu.describe()?, gpu.copy_bandwidth()?);
     let (warpkiln, stock) = (&gpu.load("kernels")?, gpu.load_raw("stock")?);
     if twelve::ALL.iter().any(|(name, _)| is_wanted(name)) {
-        let twins = gpu.build_twins()?;
+        let twins = gpu.build_twins("all.cu", true)?;
         for (name, measure) in twelve::ALL.into_iter().filter(|(name, _)| is_wanted(name)) {
             let row =
                 measure(&case::Sides { name, gpu: &gpu, warpkiln, twins: &twins, stock: &stock });
             report.kernels.push(row.context(name)?);
+        }
+    }
+    if everyday.iter().any(|each| is_wanted(&each.0)) {
+        let modules = everyday::modules(&gpu)?;
+        for &(ref name, batch, case) in everyday.iter().filter(|each| is_wanted(&each.0)) {
+            report.everyday.push(everyday::measure(&gpu, &modules, batch, case).context(name.clone())?);
         }
     }
     for (name, measure, n) in products::ALL.into_iter().filter(|(name, ..)| is_wanted(name)) {

@@ -8,6 +8,7 @@ pub struct Report {
     pub gpu: String,
     pub copy_bytes_per_second: f64,
     pub kernels: Vec<KernelRow>,
+    pub everyday: Vec<EverydayRow>,
     pub products: Vec<ProductRow>,
     pub ed25519: Option<SignatureRow>,
 }
@@ -20,6 +21,15 @@ pub struct KernelRow {
     pub stock_rustc_ms: Option<f64>,
     /// Warpkiln's, for the kernels that only move data.
     pub bytes_per_second: Option<f64>,
+}
+
+#[derive(Serialize)]
+pub struct EverydayRow {
+    pub name: &'static str,
+    pub batch: usize,
+    pub nvcc_ms: f64,
+    /// Warpkiln's time over nvcc's, without fused multiply-adds and with them.
+    pub ratios: [f64; 2],
 }
 
 #[derive(Serialize)]
@@ -48,10 +58,32 @@ impl Report {
             gpu,
             copy_bytes_per_second,
             kernels: Vec::new(),
+            everyday: Vec::new(),
             products: Vec::new(),
             ed25519: None,
         }
     }
+}
+
+fn geometric_mean(ratios: impl ExactSizeIterator<Item = f64>) -> f64 {
+    let count = ratios.len() as f64;
+    (ratios.map(f64::ln).sum::<f64>() / count).exp()
+}
+
+fn write_everyday(f: &mut fmt::Formatter<'_>, rows: &[EverydayRow]) -> fmt::Result {
+    let mean = |f: &mut fmt::Formatter<'_>, what: &str, rows: &[EverydayRow]| {
+        let [plain, fused] = [0, 1].map(|at| geometric_mean(rows.iter().map(|row| row.ratios[at])));
+        writeln!(f, "| {what:16} | {:8} | {plain:7.3} | {fused:7.3} |", "")
+    };
+    writeln!(f, "| Everyday kernel  | nvcc, ms | Default | `--fma` |\n|---|---|---|---|")?;
+    for batch in rows.chunk_by(|a, b| a.batch == b.batch) {
+        for EverydayRow { name, nvcc_ms, ratios: [plain, fused], .. } in batch {
+            writeln!(f, "| {name:16} | {nvcc_ms:8.3} | {plain:7.3} | {fused:7.3} |")?;
+        }
+        mean(f, &format!("Batch {}", batch[0].batch), batch)?;
+    }
+    mean(f, "Geometric mean", rows)?;
+    writeln!(f)
 }
 
 impl fmt::Display for Report {
@@ -71,9 +103,11 @@ impl fmt::Display for Report {
                     row.name, row.nvcc_ms
                 )?;
             }
-            let logarithms: f64 = self.kernels.iter().map(|row| row.ratios().0.ln()).sum();
-            let mean = (logarithms / self.kernels.len() as f64).exp();
+            let mean = geometric_mean(self.kernels.iter().map(|row| row.ratios().0));
             writeln!(f, "| Geometric mean | {:8} | {mean:15.3} | {:18} |\n", "", "")?;
+        }
+        if !self.everyday.is_empty() {
+            write_everyday(f, &self.everyday)?;
         }
         writeln!(f, "| What | Warpkiln | Against | Ratio |\n|---|---|---|---|")?;
         let mut line = |name: &str, ours: f64, unit: &str, rival: &str, theirs: f64| {

@@ -36,6 +36,8 @@ symbols! { $
 
     /// The marker for `#[unroll]`. It takes the number of copies, or 0 to leave that to the optimiser.
     UNROLL = "__warpkiln_unroll";
+    /// Takes a `u64`, a simpler one, and a condition under which that will do as well. Returns either.
+    USUALLY = "__warpkiln_usually";
     /// The marker for `shared!`. It takes a size, an alignment and a `&TypeId` that identifies the allocation.
     SHARED = "__warpkiln_shared";
     /// The marker for dynamic shared memory. It takes an alignment.

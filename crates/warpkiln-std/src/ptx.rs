@@ -113,3 +113,16 @@ pub fn unroll(count: u32) {
         mark(count);
     }
 }
+
+/// Gives `general`, or in a kernel's fast path `usual`, which must do as well whenever `holds`. The fast path runs
+/// only if all such conditions hold, so they should in nearly every launch.
+#[inline(always)]
+pub(crate) fn usually(general: u64, usual: u64, holds: bool) -> u64 {
+    on_gpu!({
+        unsafe extern "C" {
+            #[link_name = warpkiln_abi::symbol!(USUALLY)]
+            safe fn choose(general: u64, usual: u64, holds: bool) -> u64;
+        }
+        choose(general, usual, holds)
+    }, else if holds { usual } else { general })
+}

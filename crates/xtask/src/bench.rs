@@ -18,6 +18,8 @@ pub fn write(workspace: &Workspace) -> Result<()> {
     let hopper = NvvmArch::Compute90;
     let modules = [
         ("kernels", build(benches.join("kernels"), hopper)?, hopper),
+        ("everyday", CudaBuilder::new(benches.join("everyday")).arch(hopper).build()?, hopper),
+        ("everyday-fused", build(benches.join("everyday"), hopper)?, hopper),
         ("tuned", build(benches.join("tuned"), NvvmArch::Compute90a)?, NvvmArch::Compute90a),
         ("ed25519", build(workspace.kernels_of("ed25519"), NvvmArch::default())?, hopper),
         ("stock", with_stock_rustc(workspace)?, hopper),

@@ -1,6 +1,13 @@
+// The code that reports a panic has overflow checks of its own here. They must not silence the kernel's.
 //@ flags: --dev
-#[cuda_std::kernel]
-pub fn add(a: u32, b: u32, out: &mut u32) {
-    *out = a + b;
+use cuda_std::prelude::*;
+
+#[kernel]
+pub fn square(a: &[u32], out: Output<u32>) {
+    for (i, out) in out {
+        *out = a[i] * a[i] + 1;
+    }
 }
-//@ has: trap;
+//@ IR has: attempt to multiply with overflow
+//@ IR has: attempt to add with overflow
+//@ lacks: \.noreturn\s*\{(\s|\.loc.*|\$L.*)*trap;

@@ -5,6 +5,7 @@ use std::{
     collections::{HashMap, HashSet},
     hash::Hash,
     iter::successors,
+    ops::Range,
 };
 
 /// It leaves out the blocks that nothing reaches.
@@ -15,6 +16,8 @@ pub struct Flow<Node = Block> {
     predecessors: HashMap<Node, Vec<Node>>,
     /// By position, the last other block that every path to this one passes.
     dominators: Vec<usize>,
+    /// By position, the numbers that it and all that it dominates have in a walk of the dominator tree.
+    subtrees: Vec<Range<usize>>,
 }
 
 pub struct Loop {
@@ -45,8 +48,9 @@ impl<Node: Copy + Eq + Hash> Flow<Node> {
         }
         blocks.reverse();
         let positions = blocks.iter().copied().zip(0..).collect();
-        let mut flow = Self { blocks, positions, predecessors, dominators: Vec::new() };
+        let mut flow = Self { blocks, positions, predecessors, dominators: Vec::new(), subtrees: Vec::new() };
         flow.find_dominators();
+        flow.number_subtrees();
         flow
     }
 
@@ -71,6 +75,19 @@ impl<Node: Copy + Eq + Hash> Flow<Node> {
         self.dominators = found;
     }
 
+    fn number_subtrees(&mut self) {
+        let mut sizes = vec![1; self.blocks.len()];
+        (1..sizes.len()).rev().for_each(|position| sizes[self.dominators[position]] += sizes[position]);
+        let mut unused = vec![1; sizes.len()];
+        self.subtrees.push(0..sizes[0]);
+        for position in 1..sizes.len() {
+            let start = unused[self.dominators[position]];
+            unused[self.dominators[position]] += sizes[position];
+            unused[position] = start + 1;
+            self.subtrees.push(start..start + sizes[position]);
+        }
+    }
+
     /// One for each edge.
     pub fn predecessors(&self, block: Node) -> &[Node] {
         self.predecessors.get(&block).map_or(&[], Vec::as_slice)
@@ -93,9 +110,12 @@ impl Flow {
     }
 
     pub fn dominates(&self, first: Block, second: Block) -> bool {
-        let is_not_later = |block: &Block| self.positions[block] <= self.positions[&first];
-        self.positions[&first] <= self.positions[&second]
-            && self.dominators(second).find(is_not_later) == Some(first)
+        self.subtrees[self.positions[&first]].contains(&self.subtrees[self.positions[&second]].start)
+    }
+
+    /// Whether that edge closes a cycle, even one with several ways in.
+    pub fn goes_back(&self, from: Block, to: Block) -> bool {
+        self.positions[&to] <= self.positions[&from]
     }
 
     /// A loop comes before those inside it.

@@ -107,6 +107,11 @@ fn saturating_cast(site: &Site, signed: bool) -> Value {
     if value.ty().kind() == TypeKind::Half {
         value = builder.cast(Opcode::FpExt, value, Type::f32());
     }
+    // From 32 bits to 32 the instruction saturates as Rust does. Other widths give another value for a NaN.
+    if value.ty() == Type::f32() && ty == Type::int(32) {
+        let text = format!("cvt.rzi.{}32.f32 ${{0}}, ${{1}};", if signed { 's' } else { 'u' });
+        return builder.pure_asm(&text, "=r,r", ty, &[builder.to_bits(value)]);
+    }
     // A power of two is exact as a float, or else infinite; the largest integer need not be exact.
     let bound = 2f64.powi((ty.bits() - u32::from(signed)) as i32);
     let is = |predicate, limit| builder.fcmp(predicate, value, value.ty().float_constant(limit));

@@ -335,6 +335,10 @@ impl Builder {
         LLVMBuildRetVoid(self.live());
     }
 
+    pub fn unreachable(&self) -> Value {
+        LLVMBuildUnreachable(self.live())
+    }
+
     pub fn jump(&self, to: Block) {
         LLVMBuildBr(self.live(), to);
     }

@@ -286,6 +286,8 @@ api! {
         LLVMGetFCmpPredicate(compare: Value) -> u32;
         LLVMGetNUW(instruction: Value) -> Bool;
         LLVMGetNSW(instruction: Value) -> Bool;
+        LLVMSetNUW(instruction: Value, on: Bool);
+        LLVMSetNSW(instruction: Value, on: Bool);
         LLVMGetExact(instruction: Value) -> Bool;
         LLVMIsInBounds(gep: Value) -> Bool;
         LLVMGetGEPSourceElementType(gep: Value) -> Type;
@@ -328,6 +330,7 @@ api! {
         LLVMSetCurrentDebugLocation2(builder: RawBuilder, location: Option<Metadata>);
         LLVMBuildRet(builder: RawBuilder, value: Value) -> Value;
         LLVMBuildRetVoid(builder: RawBuilder) -> Value;
+        LLVMBuildUnreachable(builder: RawBuilder) -> Value;
         LLVMBuildBr(builder: RawBuilder, to: Block) -> Value;
         LLVMBuildCondBr(builder: RawBuilder, condition: Value, yes: Block, no: Block) -> Value;
         LLVMBuildMemCpy(builder: RawBuilder, to: Value, to_align: u32, from: Value, from_align: u32, bytes: Value) -> Value;

@@ -51,15 +51,27 @@ impl Block {
         all.take_while(|instruction| instruction.is(Opcode::Phi)).collect()
     }
 
-    /// Has the `phi`s take from `new` what they took from `old`. They are made anew.
-    pub fn replace_predecessor(self, old: Block, new: Block) {
+    /// Has the `phi`s take from `new` what they took from `old`, or with `None` drop it. They are made anew.
+    pub fn replace_predecessor(self, old: Block, new: impl Into<Option<Block>>) {
+        let new = new.into();
         for phi in self.phis() {
             let replacement = Builder::before(phi).phi(phi.ty());
             for (value, from) in phi.incoming() {
-                replacement.add_incoming(value, if from == old { new } else { from });
+                if let Some(from) = if from == old { new } else { Some(from) } {
+                    replacement.add_incoming(value, from);
+                }
             }
             phi.replace_with(replacement);
         }
+    }
+
+    /// Moves these instructions to a new block, which it returns.
+    pub fn gathering(function: Value, instructions: &[Value]) -> Block {
+        let block = function.append_block();
+        let end = Builder::at_end(block).unreachable();
+        instructions.iter().for_each(|instruction| instruction.move_before(end));
+        end.erase();
+        block
     }
 
     pub fn terminator(self) -> Value {
@@ -190,6 +202,15 @@ impl Value {
             _ => Vec::new(),
         };
         flags.into_iter().filter(|&(_, set)| set != 0).map(|(name, _)| name).collect()
+    }
+
+    /// Promises that an `add`, `sub`, `mul` or `shl` does not wrap as signed, or as unsigned. A constant needs none.
+    pub fn promise_no_wrap(self, signed: bool, unsigned: bool) {
+        if self.kind() == ValueKind::Instruction {
+            self.expect_opcode(&[Opcode::Add, Opcode::Sub, Opcode::Mul, Opcode::Shl]);
+            LLVMSetNSW(self, signed.into());
+            LLVMSetNUW(self, unsigned.into());
+        }
     }
 
     /// Gives a load or a store the alignment and the volatility of another.

@@ -1,6 +1,6 @@
 //! Sets the attributes that the optimiser needs before it first sees a function.
 
-use crate::llvm::{Opcode, Value};
+use crate::llvm::{Attribute, Opcode, Place, Value};
 use warpkiln_abi::symbols;
 
 pub fn prepare(function: Value) {
@@ -9,10 +9,12 @@ pub fn prepare(function: Value) {
     function.remove_string_attribute("target-features");
     if !function.is_declaration() {
         mark_convergent(function);
-    } else if function.name().starts_with(symbols::SCOPE) {
+    } else if function.name().starts_with(symbols::SCOPE) || function.name() == symbols::USUALLY {
         function.make_pure();
     } else if function.name() == symbols::COLLECTIVE {
         function.add_flags(&["convergent"]);
+    } else if function.name().starts_with("llvm.nvvm.read.ptx.sreg.") {
+        function.calls().into_iter().for_each(|call| call.add(Place::Result, Attribute::flag("noundef")));
     }
 }
 

@@ -71,6 +71,8 @@ fn generate_entry(module: &Module, name: &str, layouts: &[Param]) -> Vec<usize> 
     );
     entry.make_kernel();
     entry.add_flags(&["nounwind"]);
+    // Otherwise the optimiser would freeze them, which hides what is known of them.
+    (0..types.len()).for_each(|index| entry.add(Place::Param(index), Attribute::flag("noundef")));
     let builder = Builder::at_end(entry.append_block());
     let mut params = entry.params().into_iter().enumerate();
     let mut grid_constants = Vec::new();

@@ -8,6 +8,7 @@ pub mod constants;
 pub mod entries;
 pub mod exports;
 pub mod formatting;
+pub mod half_floats;
 pub mod local_statics;
 pub mod maths;
 mod names;

@@ -34,9 +34,11 @@ pub fn make_silent(module: &Module) {
 pub fn break_cycles(module: &Module) {
     let output = |name| module.function(name);
     let mut starts = panic_functions(module);
-    starts.extend(output(PANIC_CLAIM));
     starts.sort_by_cached_key(|&function| symbol::readable(function));
-    for start in starts {
+    starts.extend(output(PANIC_CLAIM));
+    // A cut inside a panic function silences every panic that uses it, so that is the last resort.
+    let rounds = [false, true].map(|in_panics| starts.iter().map(move |&start| (start, in_panics)));
+    for (start, in_panics) in rounds.into_iter().flatten() {
         let (mut reached, mut pending) = (HashSet::new(), vec![start]);
         if Some(start) == output(PANIC_CLAIM) {
             // Whoever calls it goes on to call these.
@@ -50,7 +52,9 @@ pub fn break_cycles(module: &Module) {
             }
         }
         let mut calls = start.calls();
-        calls.retain(|call| reached.contains(&call.parent_function()));
+        calls.retain(|call| {
+            reached.contains(&call.parent_function()) && (in_panics || !is_panic(call.parent_function()))
+        });
         let callers: HashSet<_> = calls.iter().map(|call| call.parent_function()).collect();
         calls.into_iter().for_each(|call| trap_instead(module, call));
         module.run_passes_on(callers, "simplifycfg");

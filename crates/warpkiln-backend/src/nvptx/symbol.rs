@@ -36,3 +36,6 @@ pub fn is_ptx_identifier(name: &str) -> bool {
         && !name.starts_with(|first: char| first.is_ascii_digit())
         && !["", "_", "WARP_SZ"].contains(&name)
 }
+
+/// After a kernel's entry: the function that its fast path falls back on.
+pub const GENERAL_BODY: &str = ".general";

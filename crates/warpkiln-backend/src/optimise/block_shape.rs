@@ -7,7 +7,7 @@
 
 use crate::{
     llvm::{Attribute, Module, Place, Value},
-    nvptx::launch::Launches,
+    nvptx::{launch::Launches, symbol::GENERAL_BODY},
 };
 
 /// Only code that has been inlined into the kernel can be told.
@@ -33,7 +33,7 @@ pub fn apply(module: &Module, launches: &Launches) {
 pub fn most(call: Value, launches: &Launches) -> Option<u64> {
     let name = call.intrinsic()?;
     let (register, axis) = name.strip_prefix("nvvm.read.ptx.sreg.")?.split_once('.')?;
-    let launch = launches.get(&call.parent_function().name());
+    let launch = launches.get(call.parent_function().name().trim_end_matches(GENERAL_BODY));
     let stated = launch
         .zip("xyz".find(axis))
         .into_iter()

@@ -120,7 +120,7 @@ fn ignores_memory(check: Test) -> bool {
 }
 
 /// Whether it is cheap, and harmless for any operands.
-fn is_arithmetic(instruction: Value) -> bool {
+pub fn is_arithmetic(instruction: Value) -> bool {
     use Opcode::*;
     match instruction.opcode() {
         Some(

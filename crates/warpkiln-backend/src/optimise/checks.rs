@@ -49,7 +49,13 @@ impl Test {
     }
 
     pub fn comparisons(&self) -> Vec<Comparison> {
-        let (mut found, mut pending, outcome) = (Vec::new(), vec![self.condition], self.passes_if);
+        comparisons_in(self.condition, self.passes_if)
+    }
+}
+
+/// The comparisons that must all hold for `condition` to be `outcome`.
+pub fn comparisons_in(condition: Value, outcome: bool) -> Vec<Comparison> {
+        let (mut found, mut pending) = (Vec::new(), vec![condition]);
         let absorbing = Type::int(1).constant(!outcome);
         // A condition that shares its parts could otherwise take exponential time.
         for _ in 0..32 {
@@ -64,6 +70,8 @@ impl Test {
                 {
                     pending.extend([a, b]);
                 }
+                // If this comparison is poison, so is the one value that it says something of.
+                (Some(Opcode::Freeze), _, &[inner]) if inner.is(Opcode::ICmp) && inner.operand(1).is_constant() => pending.push(inner),
                 (Some(Opcode::ICmp), _, &[left, right]) if left.ty().is_word() => {
                     let predicate =
                         if outcome { part.int_predicate() } else { part.int_predicate().negated() };
@@ -74,7 +82,6 @@ impl Test {
         }
         found
     }
-}
 
 impl Comparison {
     /// The same, with a right side for which `is_fixed` holds, if it has one.
@@ -97,7 +104,7 @@ pub fn split_offset(value: Value) -> (Value, i64) {
     }
 }
 
-fn only_panics(block: Block) -> bool {
+pub fn only_panics(block: Block) -> bool {
     straight_on(block).any(|block| block.terminator().is(Opcode::Unreachable))
 }
 

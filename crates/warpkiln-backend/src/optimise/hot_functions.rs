@@ -1,6 +1,6 @@
 //! Runs our function passes on the code that a working kernel spends its time in, and cleans up after each.
 
-use super::{check_merging, gathers, local_arrays, loop_versioning, small_copies, value_ranges};
+use super::{check_merging, gathers, local_arrays, loop_versioning, small_copies, constant_loops, fast_path, inclusive_ranges, narrowing, speculation};
 use crate::{
     analysis::panic_paths,
     llvm::{Module, Place, Value},
@@ -10,10 +10,18 @@ use crate::{
 const CLEAN_UP: &str =
     "simplifycfg,early-cse,instcombine<no-verify-fixpoint>,loop-mssa(licm),simplifycfg,adce";
 
+/// The part of LLVM's pipeline that is worth running again once a loop has gone, or has a trip count.
+const SIMPLIFY: &str = "instcombine<no-verify-fixpoint>,simplifycfg,correlated-propagation,loop-mssa(licm,loop-rotate),\
+    loop(indvars,loop-deletion,loop-unroll-full),sroa,gvn,sccp,instcombine<no-verify-fixpoint>,simplifycfg,adce";
+/// Loops that are nested deeper than this are seldom all short.
+const UNROLLING_ROUNDS: usize = 3;
+
 #[derive(Default)]
 pub struct HotFunctions {
     /// All but those for formatting and for panics.
     all: Vec<Value>,
+    /// Each kernel that has one, with its general body.
+    fast_paths: Vec<(Value, Value)>,
     with_versioned_loops: Vec<Value>,
     with_gathers: Vec<Value>,
 }
@@ -43,10 +51,48 @@ impl HotFunctions {
         );
     }
 
-    pub fn simplify_comparisons(&self, module: &Module, launches: &Launches) {
-        let changed =
-            self.changed_by(|function| value_ranges::simplify_comparisons(function, launches));
-        module.run_passes_on(changed, CLEAN_UP);
+    pub fn count_inclusive_ranges(&self, module: &Module) {
+        module.run_passes_on(self.changed_by(inclusive_ranges::simplify), SIMPLIFY);
+    }
+
+    /// Not in a general body, whose checks would then take many registers for their messages.
+    pub fn unroll_constant_loops(&self, module: &Module) {
+        let is_general = |function| self.fast_paths.iter().any(|&(_, general)| general == function);
+        for _ in 0..UNROLLING_ROUNDS {
+            let changed = self.changed_by(|function| !is_general(function) && constant_loops::mark(function));
+            module.run_passes_on(changed, &format!("loop-unroll<O3>,{SIMPLIFY}"));
+        }
+    }
+
+    pub fn split_fast_paths(&mut self, module: &Module, launches: &Launches) {
+        let split = |&function: &Value| Some((function, fast_path::split(module, function, launches)?));
+        self.fast_paths = self.all.iter().filter_map(split).collect();
+        self.all.extend(self.fast_paths.iter().map(|&(_, general)| general));
+        // Only now has the loop over an output gone, and with it the stores that came before each check.
+        module.run_passes_on(self.fast_kernels(), &format!("early-cse,instcombine<no-verify-fixpoint>,simplifycfg,loop(loop-deletion),{SIMPLIFY}"));
+        self.fast_kernels().for_each(|kernel| fast_path::redirect_checks(module, kernel));
+        module.run_passes_on(self.fast_kernels(), "simplifycfg,adce");
+    }
+
+    pub fn settle_choices(&self, module: &Module) {
+        module.run_passes_on(fast_path::settle_choices(module), CLEAN_UP);
+    }
+
+    pub fn speculate(&self, module: &Module, launches: &Launches) {
+        self.fast_kernels().for_each(|kernel| speculation::guess_small(module, kernel, launches));
+    }
+
+    pub fn narrow(&self, module: &Module, launches: &Launches) {
+        let changed = self.changed_by(|function| narrowing::apply(module, function, launches));
+        module.run_passes_on(changed, &format!("adce,{CLEAN_UP}"));
+    }
+
+    pub fn join_fast_paths(&self, module: &Module) {
+        self.fast_paths.iter().for_each(|&(kernel, general)| fast_path::join(module, kernel, general));
+    }
+
+    fn fast_kernels(&self) -> impl Iterator<Item = Value> {
+        self.fast_paths.iter().map(|&(kernel, _)| kernel)
     }
 
     pub fn version_loops(&mut self, module: &Module) {

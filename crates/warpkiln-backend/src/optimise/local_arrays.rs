@@ -93,7 +93,7 @@ fn constant_counter(value: Value, home: &Loop) -> Option<(i64, i64)> {
 }
 
 /// About how many it has. A loop that has been told how to unroll is left so.
-fn iterations(home: &Loop) -> Option<u64> {
+pub fn iterations(home: &Loop) -> Option<u64> {
     exit_of(home)?.comparisons().into_iter().find_map(|comparison| {
         let (start, step) = constant_counter(split_offset(comparison.left).0, home)?;
         Some(

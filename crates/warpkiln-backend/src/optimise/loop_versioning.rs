@@ -10,6 +10,7 @@
 
 use super::{
     checks::{Comparison, Test},
+    cloning, fast_path,
     index_ranges::IndexRanges,
     narrow_counters::{LARGEST_UNROLLED, NarrowCounter},
     trip_counts::TripCounter,
@@ -96,7 +97,8 @@ fn version(
         return None;
     }
 
-    let (values, header) = copy(outer);
+    let mut values = HashMap::new();
+    let header = cloning::copy(&outer.blocks, jump.parent_function(), &mut values);
     for Comparison { instruction, outcome, .. } in removed {
         // One that is made before the loop has other users, of which the verdict says nothing.
         let outcome = Type::int(1).constant(outcome);
@@ -115,16 +117,20 @@ fn version(
     }
     inside.iter().for_each(|fallback| Unrolling::Never.attach_to(&fallback.back_edges()));
     let verdict = verdicts.into_iter().reduce(|a, b| builder.and(a, b))?;
-    builder.branch(
-        if must_agree { in_whole_block(&builder, verdict) } else { verdict },
-        header,
-        outer.header,
-    );
+    let verdict = if must_agree { in_whole_block(&builder, verdict) } else { verdict };
+    // A fast path has its fallback already.
+    let mut checks = outer.blocks.iter().filter_map(|&block| Test::check_at_end_of(block));
+    if checks.any(|check| fast_path::restarts(check.otherwise)) {
+        builder.branch(verdict, header, fast_path::restart(module, jump.parent_function()));
+        outer.header.replace_predecessor(*entrance, None);
+    } else {
+        builder.branch(verdict, header, outer.header);
+    }
     jump.erase();
     Some(header)
 }
 
-fn meets_other_threads(instruction: Value) -> bool {
+pub fn meets_other_threads(instruction: Value) -> bool {
     let is_convergent = |site: Value| site.has(Place::Function, "convergent");
     instruction.is(Opcode::Call)
         && (is_convergent(instruction)
@@ -175,45 +181,4 @@ fn runs_in_every_round(flow: &Flow, outer: &Loop, block: Block) -> bool {
 
 fn is_join(flow: &Flow, block: Block) -> bool {
     flow.predecessors(block).iter().filter(|&&other| !flow.dominates(block, other)).count() > 1
-}
-
-/// Returns each instruction's copy, and the new header. The copy has the same ways in and out.
-fn copy(original: &Loop) -> (HashMap<Value, Value>, Block) {
-    let function = original.header.function();
-    let blocks: HashMap<_, _> =
-        original.blocks.iter().map(|&block| (block, function.append_block())).collect();
-    let block_for = |block: Block| *blocks.get(&block).unwrap_or(&block);
-    let mut values = HashMap::new();
-    for instruction in original.instructions() {
-        let builder = Builder::at_end(block_for(instruction.block()));
-        let copied = if instruction.is(Opcode::Phi) {
-            builder.phi(instruction.ty())
-        } else {
-            builder.duplicate(instruction)
-        };
-        values.insert(instruction, copied);
-    }
-    let value_for = |value: Value| *values.get(&value).unwrap_or(&value);
-    for instruction in original.instructions() {
-        let copied = values[&instruction];
-        if instruction.is(Opcode::Phi) {
-            instruction
-                .incoming()
-                .into_iter()
-                .for_each(|(value, from)| copied.add_incoming(value_for(value), block_for(from)));
-        } else {
-            (0..)
-                .zip(instruction.operands())
-                .for_each(|(index, operand)| copied.set_operand(index, value_for(operand)));
-        }
-    }
-    for &block in &original.blocks {
-        for (index, next) in (0..).zip(block.terminator().successors()) {
-            block_for(block).terminator().set_successor(index, block_for(next));
-            for phi in next.phis().into_iter().filter(|_| !original.contains(next)) {
-                phi.add_incoming(value_for(phi.incoming_from(block)), block_for(block));
-            }
-        }
-    }
-    (values, block_for(original.header))
 }

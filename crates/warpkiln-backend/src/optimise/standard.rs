@@ -14,6 +14,8 @@ pub const LLVM_OPTIONS: &[&CStr] = &[
     c"-unroll-allow-partial=false",
     // Else a check would stop a loop from being unrolled on request.
     c"-unroll-runtime-multi-exit=true",
+    // Else `i < n` becomes `i != n`, which does not show that `i` is as small as `n`.
+    c"-disable-lftr",
     // NVPTX multiplies these by 11. With the usual 250 and 325 it copies functions of 600 instructions
     // into every caller; `inline_budget.rs` decides on those, knowing how many callers there are.
     c"-inline-threshold=60",

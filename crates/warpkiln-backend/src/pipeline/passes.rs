@@ -83,6 +83,8 @@ const LOWER: &[Pass] = table! { c:
     };
     needed "libdevice" "Points C's maths functions at libdevice"
         => lower::maths::bind(&c.module, c.libdevice, c.job.options.override_libm);
+    optional "half-floats" "Has the `half` crate convert with the GPU's instructions"
+        => lower::half_floats::use_instructions(&c.module, c.job.options.arch);
     needed "builtins" "Drops unused code, and links what the rest needs of compiler_builtins" => {
         let is_helper = |name: &str| name.starts_with(symbols::HELPER);
         lower::exports::keep_only(&mut c.module, is_helper);
@@ -133,16 +135,22 @@ const OPTIMISE: &[Pass] = table! { c:
     optional "block-shape-again" "The same for the code that has been inlined since"
         => optimise::block_shape::apply(&c.module, &c.launches);
     optional "jump-threading" "Jump threading, which LLVM skips for a GPU" => optimise::standard::thread_jumps(&mut c.module);
-    needed "hot-functions" "Chooses the functions for the next seven passes" => c.hot = HotFunctions::of(&c.module);
+    needed "hot-functions" "Chooses the functions for the passes up to `join-paths`" => c.hot = HotFunctions::of(&c.module);
+    optional "inclusive-ranges" "Makes a counted loop of `a..=b`" => c.hot.count_inclusive_ranges(&c.module);
     optional "local-arrays" "Unrolls the loops that keep a small array on the stack" => c.hot.unroll_over_local_arrays(&c.module);
     optional "small-copies" "Turns a short `memcpy` into loads and stores of words" => c.hot.expand_small_copies(&c.module);
-    optional "value-ranges" "Folds or narrows comparisons, from the ranges of thread indices"
-        => c.hot.simplify_comparisons(&c.module, &c.launches);
+    optional "fast-path" "Gives a small kernel a second body, for the usual launch" => c.hot.split_fast_paths(&c.module, &c.launches);
+    needed "choices" "Has all other code work for any launch" => c.hot.settle_choices(&c.module);
+    optional "constant-loops" "Unrolls short loops with constant trip counts" => c.hot.unroll_constant_loops(&c.module);
+    optional "speculation" "Has a fast path test that its indices are small" => c.hot.speculate(&c.module, &c.launches);
+    optional "narrowing" "Computes in 32 bits what fits them, and folds the comparisons that intervals decide"
+        => c.hot.narrow(&c.module, &c.launches);
     optional "loop-versioning" "Checks all of a loop's indices before it, and runs a copy without bounds checks"
         => c.hot.version_loops(&c.module);
     optional "gathers" "Unrolls a loop that indexes by loaded values" => c.hot.unroll_gathers(&c.module);
     optional "check-merging" "Makes one branch of consecutive bounds checks" => c.hot.merge_checks(&c.module);
     optional "strength-reduction" "Steps pointers through a versioned loop" => c.hot.reduce_strength(&c.module);
+    needed "join-paths" "Has a fast path's failed checks call the general body" => c.hot.join_fast_paths(&c.module);
     optional "outline-formatting" "Keeps libnvvm from inlining or unrolling `core::fmt`"
         => optimise::formatting::keep_out_of_line(&c.module);
 };
@@ -242,9 +250,9 @@ const LIBNVVM: &[Pass] = table! { c:
 
 const CHECK: &[Pass] = table! { c:
     needed "ptxas" "Has ptxas parse the PTX, which must call nothing undefined" => ptx::check::loadable(c.job, &Ptx::parse(&c.ptx))?;
-    optional "register-limits" "Limits a small kernel's registers, where its panics would cost it occupancy" => {
-        let panics = print::panic_functions(&c.module, &c.job.options);
-        c.ptx = ptx::register_limits::add(c.job, &Ptx::parse(&c.ptx), &panics, &c.launches)?;
+    optional "register-limits" "Limits a small kernel's registers, where its panics or its general body would cost it occupancy" => {
+        let cold = print::cold_functions(&c.module, &c.job.options);
+        c.ptx = ptx::register_limits::add(c.job, &Ptx::parse(&c.ptx), &cold, &c.launches)?;
     };
 };
 

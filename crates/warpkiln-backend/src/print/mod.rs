@@ -64,10 +64,10 @@ pub fn module(module: &Module, launches: &Launches, options: &Options) -> String
 }
 
 /// The printed names of the functions that only a panicking thread calls.
-pub fn panic_functions(module: &Module, options: &Options) -> Vec<String> {
+pub fn cold_functions(module: &Module, options: &Options) -> Vec<String> {
     let mut names = names::assign(&Reach::of(module).globals, Dialect::of(options.arch));
     let for_panics = panic_paths::functions(module);
-    names.retain(|global, _| for_panics.contains(global));
+    names.retain(|global, _| for_panics.contains(global) || global.name().ends_with(crate::nvptx::symbol::GENERAL_BODY));
     names.into_values().collect()
 }
 

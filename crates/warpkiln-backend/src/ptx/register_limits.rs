@@ -1,8 +1,8 @@
-//! Keeps panic messages from costing a kernel its occupancy.
+//! Keeps panic messages, and the general body behind a fast path, from costing a kernel its occupancy.
 //!
 //! ptxas squeezes a kernel that is a few registers over a step in occupancy, but seldom one that has calls
 //! in it. So it is asked what each small kernel would take with bare traps, and if that is a step lower,
-//! the kernel is capped there, provided that it spills no more.
+//! the kernel is capped there, provided that only the general body spills more, and only a little.
 
 use crate::{
     job::{Error, Job},
@@ -15,26 +15,28 @@ use warpkiln_toolkit::{IoContext, NvvmArch, Resources};
 
 /// ptxas takes too long over more, and such kernels have too many registers for a few to matter.
 const MOST_STATEMENTS: usize = 1000;
+/// An unusual launch gains in occupancy about what so much spilling costs it.
+const GENERAL_SPILL_BYTES: u32 = 160;
 /// With no more registers than this, every GPU runs all the threads that it can hold.
 const FULL_OCCUPANCY: u32 = 32;
 
-/// `panics` names the functions that only a panicking thread calls.
-pub fn add(job: &Job, ptx: &Ptx, panics: &[String], launches: &Launches) -> Result<String, Error> {
-    match capped(job, ptx, panics, launches) {
+/// `cold` names the general bodies, and the functions that only a panicking thread calls.
+pub fn add(job: &Job, ptx: &Ptx, cold: &[String], launches: &Launches) -> Result<String, Error> {
+    match capped(job, ptx, cold, launches) {
         // The module is right without caps, whatever ptxas makes of the trial versions.
         Err(Error::InvalidPtx { .. }) => Ok(ptx.to_string()),
         other => other,
     }
 }
 
-fn capped(job: &Job, ptx: &Ptx, panics: &[String], launches: &Launches) -> Result<String, Error> {
+fn capped(job: &Job, ptx: &Ptx, cold: &[String], launches: &Launches) -> Result<String, Error> {
     let is_free = |name: &str| {
         launches
             .get(&format!("{}{name}", symbol::KERNEL_ENTRY))
             .is_some_and(|launch| launch.bounds.max_registers + launch.bounds.min_blocks == 0)
     };
     let small =
-        ptx.functions.iter().filter(|function| is_small_kernel_that_panics(function, panics));
+        ptx.functions.iter().filter(|function| is_small_with_cold_calls(function, cold));
     let mut kernels: Vec<_> =
         small.map(|kernel| kernel.name).filter(|name| is_free(name)).collect();
     // Older PTX mostly runs on later GPUs, which hold more threads.
@@ -43,13 +45,16 @@ fn capped(job: &Job, ptx: &Ptx, panics: &[String], launches: &Launches) -> Resul
 
     let with_messages = measure(job, ptx, &kernels, likely)?;
     kernels.retain(|name| with_messages[*name].registers > FULL_OCCUPANCY);
-    let trap_only = measure(job, &with_traps(ptx, panics), &kernels, likely)?;
+    let trap_only = measure(job, &with_traps(ptx, cold), &kernels, likely)?;
     let cap = |name: &str| step_above(trap_only[name].registers);
     kernels.retain(|name| cap(name) < with_messages[*name].registers);
 
     for arch in if own == likely { vec![own] } else { vec![likely, own] } {
         let trial = measure(job, &with_caps(ptx, &kernels, cap), &kernels, arch)?;
-        kernels.retain(|name| trial[*name].spill_bytes <= trap_only[*name].spill_bytes);
+        kernels.retain(|name| {
+            let has_general = cold.iter().any(|function| function.starts_with(&format!("{name}_general$")));
+            trial[*name].spill_bytes <= trap_only[*name].spill_bytes + if has_general { GENERAL_SPILL_BYTES } else { 0 }
+        });
     }
     Ok(with_caps(ptx, &kernels, cap).to_string())
 }
@@ -62,18 +67,18 @@ fn step_above(registers: u32) -> u32 {
 }
 
 /// One that calls anything else is not small.
-fn is_small_kernel_that_panics(function: &Function, panics: &[String]) -> bool {
+fn is_small_with_cold_calls(function: &Function, cold: &[String]) -> bool {
     let instructions = || function.body.iter().filter_map(|statement| statement.instruction());
     let callees = || instructions().filter_map(|instruction| instruction.callee());
     function.is_kernel
         && function.body.len() <= MOST_STATEMENTS
         && callees().next().is_some()
-        && callees().all(|(callee, _)| panics.iter().any(|name| name == callee))
+        && callees().all(|(callee, _)| cold.iter().any(|name| name == callee))
 }
 
-fn with_traps<'a>(ptx: &Ptx<'a>, panics: &[String]) -> Ptx<'a> {
+fn with_traps<'a>(ptx: &Ptx<'a>, cold: &[String]) -> Ptx<'a> {
     // One with a result comes after a trap, and ptxas crashes if that result is read but never set.
-    let is_panic = |call: Instruction| matches!(call.callee(), Some((callee, false)) if panics.iter().any(|name| name == callee));
+    let is_cold = |call: Instruction| matches!(call.callee(), Some((callee, false)) if cold.iter().any(|name| name == callee));
     let mut trap_only = ptx.clone();
     for statement in trap_only
         .functions
@@ -81,7 +86,7 @@ fn with_traps<'a>(ptx: &Ptx<'a>, panics: &[String]) -> Ptx<'a> {
         .filter(|function| function.is_kernel)
         .flat_map(|kernel| &mut kernel.body)
     {
-        if statement.instruction().is_some_and(is_panic) {
+        if statement.instruction().is_some_and(is_cold) {
             statement.text = "trap;".into();
         }
     }

@@ -6,7 +6,7 @@
 //!
 //! These types are neither `Copy` nor `Send`, and what they lend borrows from them.
 
-use crate::{grid, thread};
+use crate::{grid, position::in_grid, ptx::usually, thread};
 use core::{hint::assert_unchecked, marker::PhantomData, slice};
 
 /// A buffer in which a thread owns the element at its [rank](grid::thread_rank), and from there each
@@ -70,7 +70,7 @@ impl<'a, T> IntoIterator for Output<'a, T> {
 
     #[inline(always)]
     fn into_iter(self) -> Elements<'a, T> {
-        Elements { indices: grid::stride(self.length), output: self }
+        Elements { indices: in_grid::share(self.length), output: self }
     }
 }
 
@@ -140,7 +140,7 @@ impl<'a, T, const N: usize> IntoIterator for OutputChunks<'a, T, N> {
     #[inline(always)]
     fn into_iter(self) -> Chunks<'a, T, N> {
         const { assert!(N > 0, "a chunk needs at least one element") };
-        Chunks { numbers: grid::stride(self.len().div_ceil(N)), output: self.0 }
+        Chunks { numbers: in_grid::share(self.len().div_ceil(N)), output: self.0 }
     }
 }
 
@@ -245,22 +245,25 @@ impl<T> Cells<'_, T> {
     #[inline(always)]
     fn first(&self) -> Option<(u32, u32)> {
         let y = thread::block_idx_y() * thread::block_dim_y() + thread::thread_idx_y();
-        let is_inside = (first_x() < self.output.width()) & (y < side(self.output.height));
-        (is_inside & (thread::block_idx_z() | thread::thread_idx_z() == 0))
-            .then_some((low_first_x(), y))
+        let is_usual = (thread::grid_dim_z() | thread::block_dim_z() == 1) & in_grid::is_narrow();
+        let x = usually(first_x() as u64, in_grid::low_x().into(), is_usual);
+        let z = usually((thread::block_idx_z() | thread::thread_idx_z()).into(), 0, is_usual);
+        let is_inside = (x < self.output.width() as u64) & (y < side(self.output.height));
+        (is_inside & (z == 0)).then_some((in_grid::low_x(), y))
     }
 
     #[inline(always)]
     fn following(&self) -> Option<(u32, u32)> {
         // The usual launch has a thread for each cell. A product that wraps only seems smaller than it is.
-        let (across, down) = (step_x() as u32, thread::grid_dim_y() * thread::block_dim_y());
-        if (across >= side(self.output.width)) & (down >= side(self.output.height)) {
+        let (across, down) = (in_grid::width() as u32, thread::grid_dim_y() * thread::block_dim_y());
+        let covers = (across >= side(self.output.width)) & (down >= side(self.output.height));
+        if usually(covers.into(), 1, covers) != 0 {
             return None;
         }
         let (x, y) = self.last;
-        let (right, below) = (x as usize + step_x(), y + down);
+        let (right, below) = (x as usize + in_grid::width() as usize, y + down);
         let stays_in_row = right < self.output.width();
-        let position = if stays_in_row { (right as u32, y) } else { (low_first_x(), below) };
+        let position = if stays_in_row { (right as u32, y) } else { (in_grid::low_x(), below) };
         (stays_in_row | (below < side(self.output.height))).then_some(position)
     }
 }
@@ -315,21 +318,5 @@ unsafe fn element<T>(start: *mut T, index: usize) -> *mut T {
 /// [`thread::index_1d`] wraps at 2³², which would give two threads one element.
 #[inline(always)]
 fn first_x() -> usize {
-    wide(thread::block_idx_x(), thread::block_dim_x()) + thread::thread_idx_x() as usize
-}
-
-/// Its low half, worked out apart so that the optimiser keeps it in 32 bits.
-#[inline(always)]
-fn low_first_x() -> u32 {
-    thread::block_idx_x().wrapping_mul(thread::block_dim_x()).wrapping_add(thread::thread_idx_x())
-}
-
-#[inline(always)]
-fn step_x() -> usize {
-    wide(thread::grid_dim_x(), thread::block_dim_x())
-}
-
-#[inline(always)]
-fn wide(blocks: u32, threads: u32) -> usize {
-    blocks as usize * threads as usize
+    thread::block_idx_x() as usize * thread::block_dim_x() as usize + thread::thread_idx_x() as usize
 }

@@ -1,4 +1,5 @@
 use super::{in_block, registers::*, stride::Stride};
+use crate::ptx::usually;
 
 /// Keeps a thread's number below 2⁶³. No memory has that many elements, so nothing is lost.
 const MOST_BLOCKS: u64 = 1 << 52;
@@ -19,17 +20,49 @@ pub fn block_count() -> u64 {
 /// This thread's number in the launch, block by block. Unlike [`thread::index`](crate::thread::index), it does not wrap.
 #[inline(always)]
 pub fn thread_rank() -> u64 {
-    block_rank().min(MOST_BLOCKS) * u64::from(in_block::size()) + u64::from(in_block::thread_rank())
+    let before = block_rank().min(MOST_BLOCKS) * u64::from(in_block::size());
+    usually(before + u64::from(in_block::thread_rank()), low_x().into(), is_short_line())
 }
 
 /// The number of threads in the launch.
 #[inline(always)]
 pub fn size() -> u64 {
-    block_count().min(MOST_BLOCKS) * u64::from(in_block::size())
+    usually(block_count().min(MOST_BLOCKS) * u64::from(in_block::size()), width(), is_short_line())
+}
+
+/// The number of threads along x.
+#[inline(always)]
+pub(crate) fn width() -> u64 {
+    u64::from(grid_dim_x()) * u64::from(block_dim_x())
+}
+
+/// Whether positions along x, and sums of a few, fit 32 bits.
+#[inline(always)]
+pub(crate) fn is_narrow() -> bool {
+    width() < 1 << 30
+}
+
+/// The low half of this thread's position along x.
+#[inline(always)]
+pub(crate) fn low_x() -> u32 {
+    block_idx_x().wrapping_mul(block_dim_x()).wrapping_add(thread_idx_x())
+}
+
+#[inline(always)]
+fn is_short_line() -> bool {
+    (block_dim_y() | block_dim_z() | grid_dim_y() | grid_dim_z() == 1) & is_narrow()
 }
 
 /// This thread's share of `0..length`: its [rank](thread_rank), and from there each [`size`]th number.
 #[inline(always)]
 pub fn stride(length: usize) -> Stride {
     Stride::new(thread_rank() as usize, size() as usize, length)
+}
+
+/// The same, for a loop that in the usual launch has at most one iteration.
+#[inline(always)]
+pub(crate) fn share(length: usize) -> Stride {
+    // Any step that passes the end will do, and the optimiser can see that this one does.
+    let step = usually(size(), 1 << 63, size() >= length as u64);
+    Stride::new(thread_rank() as usize, step as usize, length)
 }

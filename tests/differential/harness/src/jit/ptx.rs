@@ -1,6 +1,7 @@
 //! Interprets the inline PTX that the legaliser and the cases write. Anything else panics if it is run.
 
 use super::runtime;
+use half::{bf16, f16};
 
 /// Operands and named registers together.
 const MOST_REGISTERS: usize = 32;
@@ -95,6 +96,11 @@ impl Machine {
                 let chosen = [0, 4, 8, 12].map(|shift| bytes[(value(3) >> shift & 15) as usize]);
                 u32::from_le_bytes(chosen).into()
             }
+            ["cvt", "rzi", "u32", "f32"] => (f32::from_bits(value(1) as u32) as u32).into(),
+            ["cvt", "rzi", "s32", "f32"] => (f32::from_bits(value(1) as u32) as i32 as u32).into(),
+            ["cvt", "f32", "f16"] => f16::from_bits(value(1) as u16).to_f32().to_bits().into(),
+            ["cvt", "rn", "f16", "f32"] => f16::from_f32(f32::from_bits(value(1) as u32)).to_bits().into(),
+            ["cvt", "rn", "bf16", "f32"] => bf16::from_f32(f32::from_bits(value(1) as u32)).to_bits().into(),
             ["isspacep", "local"] => runtime::is_on_stack(value(1)).into(),
             ["mul", "hi", "u32" | "u64"] => ((sized(1) * sized(2)) >> bits) as u64,
             ["mul", "rn", "f32"] => {
