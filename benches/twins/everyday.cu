@@ -1,4 +1,7 @@
 // The twins of benches/everyday, as a CUDA programmer would first write them.
+#include <cfloat>
+#include <cstdint>
+#include <cuda_bf16.h>
 #include <cuda_fp16.h>
 
 #define KERNEL extern "C" __global__ void
@@ -9,3 +12,4 @@ __device__ int index_x() { return blockIdx.x * blockDim.x + threadIdx.x; }
 __device__ int index_y() { return blockIdx.y * blockDim.y + threadIdx.y; }
 
 #include "everyday_first.cu"
+#include "everyday_second.cu"

@@ -40,7 +40,7 @@ let
       overrideScope = overlay: publish (scope.overrideScope overlay);
       override =
         chosen:
-        assert lib.assertEachOneOf "warpkiln: each argument of `override`" (lib.attrNames chosen) (
+        assert lib.asserts.assertEachOneOf "warpkiln: each argument of `override`" (lib.attrNames chosen) (
           lib.attrNames choices
         );
         publish (choose chosen);

@@ -6,3 +6,4 @@
 #![allow(clippy::needless_range_loop, clippy::manual_clamp, reason = "people write both ways")]
 
 pub mod first;
+pub mod second;

@@ -1,10 +1,10 @@
 //! The everyday kernels' arguments.
 
-use super::{Case, Numbers::*, Shape::*, input, output, picture, sized, value};
+use super::{Case, Numbers::*, Shape::*, input, output, picture, sized, updated, value};
 use crate::data::{floats, random};
-use cuda_std::f16;
+use cuda_std::{bf16, f16};
 
-pub const BATCHES: &[[Case; 10]] = &[FIRST];
+pub const BATCHES: &[[Case; 10]] = &[FIRST, SECOND];
 
 /// 128 MiB of 32-bit values, which is more than the L2 cache holds.
 const MANY: usize = 1 << 25;
@@ -31,6 +31,30 @@ fn letters(count: usize) -> Vec<u8> {
     random(count, |random| b"ACGT"[random.usize(..4)])
 }
 
+fn between(low: f32, high: f32, count: usize) -> Vec<f32> {
+    random(count, |random| low + (high - low) * random.f32())
+}
+
+fn bytes(below: u16, count: usize) -> Vec<u8> {
+    random(count, |random| random.u16(..below) as u8)
+}
+
+fn doubles(count: usize) -> Vec<f64> {
+    random(count, |random| random.f64())
+}
+
+fn sorted(count: usize) -> Vec<u32> {
+    let mut words = words(count);
+    words.sort_unstable();
+    words
+}
+
+/// Where each of `count` rows starts, and the last one ends. They have `mean` entries, give or take a half.
+fn starts(count: usize, mean: usize) -> Vec<u32> {
+    let shifts = random(count + 1, |random| random.usize(..=mean / 2));
+    shifts.iter().enumerate().map(|(row, shift)| (row * mean).saturating_sub(*shift) as u32).collect()
+}
+
 #[rustfmt::skip]
 const FIRST: [Case; 10] = [
     ("blur", || (Output, vec![input(floats(WIDTH * HEIGHT)), picture::<f32>(WIDTH, HEIGHT, F32)])),
@@ -43,4 +67,18 @@ const FIRST: [Case; 10] = [
     ("layer_scale", || (Output, vec![input(halves(3000 * 16384)), sized(halves(3000)), input(floats(16384)), output::<f16>(3000 * 16384, F16)])),
     ("moving_average", || (Output, vec![input(floats(MANY + 20)), value(20usize), output::<f32>(MANY, F32)])),
     ("count_matches", || (Threads(2 * MANY), vec![sized(letters(2 * MANY)), sized(letters(8)), output::<u32>(1, Exact)])),
+];
+
+#[rustfmt::skip]
+const SECOND: [Case; 10] = [
+    ("grey", || (Output, vec![input(bytes(256, 6 * MANY)), output::<u8>(2 * MANY, Exact)])),
+    ("life", || (Output, vec![input(bytes(2, 2 * WIDTH * HEIGHT)), picture::<u8>(WIDTH, 2 * HEIGHT, Exact)])),
+    ("page_rank", || (Output, vec![input(starts(SOME, 12)), input(neighbours(SOME, 12)), input(floats(SOME)), input(random(SOME, |random| random.u32(1..20))), output::<f32>(SOME, F32)])),
+    ("advance", || (Output, vec![value([0.0f32, -9.8, 0.0, 0.01, 2.0, 0.9]), updated(random(2 * SOME, |random| [0; 6].map(|_| random.f32())), F32)])),
+    ("black_scholes", || (Output, vec![input(between(5.0, 30.0, MANY)), input(between(1.0, 100.0, MANY)), input(between(0.25, 10.0, MANY)), value(0.02f32), value(0.3f32), output::<f32>(MANY, F32)])),
+    ("nearest_centre", || (Output, vec![input(floats(6 * SOME)), sized(floats(6 * 32)), value(6usize), output::<u32>(SOME, Exact)])),
+    ("max_pool", || (Output, vec![input(random(224 * 224 * 2048, |random| bf16::from_f32(random.f32()))), value(224usize), value(224usize), output::<bf16>(112 * 112 * 2048, Exact)])),
+    ("lower_bound", || (Output, vec![sized(sorted(100_000)), input(words(MANY)), output::<u32>(MANY, Exact)])),
+    ("count_kmers", || (Threads(MANY), vec![sized(letters(MANY)), output::<u32>(1 << 20, Exact)])),
+    ("fir", || (Output, vec![input(doubles(MANY / 2)), sized(doubles(31)), output::<f64>(MANY / 2, F64)])),
 ];

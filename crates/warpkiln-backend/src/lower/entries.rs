@@ -29,6 +29,12 @@ fn ptx_params(param: &Param) -> Vec<Type> {
     }
 }
 
+fn slices_among(params: &[Param]) -> Vec<usize> {
+    let positions = params.iter().scan(0, |next, param| Some(std::mem::replace(next, *next + ptx_params(param).len())));
+    let is_slice = |param: &Param| matches!(param.class, Class::Slice) && param.size == 16;
+    params.iter().zip(positions).filter(|(param, _)| is_slice(param)).map(|(_, position)| position).collect()
+}
+
 /// A table that is all zeros has none.
 pub fn words(table: Value) -> Vec<u64> {
     let bytes = table.initial_bytes().unwrap_or_default();
@@ -54,9 +60,10 @@ pub fn generate(module: &Module) -> Result<(Launches, Vec<Item>), Error> {
         for prefix in [KERNEL_BODY, KERNEL_CALLER] {
             part(module, prefix, &key).set_name(&format!("{prefix}{name}"));
         }
-        let grid_constants = generate_entry(module, &name, &params.collect::<Vec<_>>());
+        let params = Vec::from_iter(params);
+        let (grid_constants, slices) = (generate_entry(module, &name, &params), slices_among(&params));
         launches
-            .insert(format!("{}{name}", symbol::KERNEL_ENTRY), Launch { bounds, grid_constants });
+            .insert(format!("{}{name}", symbol::KERNEL_ENTRY), Launch { bounds, grid_constants, slices });
         kernels.push(Item { key, name, layout: bounds.layout });
     }
     if kernels.is_empty() { Err(Error::NoKernels) } else { Ok((launches, kernels)) }

@@ -10,6 +10,8 @@ pub struct Launch {
     pub bounds: Bounds,
     /// Positions among the entry's parameters.
     pub grid_constants: Vec<usize>,
+    /// The positions of the pointers that are followed by their number of elements.
+    pub slices: Vec<usize>,
 }
 
 impl Launch {

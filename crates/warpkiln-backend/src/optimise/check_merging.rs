@@ -230,7 +230,7 @@ fn all_pass(builder: &Builder, run: &[Test]) -> (Value, bool) {
             _ => terms.push(builder.xor(check.condition, Type::int(1).constant(!check.passes_if))),
         }
     }
-    // A later condition may be poison when an earlier one fails.
-    let all = terms.into_iter().map(|term| builder.freeze(term)).reduce(|a, b| builder.and(a, b));
+    // A later condition may be poison when an earlier one fails. A `freeze` would cost the indices their `nsw`.
+    let all = terms.into_iter().reduce(|a, b| builder.select(a, b, Type::int(1).zero()));
     (all.expect("a run has checks"), is_exact)
 }

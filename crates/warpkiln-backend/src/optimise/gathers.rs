@@ -85,7 +85,7 @@ fn origin(pointer: Value, home: &Loop) -> Value {
     home.carried(base).map_or(base, |(start, _)| start.base_object())
 }
 
-fn steps_evenly(value: Value, home: &Loop, depth: u32) -> bool {
+pub fn steps_evenly(value: Value, home: &Loop, depth: u32) -> bool {
     use Opcode::*;
     let is_fixed = |value: &Value| !home.defines(*value);
     match value.opcode() {

@@ -1,6 +1,6 @@
 //! Runs our function passes on the code that a working kernel spends its time in, and cleans up after each.
 
-use super::{check_merging, gathers, local_arrays, loop_versioning, small_copies, constant_loops, fast_path, inclusive_ranges, narrowing, speculation};
+use super::{check_merging, gathers, local_arrays, loop_versioning, small_copies, constant_loops, fast_path, inclusive_ranges, narrowing, prefetching, speculation};
 use crate::{
     analysis::panic_paths,
     llvm::{Module, Place, Value},
@@ -57,9 +57,8 @@ impl HotFunctions {
 
     /// Not in a general body, whose checks would then take many registers for their messages.
     pub fn unroll_constant_loops(&self, module: &Module) {
-        let is_general = |function| self.fast_paths.iter().any(|&(_, general)| general == function);
         for _ in 0..UNROLLING_ROUNDS {
-            let changed = self.changed_by(|function| !is_general(function) && constant_loops::mark(function));
+            let changed = self.changed_by(|function| !self.is_general(function) && constant_loops::mark(function));
             module.run_passes_on(changed, &format!("loop-unroll<O3>,{SIMPLIFY}"));
         }
     }
@@ -69,7 +68,7 @@ impl HotFunctions {
         self.fast_paths = self.all.iter().filter_map(split).collect();
         self.all.extend(self.fast_paths.iter().map(|&(_, general)| general));
         // Only now has the loop over an output gone, and with it the stores that came before each check.
-        module.run_passes_on(self.fast_kernels(), &format!("early-cse,instcombine<no-verify-fixpoint>,simplifycfg,loop(loop-deletion),{SIMPLIFY}"));
+        module.run_passes_on(self.fast_kernels(), &format!("early-cse,{SIMPLIFY}"));
         self.fast_kernels().for_each(|kernel| fast_path::redirect_checks(module, kernel));
         module.run_passes_on(self.fast_kernels(), "simplifycfg,adce");
     }
@@ -87,8 +86,16 @@ impl HotFunctions {
         module.run_passes_on(changed, &format!("adce,{CLEAN_UP}"));
     }
 
+    pub fn prefetch(&self, module: &Module, launches: &Launches) {
+        self.fast_kernels().for_each(|kernel| prefetching::add(module, kernel, launches));
+    }
+
     pub fn join_fast_paths(&self, module: &Module) {
         self.fast_paths.iter().for_each(|&(kernel, general)| fast_path::join(module, kernel, general));
+    }
+
+    fn is_general(&self, function: Value) -> bool {
+        self.fast_paths.iter().any(|&(_, general)| general == function)
     }
 
     fn fast_kernels(&self) -> impl Iterator<Item = Value> {
@@ -111,8 +118,10 @@ impl HotFunctions {
         }
     }
 
+    /// In a general body only where it gains the most, since its registers count for the fast path too.
     pub fn merge_checks(&self, module: &Module) {
-        module.run_passes_on(self.changed_by(check_merging::merge), CLEAN_UP);
+        let gains = |function| !self.is_general(function) || self.with_gathers.contains(&function);
+        module.run_passes_on(self.changed_by(|function| gains(function) && check_merging::merge(function)), CLEAN_UP);
     }
 
     /// Pointers that step take fewer registers than the products that libnvvm leaves. A gather's do not step.

@@ -120,7 +120,7 @@ fn version(
     let verdict = if must_agree { in_whole_block(&builder, verdict) } else { verdict };
     // A fast path has its fallback already.
     let mut checks = outer.blocks.iter().filter_map(|&block| Test::check_at_end_of(block));
-    if checks.any(|check| fast_path::restarts(check.otherwise)) {
+    if checks.any(|check| check.way_out().any(fast_path::restarts)) {
         builder.branch(verdict, header, fast_path::restart(module, jump.parent_function()));
         outer.header.replace_predecessor(*entrance, None);
     } else {

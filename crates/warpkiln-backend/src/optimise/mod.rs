@@ -23,6 +23,7 @@ mod local_arrays;
 mod loop_versioning;
 mod narrow_counters;
 mod narrowing;
+mod prefetching;
 pub mod read_only_loads;
 mod small_copies;
 mod speculation;

@@ -10,6 +10,7 @@
 use super::{
     checks::{Test, split_offset},
     fast_path::{Restartable, guard, guard_start},
+    gathers::steps_evenly,
     intervals::{Interval, Intervals, operation},
 };
 use crate::{
@@ -35,11 +36,13 @@ pub fn guess_small(module: &Module, kernel: Value, launches: &Launches) {
     for _ in 0..ROUNDS {
         let restartable = Restartable::of(kernel);
         let intervals = Intervals::of(kernel, launches);
-        let mut guesses = Vec::new();
+        let (mut guesses, loops) = (Vec::new(), intervals.flow.loops());
         let values = intervals.flow.blocks[1..].iter().flat_map(|block| block.instructions());
         for value in values.filter(|value| indices.contains(value)) {
             let next = after(value);
-            if !intervals.at(value, value.block()).fits() && restartable.allows(next) {
+            // Loop versioning has a better way with those: one test for all iterations.
+            let is_stepping = || loops.iter().rfind(|home| home.defines(value)).is_some_and(|home| steps_evenly(value, home, 8));
+            if !intervals.at(value, value.block()).fits() && restartable.allows(next) && !is_stepping() {
                 let operands = sources(value).into_iter().map(|each| intervals.at(each, value.block()));
                 let operands = Vec::from_iter(operands);
                 // A loop's counter has to be the first, as it depends on itself.

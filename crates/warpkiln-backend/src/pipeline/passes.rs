@@ -149,6 +149,7 @@ const OPTIMISE: &[Pass] = table! { c:
         => c.hot.version_loops(&c.module);
     optional "gathers" "Unrolls a loop that indexes by loaded values" => c.hot.unroll_gathers(&c.module);
     optional "check-merging" "Makes one branch of consecutive bounds checks" => c.hot.merge_checks(&c.module);
+    optional "prefetching" "Has a streaming kernel prefetch for later blocks" => c.hot.prefetch(&c.module, &c.launches);
     optional "strength-reduction" "Steps pointers through a versioned loop" => c.hot.reduce_strength(&c.module);
     needed "join-paths" "Has a fast path's failed checks call the general body" => c.hot.join_fast_paths(&c.module);
     optional "outline-formatting" "Keeps libnvvm from inlining or unrolling `core::fmt`"
@@ -241,6 +242,7 @@ const LIBNVVM: &[Pass] = table! { c:
     };
     needed "unset-registers" "Zeroes the registers that nothing writes" => rewrite_ptx(c, ptx::unset_registers::clear);
     needed "repairs" "Rewrites the instructions that ptxas miscompiles" => rewrite_ptx(c, ptx::repairs::apply);
+    optional "descriptors" "Keeps a fast path's memory descriptor in a uniform register" => rewrite_ptx(c, ptx::descriptors::load_early);
     needed "stack-alignment" "Aligns the frames that pass arguments on the stack" => {
         let mut ptx = Ptx::parse(&c.ptx);
         ptx::stack_alignment::align_frames(&mut ptx);

@@ -63,7 +63,7 @@ pub fn module(module: &Module, launches: &Launches, options: &Options) -> String
     sections.join("\n")
 }
 
-/// The printed names of the functions that only a panicking thread calls.
+/// The printed names of the functions that only a panicking thread calls, and of the general bodies.
 pub fn cold_functions(module: &Module, options: &Options) -> Vec<String> {
     let mut names = names::assign(&Reach::of(module).globals, Dialect::of(options.arch));
     let for_panics = panic_paths::functions(module);

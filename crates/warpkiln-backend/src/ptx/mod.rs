@@ -1,6 +1,7 @@
 //! The passes on libnvvm's output.
 
 pub mod check;
+pub mod descriptors;
 pub mod register_limits;
 pub mod repairs;
 pub mod stack_alignment;

@@ -16,7 +16,7 @@ use warpkiln_toolkit::{IoContext, NvvmArch, Resources};
 /// ptxas takes too long over more, and such kernels have too many registers for a few to matter.
 const MOST_STATEMENTS: usize = 1000;
 /// An unusual launch gains in occupancy about what so much spilling costs it.
-const GENERAL_SPILL_BYTES: u32 = 160;
+const GENERAL_SPILL_BYTES: u32 = 256;
 /// With no more registers than this, every GPU runs all the threads that it can hold.
 const FULL_OCCUPANCY: u32 = 32;
 

@@ -62,7 +62,5 @@ pub fn stride(length: usize) -> Stride {
 /// The same, for a loop that in the usual launch has at most one iteration.
 #[inline(always)]
 pub(crate) fn share(length: usize) -> Stride {
-    // Any step that passes the end will do, and the optimiser can see that this one does.
-    let step = usually(size(), 1 << 63, size() >= length as u64);
-    Stride::new(thread_rank() as usize, step as usize, length)
+    stride(length).usually_once(size() >= length as u64)
 }

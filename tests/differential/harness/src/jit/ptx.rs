@@ -37,7 +37,7 @@ impl Program {
             let number = word
                 .strip_prefix("0x")
                 .map_or_else(|| word.parse(), |digits| u64::from_str_radix(digits, 16));
-            match number.ok().or((word == "%gridid").then_some(1)) {
+            match number.ok().or(matches!(word, "%gridid" | "%nsmid").then_some(1)) {
                 Some(number) => Operand::Number(number),
                 None => Operand::Register(
                     names.iter().position(|name| name == word).unwrap_or_else(|| {
@@ -47,6 +47,8 @@ impl Program {
                 ),
             }
         };
+        // A prefetch does nothing that a program could see.
+        let text = if text.contains("prefetch") { "" } else { text };
         let statement = |text: &'static str| {
             let mut words = text.split_whitespace();
             let name: Vec<_> = words.next().filter(|&name| name != ".reg")?.split('.').collect();
