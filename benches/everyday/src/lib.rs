@@ -7,3 +7,4 @@
 
 pub mod first;
 pub mod second;
+pub mod third;

@@ -18,6 +18,8 @@ impl Rustflags {
         flags.extend([
             format!("--sysroot={}", sysroot.display()),
             format!("-Clinker={}", dummy_linker(target_folder)?.display()),
+            // The back end replaces some small functions, such as the `half` crate's conversions, by their names.
+            "-Zinline-mir-hint-threshold=40".into(),
             // Kernel crates need not say `#![no_std]`.
             "-Zcrate-attr=no_std".into(),
             "-Aexplicit_builtin_cfgs_in_flags".into(),

@@ -4,7 +4,7 @@ use super::{Case, Numbers::*, Shape::*, input, output, picture, sized, updated, 
 use crate::data::{floats, random};
 use cuda_std::{bf16, f16};
 
-pub const BATCHES: &[[Case; 10]] = &[FIRST, SECOND];
+pub const BATCHES: &[[Case; 10]] = &[FIRST, SECOND, THIRD];
 
 /// 128 MiB of 32-bit values, which is more than the L2 cache holds.
 const MANY: usize = 1 << 25;
@@ -55,6 +55,12 @@ fn starts(count: usize, mean: usize) -> Vec<u32> {
     shifts.iter().enumerate().map(|(row, shift)| (row * mean).saturating_sub(*shift) as u32).collect()
 }
 
+/// Column by column, with a tenth of the places empty.
+fn ell_columns(rows: usize, per_row: usize) -> Vec<i32> {
+    let steps = random(rows * per_row, |random| random.usize(..2000));
+    steps.iter().enumerate().map(|(i, step)| if *step < 200 { -1 } else { ((i + step) % rows) as i32 }).collect()
+}
+
 #[rustfmt::skip]
 const FIRST: [Case; 10] = [
     ("blur", || (Output, vec![input(floats(WIDTH * HEIGHT)), picture::<f32>(WIDTH, HEIGHT, F32)])),
@@ -81,4 +87,18 @@ const SECOND: [Case; 10] = [
     ("lower_bound", || (Output, vec![sized(sorted(100_000)), input(words(MANY)), output::<u32>(MANY, Exact)])),
     ("count_kmers", || (Threads(MANY), vec![sized(letters(MANY)), output::<u32>(1 << 20, Exact)])),
     ("fir", || (Output, vec![input(doubles(MANY / 2)), sized(doubles(31)), output::<f64>(MANY / 2, F64)])),
+];
+
+#[rustfmt::skip]
+const THIRD: [Case; 10] = [
+    ("sobel", || (Output, vec![input(bytes(256, WIDTH * HEIGHT)), picture::<f32>(WIDTH, HEIGHT, F32)])),
+    ("wave", || (Output, vec![input(floats(MANY)), value(0.25f32), updated(floats(MANY), F32)])),
+    ("relax", || (Output, vec![input(starts(SOME, 8)), input(neighbours(SOME, 8)), input(random(8 * SOME, |random| random.u32(..100))), input(words(SOME)), output::<u32>(SOME, Exact)])),
+    ("ell_product", || (Output, vec![input(ell_columns(SOME, 9)), input(floats(9 * SOME)), value(9), input(floats(SOME)), output::<f32>(SOME, F32)])),
+    ("cell_of", || (Output, vec![input(random(MANY / 2, |random| [0; 3].map(|_| 2.0 * random.f32() - 1.0))), value(128u32), output::<u32>(MANY / 2, Exact)])),
+    ("drawdown", || (Output, vec![input(between(1.0, 2.0, 250 << 19)), value(250usize), output::<f32>(1 << 19, F32)])),
+    ("base64", || (Output, vec![input(bytes(256, 3 * MANY)), output::<[u8; 4]>(MANY, Exact)])),
+    ("embed", || (Output, vec![input(random(1 << 16, |random| random.u32(..50_000))), input(floats(50_000 * 768)), value(768usize), output::<f32>(768 << 16, F32)])),
+    ("bias_activate", || (Output, vec![input(floats(WIDTH)), value(1u32), picture::<f32>(WIDTH, HEIGHT, F32)])),
+    ("count_peaks", || (Threads(1 << 18), vec![sized(floats(2 * MANY)), output::<u32>(1, Exact)])),
 ];

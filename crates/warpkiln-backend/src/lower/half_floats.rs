@@ -8,9 +8,10 @@ use crate::{
 use warpkiln_toolkit::NvvmArch;
 
 /// The function's name, the first architecture with the instruction, and the instruction.
-const CONVERSIONS: [(&str, u32, &str); 3] = [
+const CONVERSIONS: [(&str, u32, &str); 4] = [
     ("f16_to_f32_fallback", 50, "cvt.f32.f16"),
     ("f32_to_f16_fallback", 50, "cvt.rn.f16.f32"),
+    ("bf16_to_f32", 90, "cvt.f32.bf16"),
     ("f32_to_bf16", 80, "cvt.rn.bf16.f32"),
 ];
 

@@ -58,7 +58,7 @@ pub fn comparisons_in(condition: Value, outcome: bool) -> Vec<Comparison> {
         let (mut found, mut pending) = (Vec::new(), vec![condition]);
         let absorbing = Type::int(1).constant(!outcome);
         // A condition that shares its parts could otherwise take exponential time.
-        for _ in 0..32 {
+        for _ in 0..128 {
             let Some(part) = pending.pop() else { break };
             match (part.opcode(), outcome, &part.operands()[..]) {
                 (Some(Opcode::And), true, &[a, b]) | (Some(Opcode::Or), false, &[a, b]) => {

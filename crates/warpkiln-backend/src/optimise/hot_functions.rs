@@ -81,6 +81,10 @@ impl HotFunctions {
         self.fast_kernels().for_each(|kernel| speculation::guess_small(module, kernel, launches));
     }
 
+    pub fn fold_comparisons(&self, module: &Module, launches: &Launches) {
+        module.run_passes_on(self.changed_by(|function| narrowing::fold(function, launches)), CLEAN_UP);
+    }
+
     pub fn narrow(&self, module: &Module, launches: &Launches) {
         let changed = self.changed_by(|function| narrowing::apply(module, function, launches));
         module.run_passes_on(changed, &format!("adce,{CLEAN_UP}"));

@@ -7,7 +7,7 @@ use crate::{
     llvm::{Block, IntPredicate::{self, *}, Opcode, Type, TypeKind, Value},
     nvptx::launch::Launches,
 };
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 /// A bound that keeps moving jumps to the next of these, so that the analysis ends.
 const STEPS: [i128; 5] = [0, 1 << 30, (1 << 31) - 1, (1 << 32) - 1, i64::MAX as i128];
@@ -121,7 +121,12 @@ impl<'a> Intervals<'a> {
             let [yes, no] = branch.successors()[..] else { continue };
             for (next, outcome) in [(yes, true), (no, false)].into_iter().filter(|_| branch.is(Opcode::Br) && yes != no) {
                 for Comparison { left, predicate, right, .. } in comparisons_in(branch.operand(0), outcome) {
-                    for (value, predicate, other) in [(left, predicate, right), (right, predicate.swapped(), left)] {
+                    let (mut sides, mut seen) = (vec![(left, predicate, right), (right, predicate.swapped(), left)], HashSet::new());
+                    while let Some((value, predicate, other)) = sides.pop() {
+                        // LLVM tests several values against a power of two at once.
+                        if value.is(Opcode::Or) && matches!(predicate, Ult | Ule) && other.is_constant() && seen.insert(value) {
+                            sides.extend(value.operands().into_iter().map(|part| (part, predicate, other)));
+                        }
                         let facts = self.facts.entry(value).or_default();
                         let is_useful = !value.is_constant() && !only_panics(next);
                         if is_useful && facts.len() < MOST_FACTS {

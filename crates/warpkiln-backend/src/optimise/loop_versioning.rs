@@ -83,10 +83,13 @@ fn version(
     }
 
     let builder = Builder::before(jump);
-    let regular = outer.blocks.iter().filter(|&&block| runs_in_every_round(flow, outer, block));
-    let comparisons = regular
-        .filter_map(|&block| Test::check_at_end_of(block))
-        .flat_map(|check| check.comparisons());
+    let checks = Vec::from_iter(outer.blocks.iter().filter_map(|&block| Test::check_at_end_of(block)));
+    let has_restart = checks.iter().any(|check| check.way_out().any(fast_path::restarts));
+    // An index into a slice that is used only now and then is mostly out of range just for the threads at an edge.
+    let comparisons = checks.iter().flat_map(|check| {
+        let is_regular = runs_in_every_round(flow, outer, check.branch.block());
+        check.comparisons().into_iter().filter(move |part| is_regular || has_restart && !part.right.is_constant())
+    });
     let (removed, mut verdicts) =
         IndexRanges::new(module, flow, loops, outer, &builder).verdicts(comparisons.collect());
     let inside: Vec<_> = loops.iter().filter(|home| outer.contains(home.header)).collect();
@@ -119,8 +122,7 @@ fn version(
     let verdict = verdicts.into_iter().reduce(|a, b| builder.and(a, b))?;
     let verdict = if must_agree { in_whole_block(&builder, verdict) } else { verdict };
     // A fast path has its fallback already.
-    let mut checks = outer.blocks.iter().filter_map(|&block| Test::check_at_end_of(block));
-    if checks.any(|check| check.way_out().any(fast_path::restarts)) {
+    if has_restart {
         builder.branch(verdict, header, fast_path::restart(module, jump.parent_function()));
         outer.header.replace_predecessor(*entrance, None);
     } else {

@@ -25,6 +25,7 @@ mod narrow_counters;
 mod narrowing;
 mod prefetching;
 pub mod read_only_loads;
+pub mod reductions;
 mod small_copies;
 mod speculation;
 pub mod standard;

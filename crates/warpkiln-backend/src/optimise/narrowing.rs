@@ -13,7 +13,7 @@ use crate::{
     llvm::{Builder, IntPredicate::*, Module, Opcode, Type, Value, ValueKind},
     nvptx::launch::Launches,
 };
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 /// An instruction, with its interval and those of its operands.
 struct Plan {
@@ -22,8 +22,14 @@ struct Plan {
     operands: Vec<Interval>,
 }
 
-/// Returns whether it changed anything.
-pub fn apply(module: &Module, function: Value, launches: &Launches) -> bool {
+/// Only folds, which leaves loops as the loop passes expect them. Returns whether it changed anything.
+pub fn fold(function: Value, launches: &Launches) -> bool {
+    let plans = plans(function, launches);
+    let folded = plans.iter().filter_map(|plan| Some(plan.value.replace_uses_with(folded(plan)?)));
+    folded.count() > 0
+}
+
+fn plans(function: Value, launches: &Launches) -> Vec<Plan> {
     let intervals = Intervals::of(function, launches);
     let plan = |value: Value| {
         let at = |each: Value| intervals.at(each, value.block());
@@ -31,11 +37,19 @@ pub fn apply(module: &Module, function: Value, launches: &Launches) -> bool {
         let result = if value.ty().is_word() { at(value) } else { *operands.first()? };
         Some(Plan { value, result, operands })
     };
-    let plans = Vec::from_iter(intervals.flow.blocks.iter().flat_map(|block| block.instructions()).filter_map(plan));
+    intervals.flow.blocks.iter().flat_map(|block| block.instructions()).filter_map(plan).collect()
+}
+
+/// Returns whether it changed anything.
+pub fn apply(module: &Module, function: Value, launches: &Launches) -> bool {
+    let plans = plans(function, launches);
+    // A counter whose step stays wide would be converted in every iteration.
+    let wide: HashSet<_> = plans.iter().filter(|plan| !plan.result.fits()).map(|plan| plan.value).collect();
+    let can_narrow = |phi: Value| phi.operands().iter().all(|each| !wide.contains(each) || !each.is_sum());
     let (mut has_changed, mut phis) = (false, Vec::new());
     for plan in &plans {
         let Plan { value, result, .. } = *plan;
-        let replacement = if value.is(Opcode::Phi) && value.ty().bits() == 64 && result.fits() {
+        let replacement = if value.is(Opcode::Phi) && value.ty().bits() == 64 && result.fits() && can_narrow(value) {
             let narrow = Builder::before(value).phi(Type::int(32));
             let next = value.block().instructions().into_iter().find(|each| !each.is(Opcode::Phi));
             phis.push((value, narrow));
@@ -43,7 +57,7 @@ pub fn apply(module: &Module, function: Value, launches: &Launches) -> bool {
         } else if value.is(Opcode::Phi) {
             None
         } else {
-            simpler(module, &Builder::before(value), plan)
+            folded(plan).or_else(|| narrower(module, &Builder::before(value), plan))
         };
         has_changed |= replacement.inspect(|&replacement| value.replace_uses_with(replacement)).is_some();
     }
@@ -58,31 +72,34 @@ pub fn apply(module: &Module, function: Value, launches: &Launches) -> bool {
     has_changed
 }
 
-fn simpler(module: &Module, builder: &Builder, plan: &Plan) -> Option<Value> {
+/// A comparison's outcome, or the side that a minimum or a maximum takes.
+fn folded(plan: &Plan) -> Option<Value> {
+    let (value, &[a, b]) = (plan.value, &plan.operands[..]) else { return None };
+    let is_natural = a.least >= 0 && b.least >= 0;
+    if value.is(Opcode::ICmp) {
+        let (predicate, is_less) = (value.int_predicate(), a.most < b.least);
+        let outcome = match predicate {
+            Eq | Ne => predicate == Ne,
+            _ if is_natural || predicate.is_signed() => is_less != predicate.is_greater(),
+            _ => return None,
+        };
+        return (is_less || b.most < a.least).then(|| Type::int(1).constant(outcome));
+    }
+    let name = operation(value).filter(|name| name.ends_with("min") || name.ends_with("max"))?;
+    let (is_ordered, is_less) = (is_natural || name.starts_with('s'), a.most <= b.least);
+    (is_ordered && (is_less || b.most <= a.least)).then(|| value.operand((is_less != name.ends_with("min")).into()))
+}
+
+fn narrower(module: &Module, builder: &Builder, plan: &Plan) -> Option<Value> {
     use Opcode::*;
     let (&Plan { value, result, ref operands }, opcode) = (plan, plan.value.opcode()?);
     let all = operands.iter().copied().reduce(Interval::hull)?;
     let is_wide = value.operands().iter().any(|operand| operand.ty() == Type::int(64));
-    let low = |index| low(builder, value.operand(index));
+    let (low, name) = (|index| low(builder, value.operand(index)), operation(value));
     if opcode == ICmp {
-        let (predicate, [a, b]) = (value.int_predicate(), operands[..].try_into().ok()?);
-        let [a, b]: [Interval; 2] = [a, b];
-        let is_apart = a.most < b.least || b.most < a.least;
-        if is_apart && matches!(predicate, Eq | Ne) {
-            return Some(Type::int(1).constant(predicate == Ne));
-        } else if is_apart && (all.least >= 0 || predicate.is_signed()) {
-            return Some(Type::int(1).constant((a.most < b.least) != predicate.is_greater()));
-        }
         // Sign extension keeps both orders, and zero extension the unsigned one.
-        let fits = all.fits_signed() || all.fits_unsigned() && !predicate.is_signed();
-        return (is_wide && fits).then(|| builder.icmp(predicate, low(0), low(1)));
-    }
-    let name = operation(value);
-    if let (Some(name @ ("umin" | "umax" | "smin" | "smax")), &[a, b]) = (name.as_deref(), &operands[..])
-        && (all.least >= 0 || name.starts_with('s'))
-        && (a.most <= b.least || b.most <= a.least)
-    {
-        return Some(value.operand(((a.most <= b.least) != name.ends_with("min")).into()));
+        let fits = all.fits_signed() || all.fits_unsigned() && !value.int_predicate().is_signed();
+        return (is_wide && fits).then(|| builder.icmp(value.int_predicate(), low(0), low(1)));
     }
     if opcode == Mul && is_wide && !result.fits() && all.fits() {
         // One instruction makes the 64-bit product of two words.

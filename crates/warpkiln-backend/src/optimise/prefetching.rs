@@ -8,7 +8,7 @@
 //!                                           if %i + %ahead < %len: prefetch.L2 [%a + 4 * (%i + %ahead)]
 //! ```
 
-use super::intervals::operation;
+use super::{fast_path::has_effect, intervals::operation};
 use crate::{
     analysis::control_flow::Flow,
     llvm::{Builder, Module, Opcode, Type, Value, ValueKind},
@@ -22,6 +22,7 @@ const BYTES_AHEAD: u64 = 12 << 10;
 const MOST_BYTES: u64 = 12;
 /// More streams could push each other out of a small cache.
 const MOST_STREAMS: usize = 4;
+const DEEPEST: u32 = 16;
 const PREFETCH: &str = "{ .reg .pred p; setp.lt.u32 p, ${1}, ${2}; @p prefetch.L2 [${0}]; }";
 
 pub fn add(module: &Module, kernel: Value, launches: &Launches) {
@@ -33,7 +34,7 @@ pub fn add(module: &Module, kernel: Value, launches: &Launches) {
         let own = loads.iter().filter_map(|&load| {
             let (address, index) = element_of(load.operand(0), params[slice])?;
             let size = module.size_of(address.element_type());
-            let is_stream = (1..=MOST_BYTES).contains(&(step_along_x(index, 12)?.unsigned_abs() * size));
+            let is_stream = (1..=MOST_BYTES).contains(&(step_along_x(index, DEEPEST)?.unsigned_abs() * size));
             is_stream.then_some((load, address.element_type(), index, slice))
         });
         // A stencil's loads all lead to the same lines. Of those on different paths, the last is rarely for an edge.
@@ -43,7 +44,10 @@ pub fn add(module: &Module, kernel: Value, launches: &Launches) {
     };
     let streams = Vec::from_iter(launches[&kernel.name()].slices.iter().filter_map(stream));
     for &(load, element, index, slice) in streams.iter().filter(|_| streams.len() <= MOST_STREAMS) {
-        let (builder, word) = (Builder::before(load.block().terminator()), Type::int(32));
+        // After the thread's own loads have started, and before it waits for them.
+        let mut later = load.block().instructions().into_iter().skip_while(|&each| each != load);
+        let place = later.find(|&each| has_effect(each)).unwrap_or(load.block().terminator());
+        let (builder, word) = (Builder::before(place), Type::int(32));
         let multiprocessors = builder.pure_asm("mov.u32 ${0}, %nsmid;", "=r", word, &[]);
         let distance = builder.mul(multiprocessors, word.constant(BYTES_AHEAD / module.size_of(element)));
         // With only the low halves, it is still within the slice.
@@ -73,10 +77,15 @@ fn step_along_x(value: Value, depth: u32) -> Option<i64> {
         Sub => of(0)?.checked_sub(of(1)?),
         Mul if let Some(factor) = operands[1].as_i64() => of(0)?.checked_mul(factor),
         Shl if let Some(bits @ ..16) = operands[1].as_u64() => of(0)?.checked_mul(1 << bits),
-        ZExt | SExt | Trunc | Freeze => of(0),
+        ZExt | SExt | Trunc | Freeze | UiToFp | SiToFp => of(0),
+        // A row's number seldom changes, and a column's grows as the thread's does. So does a scaled coordinate, roughly.
+        UDiv | SDiv if of(1)? == 0 => of(0).map(|_| 0),
+        URem | SRem if of(1)? == 0 && depth + 2 < DEEPEST => of(0),
+        FMul | FAdd | FSub => either(of(0)?, of(1)?),
+        Call if operation(value).is_some_and(|name| name.starts_with("fpto")) => of(0),
         And if operands[1].as_u64() >= Some(i32::MAX as u64) => of(0),
         Select => either(of(1)?, of(2)?),
-        Call if operation(value).is_some_and(|name| !name.starts_with("fpto") && name != "abs") => either(of(0)?, of(1)?),
+        Call if operation(value).is_some_and(|name| name != "abs") => either(of(0)?, of(1)?),
         Call if value.intrinsic().is_some_and(|name| name.ends_with(".tid.x")) => Some(1),
         Load | Phi => None,
         _ => (0..operands.len()).all(|index| of(index) == Some(0)).then_some(0),

@@ -7,10 +7,15 @@
 //! ```
 
 use crate::{
-    llvm::{Module, Opcode, Value},
+    llvm::{InlineAsm, Module, Opcode, Value},
     nvptx::symbol::READ_ONLY_MARKER,
 };
 use std::collections::HashSet;
+
+/// `Wide::load`, which is assembly because libnvvm would take a plain load of bytes apart.
+const WIDE_LOAD: &str = "ld.v4.b32 { ${0}, ${1}, ${2}, ${3} }, [${4}];";
+const READ_ONLY_WIDE_LOAD: &str = "{ .reg .b64 global; cvta.to.global.u64 global, ${4}; \
+    ld.global.nc.v4.b32 { ${0}, ${1}, ${2}, ${3} }, [global]; }";
 
 pub fn mark_loads(module: &Module) {
     let mut roots = module.calls_of(READ_ONLY_MARKER);
@@ -21,9 +26,13 @@ pub fn mark_loads(module: &Module) {
             }
         }
     }
-    for user in derived_only_from(&roots).into_iter().flat_map(Value::users) {
+    let users = Vec::from_iter(derived_only_from(&roots).into_iter().flat_map(Value::users));
+    for user in users {
         if user.is(Opcode::Load) && !user.flags().contains(&"volatile") {
             user.set_metadata_flag("invariant.load");
+        } else if let Some(asm) = user.inline_asm().filter(|asm| asm.text == WIDE_LOAD) {
+            let read_only = InlineAsm { text: READ_ONLY_WIDE_LOAD.into(), ..asm };
+            user.set_operand(1, read_only.callee(user.call_type()));
         }
     }
 }

@@ -142,12 +142,12 @@ const OPTIMISE: &[Pass] = table! { c:
     optional "fast-path" "Gives a small kernel a second body, for the usual launch" => c.hot.split_fast_paths(&c.module, &c.launches);
     needed "choices" "Has all other code work for any launch" => c.hot.settle_choices(&c.module);
     optional "constant-loops" "Unrolls short loops with constant trip counts" => c.hot.unroll_constant_loops(&c.module);
-    optional "speculation" "Has a fast path test that its indices are small" => c.hot.speculate(&c.module, &c.launches);
-    optional "narrowing" "Computes in 32 bits what fits them, and folds the comparisons that intervals decide"
-        => c.hot.narrow(&c.module, &c.launches);
+    optional "intervals" "Folds the comparisons that interval analysis decides" => c.hot.fold_comparisons(&c.module, &c.launches);
     optional "loop-versioning" "Checks all of a loop's indices before it, and runs a copy without bounds checks"
         => c.hot.version_loops(&c.module);
     optional "gathers" "Unrolls a loop that indexes by loaded values" => c.hot.unroll_gathers(&c.module);
+    optional "speculation" "Has a fast path test that its indices are small" => c.hot.speculate(&c.module, &c.launches);
+    optional "narrowing" "Computes in 32 bits what fits them" => c.hot.narrow(&c.module, &c.launches);
     optional "check-merging" "Makes one branch of consecutive bounds checks" => c.hot.merge_checks(&c.module);
     optional "prefetching" "Has a streaming kernel prefetch for later blocks" => c.hot.prefetch(&c.module, &c.launches);
     optional "strength-reduction" "Steps pointers through a versioned loop" => c.hot.reduce_strength(&c.module);
@@ -204,6 +204,7 @@ const LEGALISE: &[Pass] = table! { c:
             break legalise::atomics::remove_scope_markers(&c.module);
         }
     };
+    optional "reductions" "Has an atomic whose result is unused not wait for it" => optimise::reductions::drop_results(&c.module);
     optional "byte-swaps" "Makes one permute of a byte swap" => optimise::byte_swaps::permute(&c.module);
     needed "signatures" "Passes odd and wide values between functions as words" => legalise::signatures::simplify(&c.module);
     needed "inline-helpers" "Inlines the loops that the rewrites needed" => legalise::helpers::inline(&mut c.module);

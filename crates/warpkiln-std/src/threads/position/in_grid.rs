@@ -27,7 +27,8 @@ pub fn thread_rank() -> u64 {
 /// The number of threads in the launch.
 #[inline(always)]
 pub fn size() -> u64 {
-    usually(block_count().min(MOST_BLOCKS) * u64::from(in_block::size()), width(), is_short_line())
+    let all = block_count().min(MOST_BLOCKS) * u64::from(in_block::size());
+    usually(all, grid_dim_x().wrapping_mul(block_dim_x()).into(), is_short_line())
 }
 
 /// The number of threads along x.
@@ -36,10 +37,10 @@ pub(crate) fn width() -> u64 {
     u64::from(grid_dim_x()) * u64::from(block_dim_x())
 }
 
-/// Whether positions along x, and sums of a few, fit 32 bits.
+/// Whether there are at most 2³¹ of them, since a block has at most 1,024.
 #[inline(always)]
 pub(crate) fn is_narrow() -> bool {
-    width() < 1 << 30
+    grid_dim_x() <= 1 << 21
 }
 
 /// The low half of this thread's position along x.

@@ -49,6 +49,7 @@ impl Program {
         };
         // A prefetch does nothing that a program could see.
         let text = if text.contains("prefetch") { "" } else { text };
+        let text = text.strip_prefix("red.").map_or(text.into(), |rest| "atom.".to_owned() + &rest.replacen(' ', " unused, ", 1));
         let statement = |text: &'static str| {
             let mut words = text.split_whitespace();
             let name: Vec<_> = words.next().filter(|&name| name != ".reg")?.split('.').collect();
