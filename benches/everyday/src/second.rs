@@ -9,7 +9,8 @@ use cuda_std::{
 pub fn grey(rgb: &[u8], out: Output<u8>) {
     for (i, out) in out {
         let pixel = &rgb[3 * i..3 * i + 3];
-        let sum: u32 = pixel.iter().zip([77, 150, 29]).map(|(&value, weight)| value as u32 * weight).sum();
+        let sum: u32 =
+            pixel.iter().zip([77, 150, 29]).map(|(&value, weight)| value as u32 * weight).sum();
         *out = (sum >> 8) as u8;
     }
 }
@@ -30,11 +31,18 @@ pub fn life(cells: &[u8], next: Output2d<u8>) {
 }
 
 #[kernel]
-pub fn page_rank(starts: &[u32], sources: &[u32], ranks: &[f32], degrees: &[u32], out: Output<f32>) {
+pub fn page_rank(
+    starts: &[u32],
+    sources: &[u32],
+    ranks: &[f32],
+    degrees: &[u32],
+    out: Output<f32>,
+) {
     let base = 0.15 / out.len() as f32;
     for (node, out) in out {
         let edges = &sources[starts[node] as usize..starts[node + 1] as usize];
-        let incoming: f32 = edges.iter().map(|&s| ranks[s as usize] / degrees[s as usize] as f32).sum();
+        let incoming: f32 =
+            edges.iter().map(|&s| ranks[s as usize] / degrees[s as usize] as f32).sum();
         *out = base + 0.85 * incoming;
     }
 }
@@ -70,17 +78,28 @@ pub fn advance(world: World, particles: Output<Particle>) {
 
 fn normal_cdf(x: f32) -> f32 {
     let k = 1.0 / (1.0 + 0.231_641_9 * x.abs());
-    let series = [1.330_274_4, -1.821_256, 1.781_477_9, -0.356_563_78, 0.319_381_53].iter().fold(0.0, |sum, c| (sum + c) * k);
+    let series = [1.330_274_4, -1.821_256, 1.781_477_9, -0.356_563_78, 0.319_381_53]
+        .iter()
+        .fold(0.0, |sum, c| (sum + c) * k);
     let tail = 0.398_942_3 * (-0.5 * x * x).exp() * series;
     if x > 0.0 { 1.0 - tail } else { tail }
 }
 
 #[kernel]
-pub fn black_scholes(spots: &[f32], strikes: &[f32], years: &[f32], rate: f32, volatility: f32, calls: Output<f32>) {
+pub fn black_scholes(
+    spots: &[f32],
+    strikes: &[f32],
+    years: &[f32],
+    rate: f32,
+    volatility: f32,
+    calls: Output<f32>,
+) {
     for (i, call) in calls {
         let spread = volatility * years[i].sqrt();
-        let d = ((spots[i] / strikes[i]).ln() + (rate + 0.5 * volatility * volatility) * years[i]) / spread;
-        *call = spots[i] * normal_cdf(d) - strikes[i] * (-rate * years[i]).exp() * normal_cdf(d - spread);
+        let d = ((spots[i] / strikes[i]).ln() + (rate + 0.5 * volatility * volatility) * years[i])
+            / spread;
+        *call = spots[i] * normal_cdf(d)
+            - strikes[i] * (-rate * years[i]).exp() * normal_cdf(d - spread);
     }
 }
 
@@ -106,7 +125,8 @@ pub fn max_pool(input: &[bf16], width: usize, height: usize, out: Output<bf16>) 
         let mut most = f32::MIN;
         for dy in 0..2 {
             for dx in 0..2 {
-                most = most.max(input[(channel * height + 2 * y + dy) * width + 2 * x + dx].to_f32());
+                most =
+                    most.max(input[(channel * height + 2 * y + dy) * width + 2 * x + dx].to_f32());
             }
         }
         *out = bf16::from_f32(most);

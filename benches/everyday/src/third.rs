@@ -11,7 +11,8 @@ pub fn sobel(image: &[u8], edges: Output2d<f32>) {
     for ((x, y), edge) in edges {
         if (1..width - 1).contains(&x) && (1..height - 1).contains(&y) {
             let at = |dx: usize, dy: usize| f32::from(image[(y + dy - 1) * width + x + dx - 1]);
-            let across = at(2, 0) + 2.0 * at(2, 1) + at(2, 2) - at(0, 0) - 2.0 * at(0, 1) - at(0, 2);
+            let across =
+                at(2, 0) + 2.0 * at(2, 1) + at(2, 2) - at(0, 0) - 2.0 * at(0, 1) - at(0, 2);
             let down = at(0, 2) + 2.0 * at(1, 2) + at(2, 2) - at(0, 0) - 2.0 * at(1, 0) - at(2, 0);
             *edge = (across * across + down * down).sqrt();
         }
@@ -29,10 +30,17 @@ pub fn wave(now: &[f32], speed: f32, before: Output<f32>) {
 }
 
 #[kernel]
-pub fn relax(starts: &[u32], targets: &[u32], weights: &[u32], distances: &[u32], next: Output<u32>) {
+pub fn relax(
+    starts: &[u32],
+    targets: &[u32],
+    weights: &[u32],
+    distances: &[u32],
+    next: Output<u32>,
+) {
     for (node, next) in next {
         let edges = starts[node] as usize..starts[node + 1] as usize;
-        let through = edges.map(|edge| distances[targets[edge] as usize].saturating_add(weights[edge]));
+        let through =
+            edges.map(|edge| distances[targets[edge] as usize].saturating_add(weights[edge]));
         *next = through.fold(distances[node], u32::min);
     }
 }
@@ -55,7 +63,8 @@ pub fn ell_product(columns: &[i32], values: &[f32], per_row: i32, x: &[f32], y: 
 #[kernel]
 pub fn cell_of(positions: &[[f32; 3]], side: u32, cells: Output<u32>) {
     for (i, cell) in cells {
-        let [x, y, z] = positions[i].map(|p| (((p + 1.0) * 0.5 * side as f32) as u32).min(side - 1));
+        let [x, y, z] =
+            positions[i].map(|p| (((p + 1.0) * 0.5 * side as f32) as u32).min(side - 1));
         *cell = (z * side + y) * side + x;
     }
 }
@@ -117,7 +126,9 @@ pub fn bias_activate(bias: &[f32], kind: u32, values: Output2d<f32>) {
 
 #[kernel]
 pub fn count_peaks(samples: &[f32], total: &[AtomicU32]) {
-    let peaks = grid::stride(samples.len() - 2).map(|i| &samples[i..i + 3]).filter(|w| w[1] > w[0] && w[1] > w[2]);
+    let peaks = grid::stride(samples.len() - 2)
+        .map(|i| &samples[i..i + 3])
+        .filter(|w| w[1] > w[0] && w[1] > w[2]);
     let count = block::reduce(peaks.count() as u32, |a, b| a + b);
     if thread::thread_idx_x() == 0 {
         total[0].fetch_add(count, Relaxed);

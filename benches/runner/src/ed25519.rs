@@ -56,7 +56,9 @@ pub fn measure(gpu: &Gpu, stock: &Module) -> Result<SignatureRow> {
             )?)
         },
         // SAFETY: stock rustc's kernel takes the same five slices.
-        &|| unsafe { gpu.launch(&stock.get_function("verify")?, grid, block, words.as_chunks::<1>().0) },
+        &|| unsafe {
+            gpu.launch(&stock.get_function("verify")?, grid, block, words.as_chunks::<1>().0)
+        },
     ];
     check_each(&sides, &["Warpkiln", "stock rustc"], &verdicts, |found| {
         expect_equal(found, &expected)

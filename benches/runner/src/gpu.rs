@@ -94,8 +94,10 @@ impl Gpu {
         block: (u32, u32),
         arguments: &[impl AsRef<[u64]>],
     ) -> Result<()> {
-        let mut arguments: Vec<_> =
-            arguments.iter().map(|words| words.as_ref().as_ptr().cast_mut().cast::<c_void>()).collect();
+        let mut arguments: Vec<_> = arguments
+            .iter()
+            .map(|words| words.as_ref().as_ptr().cast_mut().cast::<c_void>())
+            .collect();
         let ((x, y), (i, j), stream) = (grid, block, self.stream()?.as_inner());
         // SAFETY: the handles are live, and the caller answers for the arguments.
         check(unsafe {

@@ -34,9 +34,12 @@ fn main() -> Result<()> {
         |name: &str| filters.is_empty() || filters.iter().any(|part| name.contains(part));
     let names =
         twelve::ALL.map(|(name, _)| name).into_iter().chain(products::ALL.map(|(name, ..)| name));
-    let everyday = (1..).zip(everyday::BATCHES).flat_map(|(batch, cases)| cases.map(|case| (format!("batch-{batch}/{}", case.0), batch, case)));
+    let everyday = (1..).zip(everyday::BATCHES).flat_map(|(batch, cases)| {
+        cases.map(|case| (format!("batch-{batch}/{}", case.0), batch, case))
+    });
     let everyday = Vec::from_iter(everyday);
-    let names: Vec<_> = names.chain([ed25519::NAME]).chain(everyday.iter().map(|each| &*each.0)).collect();
+    let names: Vec<_> =
+        names.chain([ed25519::NAME]).chain(everyday.iter().map(|each| &*each.0)).collect();
     ensure!(
         names.iter().any(|name| is_wanted(name)),
         "no benchmark has such a name; there are {names:?}"
@@ -57,7 +60,9 @@ fn main() -> Result<()> {
     if everyday.iter().any(|each| is_wanted(&each.0)) {
         let modules = everyday::modules(&gpu)?;
         for &(ref name, batch, case) in everyday.iter().filter(|each| is_wanted(&each.0)) {
-            report.everyday.push(everyday::measure(&gpu, &modules, batch, case).context(name.clone())?);
+            report
+                .everyday
+                .push(everyday::measure(&gpu, &modules, batch, case).context(name.clone())?);
         }
     }
     for (name, measure, n) in products::ALL.into_iter().filter(|(name, ..)| is_wanted(name)) {

@@ -99,7 +99,7 @@ pub fn run(env: &Environment, Arguments { show, kernel, gpu, options }: Argument
 fn table(kernels: Vec<(String, Resources)>, gpu: NvvmArch) -> String {
     let title = format!("kernel, on {}", gpu.sm_name());
     let width = kernels.iter().map(|(name, _)| name.len()).fold(title.len(), usize::max);
-    let row = |(name, Resources { registers, shared_bytes, stack_bytes, spill_bytes })| {
+    let row = |(name, Resources { registers, shared_bytes, stack_bytes, spill_bytes, .. })| {
         format!(
             "{name:width$}  {registers:9}  {shared_bytes:12}  {stack_bytes:11}  {spill_bytes:13}\n"
         )

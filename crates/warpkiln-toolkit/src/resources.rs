@@ -11,6 +11,8 @@ pub struct Resources {
     pub stack_bytes: u32,
     /// What is stored to the stack for want of registers.
     pub spill_bytes: u32,
+    /// The part of that in the kernel itself.
+    pub own_spill_bytes: u32,
 }
 
 impl Resources {
@@ -29,6 +31,7 @@ impl Resources {
                     .chain(numbers_before(" bytes cumulative"))
                     .max()?,
                 spill_bytes: numbers_before(" bytes spill stores").sum(),
+                own_spill_bytes: numbers_before(" bytes spill stores").take(1).sum(),
             };
             Some((text.split('\'').next()?.to_owned(), resources))
         };

@@ -52,13 +52,21 @@ fn sorted(count: usize) -> Vec<u32> {
 /// Where each of `count` rows starts, and the last one ends. They have `mean` entries, give or take a half.
 fn starts(count: usize, mean: usize) -> Vec<u32> {
     let shifts = random(count + 1, |random| random.usize(..=mean / 2));
-    shifts.iter().enumerate().map(|(row, shift)| (row * mean).saturating_sub(*shift) as u32).collect()
+    shifts
+        .iter()
+        .enumerate()
+        .map(|(row, shift)| (row * mean).saturating_sub(*shift) as u32)
+        .collect()
 }
 
 /// Column by column, with a tenth of the places empty.
 fn ell_columns(rows: usize, per_row: usize) -> Vec<i32> {
     let steps = random(rows * per_row, |random| random.usize(..2000));
-    steps.iter().enumerate().map(|(i, step)| if *step < 200 { -1 } else { ((i + step) % rows) as i32 }).collect()
+    steps
+        .iter()
+        .enumerate()
+        .map(|(i, step)| if *step < 200 { -1 } else { ((i + step) % rows) as i32 })
+        .collect()
 }
 
 #[rustfmt::skip]

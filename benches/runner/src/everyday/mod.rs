@@ -84,7 +84,12 @@ pub fn modules(gpu: &Gpu) -> Result<[Module; 4]> {
     ])
 }
 
-pub fn measure(gpu: &Gpu, modules: &[Module; 4], batch: usize, (name, case): Case) -> Result<EverydayRow> {
+pub fn measure(
+    gpu: &Gpu,
+    modules: &[Module; 4],
+    batch: usize,
+    (name, case): Case,
+) -> Result<EverydayRow> {
     let (shape, arguments) = case();
     let last = &arguments.last().context("it has arguments")?.words;
     let blocks = |threads: u64, each: u64| threads.div_ceil(each) as u32;
@@ -93,9 +98,12 @@ pub fn measure(gpu: &Gpu, modules: &[Module; 4], batch: usize, (name, case): Cas
         (Shape::Output, &[width, height]) => ((blocks(width, 16), blocks(height, 16)), (16, 16)),
         (Shape::Output, sizes) => ((blocks(sizes[0], 256), 1), (256, 1)),
     };
-    let upload = |argument: &Argument| argument.buffer.as_ref().map(|bytes| gpu.device.upload(bytes)).transpose();
+    let upload = |argument: &Argument| {
+        argument.buffer.as_ref().map(|bytes| gpu.device.upload(bytes)).transpose()
+    };
     let mut buffers = arguments.iter().map(upload).collect::<Result<Vec<_>, _>>()?;
-    let addresses = Vec::from_iter(buffers.iter().map(|buffer| buffer.as_ref().map(|each| [each.address()])));
+    let addresses =
+        Vec::from_iter(buffers.iter().map(|buffer| buffer.as_ref().map(|each| [each.address()])));
 
     let run = |side: usize| {
         let mut parameters = Vec::<&[u64]>::new();
@@ -109,9 +117,10 @@ pub fn measure(gpu: &Gpu, modules: &[Module; 4], batch: usize, (name, case): Cas
         unsafe { gpu.launch(&modules[side].get_function(name)?, grid, block, &parameters) }
     };
     let mut results_of = |side| -> Result<Vec<_>> {
-        let mut results = Vec::from_iter(arguments.iter().zip(&mut buffers).filter_map(|(argument, buffer)| {
-            Some((argument.result?, argument.buffer.as_ref()?, buffer.as_mut()?))
-        }));
+        let mut results =
+            Vec::from_iter(arguments.iter().zip(&mut buffers).filter_map(|(argument, buffer)| {
+                Some((argument.result?, argument.buffer.as_ref()?, buffer.as_mut()?))
+            }));
         results.iter_mut().try_for_each(|(_, initial, buffer)| buffer.copy_from(initial))?;
         run(side)?;
         let download = |(numbers, initial, buffer): (_, &Vec<u8>, &mut warpkiln::Buffer<u8>)| {
@@ -123,12 +132,21 @@ pub fn measure(gpu: &Gpu, modules: &[Module; 4], batch: usize, (name, case): Cas
     };
     for side in [0, 2] {
         for ((numbers, ours), (_, theirs)) in results_of(side)?.iter().zip(results_of(side + 1)?) {
-            compare(*numbers, ours, &theirs).context(if side == 0 { "unfused" } else { "fused" })?;
+            compare(*numbers, ours, &theirs).context(if side == 0 {
+                "unfused"
+            } else {
+                "fused"
+            })?;
         }
     }
     let sides: [Work; 4] = [&|| run(0), &|| run(1), &|| run(2), &|| run(3)];
     let times = gpu.time(&sides, ROUNDS)?;
-    Ok(EverydayRow { name, batch, nvcc_ms: times[1], ratios: [times[0] / times[1], times[2] / times[3]] })
+    Ok(EverydayRow {
+        name,
+        batch,
+        nvcc_ms: times[1],
+        ratios: [times[0] / times[1], times[2] / times[3]],
+    })
 }
 
 /// Two compilers may fuse different products, and order atomic sums differently.
@@ -136,9 +154,13 @@ fn compare(numbers: Numbers, ours: &[u8], theirs: &[u8]) -> Result<()> {
     let (widen, slack): (fn(&[u8]) -> Vec<f32>, _) = match numbers {
         _ if ours == theirs => return Ok(()),
         Numbers::Exact => return expect_equal(ours, theirs),
-        Numbers::F16 => (|bytes| cast_slice::<_, f16>(bytes).iter().map(|x| x.to_f32()).collect(), 2e-3),
+        Numbers::F16 => {
+            (|bytes| cast_slice::<_, f16>(bytes).iter().map(|x| x.to_f32()).collect(), 2e-3)
+        }
         Numbers::F32 => (pod_collect_to_vec, 1e-3),
-        Numbers::F64 => (|bytes| cast_slice::<_, f64>(bytes).iter().map(|&x| x as f32).collect(), 1e-6),
+        Numbers::F64 => {
+            (|bytes| cast_slice::<_, f64>(bytes).iter().map(|&x| x as f32).collect(), 1e-6)
+        }
     };
     let theirs = widen(theirs);
     expect_near(&widen(ours), |i| (theirs[i].into(), slack * (1.0 + f64::from(theirs[i].abs()))))

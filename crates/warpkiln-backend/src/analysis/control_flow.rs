@@ -48,7 +48,8 @@ impl<Node: Copy + Eq + Hash> Flow<Node> {
         }
         blocks.reverse();
         let positions = blocks.iter().copied().zip(0..).collect();
-        let mut flow = Self { blocks, positions, predecessors, dominators: Vec::new(), subtrees: Vec::new() };
+        let mut flow =
+            Self { blocks, positions, predecessors, dominators: Vec::new(), subtrees: Vec::new() };
         flow.find_dominators();
         flow.number_subtrees();
         flow
@@ -77,7 +78,9 @@ impl<Node: Copy + Eq + Hash> Flow<Node> {
 
     fn number_subtrees(&mut self) {
         let mut sizes = vec![1; self.blocks.len()];
-        (1..sizes.len()).rev().for_each(|position| sizes[self.dominators[position]] += sizes[position]);
+        (1..sizes.len())
+            .rev()
+            .for_each(|position| sizes[self.dominators[position]] += sizes[position]);
         let mut unused = vec![1; sizes.len()];
         self.subtrees.push(0..sizes[0]);
         for position in 1..sizes.len() {
@@ -110,7 +113,8 @@ impl Flow {
     }
 
     pub fn dominates(&self, first: Block, second: Block) -> bool {
-        self.subtrees[self.positions[&first]].contains(&self.subtrees[self.positions[&second]].start)
+        self.subtrees[self.positions[&first]]
+            .contains(&self.subtrees[self.positions[&second]].start)
     }
 
     /// Whether that edge closes a cycle, even one with several ways in.

@@ -14,7 +14,10 @@ pub fn prepare(function: Value) {
     } else if function.name() == symbols::COLLECTIVE {
         function.add_flags(&["convergent"]);
     } else if function.name().starts_with("llvm.nvvm.read.ptx.sreg.") {
-        function.calls().into_iter().for_each(|call| call.add(Place::Result, Attribute::flag("noundef")));
+        function
+            .calls()
+            .into_iter()
+            .for_each(|call| call.add(Place::Result, Attribute::flag("noundef")));
     }
 }
 

@@ -30,9 +30,16 @@ fn ptx_params(param: &Param) -> Vec<Type> {
 }
 
 fn slices_among(params: &[Param]) -> Vec<usize> {
-    let positions = params.iter().scan(0, |next, param| Some(std::mem::replace(next, *next + ptx_params(param).len())));
+    let positions = params
+        .iter()
+        .scan(0, |next, param| Some(std::mem::replace(next, *next + ptx_params(param).len())));
     let is_slice = |param: &Param| matches!(param.class, Class::Slice) && param.size == 16;
-    params.iter().zip(positions).filter(|(param, _)| is_slice(param)).map(|(_, position)| position).collect()
+    params
+        .iter()
+        .zip(positions)
+        .filter(|(param, _)| is_slice(param))
+        .map(|(_, position)| position)
+        .collect()
 }
 
 /// A table that is all zeros has none.
@@ -61,9 +68,12 @@ pub fn generate(module: &Module) -> Result<(Launches, Vec<Item>), Error> {
             part(module, prefix, &key).set_name(&format!("{prefix}{name}"));
         }
         let params = Vec::from_iter(params);
-        let (grid_constants, slices) = (generate_entry(module, &name, &params), slices_among(&params));
-        launches
-            .insert(format!("{}{name}", symbol::KERNEL_ENTRY), Launch { bounds, grid_constants, slices });
+        let (grid_constants, slices) =
+            (generate_entry(module, &name, &params), slices_among(&params));
+        launches.insert(
+            format!("{}{name}", symbol::KERNEL_ENTRY),
+            Launch { bounds, grid_constants, slices },
+        );
         kernels.push(Item { key, name, layout: bounds.layout });
     }
     if kernels.is_empty() { Err(Error::NoKernels) } else { Ok((launches, kernels)) }

@@ -19,13 +19,28 @@ pub fn use_instructions(module: &Module, arch: NvvmArch) {
     for function in module.definitions().into_iter().filter(|each| each.is_function()) {
         let path = symbol::demangled(&function.name()).unwrap_or_default();
         let name = path.strip_prefix("half::").and_then(|path| path.rsplit("::").next());
-        let found = CONVERSIONS.into_iter().find(|each| name == Some(each.0) && arch.capability() >= each.1);
+        let found = CONVERSIONS
+            .into_iter()
+            .find(|each| name == Some(each.0) && arch.capability() >= each.1);
         let Some((_, _, instruction)) = found else { continue };
         let (half, float) = (Type::int(16), Type::f32());
-        let (from, to, constraints) = if instruction.ends_with("f32") { (float, half, "=h,r") } else { (half, float, "=r,h") };
-        for call in function.calls().into_iter().filter(|call| call.call_type() == Type::function(to, &[from])) {
+        let (from, to, constraints) = if instruction.ends_with("f32") {
+            (float, half, "=h,r")
+        } else {
+            (half, float, "=r,h")
+        };
+        for call in function
+            .calls()
+            .into_iter()
+            .filter(|call| call.call_type() == Type::function(to, &[from]))
+        {
             let (builder, text) = (Builder::before(call), format!("{instruction} ${{0}}, ${{1}};"));
-            let bits = builder.pure_asm(&text, constraints, Type::int(to.bits()), &[builder.to_bits(call.operand(0))]);
+            let bits = builder.pure_asm(
+                &text,
+                constraints,
+                Type::int(to.bits()),
+                &[builder.to_bits(call.operand(0))],
+            );
             call.replace_with(builder.bits_as(bits, to));
         }
     }

@@ -53,7 +53,8 @@ pub fn break_cycles(module: &Module) {
         }
         let mut calls = start.calls();
         calls.retain(|call| {
-            reached.contains(&call.parent_function()) && (in_panics || !is_panic(call.parent_function()))
+            reached.contains(&call.parent_function())
+                && (in_panics || !is_panic(call.parent_function()))
         });
         let callers: HashSet<_> = calls.iter().map(|call| call.parent_function()).collect();
         calls.into_iter().for_each(|call| trap_instead(module, call));

@@ -55,33 +55,37 @@ impl Test {
 
 /// The comparisons that must all hold for `condition` to be `outcome`.
 pub fn comparisons_in(condition: Value, outcome: bool) -> Vec<Comparison> {
-        let (mut found, mut pending) = (Vec::new(), vec![condition]);
-        let absorbing = Type::int(1).constant(!outcome);
-        // A condition that shares its parts could otherwise take exponential time.
-        for _ in 0..128 {
-            let Some(part) = pending.pop() else { break };
-            match (part.opcode(), outcome, &part.operands()[..]) {
-                (Some(Opcode::And), true, &[a, b]) | (Some(Opcode::Or), false, &[a, b]) => {
-                    pending.extend([a, b])
-                }
-                (Some(Opcode::Select), true, &[a, b, rest])
-                | (Some(Opcode::Select), false, &[a, rest, b])
-                    if rest == absorbing =>
-                {
-                    pending.extend([a, b]);
-                }
-                // If this comparison is poison, so is the one value that it says something of.
-                (Some(Opcode::Freeze), _, &[inner]) if inner.is(Opcode::ICmp) && inner.operand(1).is_constant() => pending.push(inner),
-                (Some(Opcode::ICmp), _, &[left, right]) if left.ty().is_word() => {
-                    let predicate =
-                        if outcome { part.int_predicate() } else { part.int_predicate().negated() };
-                    found.push(Comparison { instruction: part, outcome, left, predicate, right });
-                }
-                _ => {}
+    let (mut found, mut pending) = (Vec::new(), vec![condition]);
+    let absorbing = Type::int(1).constant(!outcome);
+    // A condition that shares its parts could otherwise take exponential time.
+    for _ in 0..128 {
+        let Some(part) = pending.pop() else { break };
+        match (part.opcode(), outcome, &part.operands()[..]) {
+            (Some(Opcode::And), true, &[a, b]) | (Some(Opcode::Or), false, &[a, b]) => {
+                pending.extend([a, b])
             }
+            (Some(Opcode::Select), true, &[a, b, rest])
+            | (Some(Opcode::Select), false, &[a, rest, b])
+                if rest == absorbing =>
+            {
+                pending.extend([a, b]);
+            }
+            // If this comparison is poison, so is the one value that it says something of.
+            (Some(Opcode::Freeze), _, &[inner])
+                if inner.is(Opcode::ICmp) && inner.operand(1).is_constant() =>
+            {
+                pending.push(inner)
+            }
+            (Some(Opcode::ICmp), _, &[left, right]) if left.ty().is_word() => {
+                let predicate =
+                    if outcome { part.int_predicate() } else { part.int_predicate().negated() };
+                found.push(Comparison { instruction: part, outcome, left, predicate, right });
+            }
+            _ => {}
         }
-        found
     }
+    found
+}
 
 impl Comparison {
     /// The same, with a right side for which `is_fixed` holds, if it has one.

@@ -25,7 +25,10 @@ use super::{
 use crate::{
     analysis::{control_flow::Flow, stack::size_of_variable},
     llvm::{Block, Builder, Linkage, Module, Opcode, Place, Type, Value, ValueKind},
-    nvptx::{launch::Launches, symbol::{GENERAL_BODY, READ_ONLY_MARKER}},
+    nvptx::{
+        launch::Launches,
+        symbol::{GENERAL_BODY, READ_ONLY_MARKER},
+    },
 };
 use std::collections::{HashMap, HashSet};
 use warpkiln_abi::symbols::USUALLY;
@@ -44,22 +47,40 @@ pub fn split(module: &Module, kernel: Value, launches: &Launches) -> Option<Valu
     let has_check = kernel.blocks().into_iter().any(|block| Test::check_at_end_of(block).is_some());
     let choices = Vec::from_iter(instructions.iter().copied().filter(|&each| calls(each, USUALLY)));
     let frame: u64 = instructions.iter().map(|&each| size_of_variable(module, each)).sum();
-    let structs: u64 = (0..params.len()).filter_map(|index| Some(module.size_of(kernel.by_value_type(index)?))).sum();
-    let is_small = instructions.len() <= LARGEST_KERNEL && frame <= LARGEST_FRAME && structs <= LARGEST_STRUCTS;
-    if !launches.get(&kernel.name())?.grid_constants.is_empty() || !is_small || !has_check && choices.is_empty() {
+    let structs: u64 = (0..params.len())
+        .filter_map(|index| Some(module.size_of(kernel.by_value_type(index)?)))
+        .sum();
+    let is_small = instructions.len() <= LARGEST_KERNEL
+        && frame <= LARGEST_FRAME
+        && structs <= LARGEST_STRUCTS;
+    if !launches.get(&kernel.name())?.grid_constants.is_empty()
+        || !is_small
+        || !has_check && choices.is_empty()
+    {
         return None;
     }
     let general = module.add_function(&(kernel.name() + GENERAL_BODY), kernel.value_type());
     general.make_kernel();
     general.copy_attributes(Place::Function, kernel, Place::Function, &["convergent", "nounwind"]);
     for place in (0..params.len()).map(Place::Param) {
-        general.copy_attributes(place, kernel, place, &["noalias", "readonly", "nonnull", "noundef", "align"]);
+        general.copy_attributes(
+            place,
+            kernel,
+            place,
+            &["noalias", "readonly", "nonnull", "noundef", "align"],
+        );
     }
-    cloning::copy(&kernel.blocks(), general, &mut params.into_iter().zip(general.params()).collect());
+    cloning::copy(
+        &kernel.blocks(),
+        general,
+        &mut params.into_iter().zip(general.params()).collect(),
+    );
 
     guard_start(module, kernel, |builder| {
         let (mut hoisted, mut is_usual) = (HashMap::new(), Type::int(1).all_ones());
-        let conditions = Vec::from_iter(choices.iter().map(|choice| hoist(builder, choice.operand(2), &mut hoisted)));
+        let conditions = Vec::from_iter(
+            choices.iter().map(|choice| hoist(builder, choice.operand(2), &mut hoisted)),
+        );
         for (choice, holds) in choices.into_iter().zip(conditions) {
             is_usual = holds.map_or(is_usual, |holds| builder.and(is_usual, holds));
             choice.replace_with(choice.operand(holds.is_some().into()));
@@ -78,16 +99,24 @@ pub fn settle_choices(module: &Module) -> Vec<Value> {
 }
 
 /// A copy of `value` at the builder, if it is the same for all threads and needs no memory.
-fn hoist(builder: &Builder, value: Value, done: &mut HashMap<Value, Option<Value>>) -> Option<Value> {
+fn hoist(
+    builder: &Builder,
+    value: Value,
+    done: &mut HashMap<Value, Option<Value>>,
+) -> Option<Value> {
     if value.kind() != ValueKind::Instruction {
         return Some(value);
     } else if let Some(&known) = done.get(&value) {
         return known;
     }
     let can_move = match (value.intrinsic(), value.inline_asm()) {
-        (Some(name), _) if name.starts_with("nvvm.") => name.contains(".ntid.") || name.contains(".nctaid."),
+        (Some(name), _) if name.starts_with("nvvm.") => {
+            name.contains(".ntid.") || name.contains(".nctaid.")
+        }
         (_, Some(asm)) => asm.text.starts_with("cvt.") && !asm.has_side_effects,
-        _ if value.is(Opcode::UDiv) || value.is(Opcode::URem) => value.operand(1).as_u64() > Some(0),
+        _ if value.is(Opcode::UDiv) || value.is(Opcode::URem) => {
+            value.operand(1).as_u64() > Some(0)
+        }
         _ => is_arithmetic(value),
     };
     let mut copy = || {
@@ -95,7 +124,8 @@ fn hoist(builder: &Builder, value: Value, done: &mut HashMap<Value, Option<Value
             let side = hoist(builder, value.operand(2), done).is_some();
             return hoist(builder, value.operand(side.into()), done);
         }
-        let operands = can_move.then(|| value.operands())?.into_iter().map(|each| hoist(builder, each, done));
+        let operands =
+            can_move.then(|| value.operands())?.into_iter().map(|each| hoist(builder, each, done));
         let (operands, copy) = (operands.collect::<Option<Vec<_>>>()?, builder.duplicate(value));
         (0..).zip(operands).for_each(|(index, operand)| copy.set_operand(index, operand));
         Some(copy)
@@ -130,7 +160,8 @@ impl Restartable {
 
     /// Whether a thread can restart just before this instruction.
     pub fn allows(&self, instruction: Value) -> bool {
-        let mut before = instruction.block().instructions().into_iter().take_while(|&each| each != instruction);
+        let mut before =
+            instruction.block().instructions().into_iter().take_while(|&each| each != instruction);
         self.clean_blocks.contains(&instruction.block()) && !before.any(has_effect)
     }
 }
@@ -140,11 +171,19 @@ pub fn has_effect(instruction: Value) -> bool {
     let is_variable = |pointer: Value| pointer.base_object().is(Opcode::Alloca);
     match instruction.opcode() {
         Some(Opcode::Load) => !instruction.is_plain_access(),
-        Some(Opcode::Store) => !instruction.is_plain_access() || !is_variable(instruction.operand(1)),
+        Some(Opcode::Store) => {
+            !instruction.is_plain_access() || !is_variable(instruction.operand(1))
+        }
         Some(Opcode::Fence | Opcode::AtomicRmw | Opcode::CmpXchg) => true,
         Some(Opcode::Call) => match (instruction.intrinsic(), instruction.inline_asm()) {
             (Some(name), _) if name.starts_with("mem") => !is_variable(instruction.operand(0)),
-            (Some(name), _) if ["lifetime.", "assume", "experimental.noalias"].iter().any(|hint| name.starts_with(hint)) => false,
+            (Some(name), _)
+                if ["lifetime.", "assume", "experimental.noalias"]
+                    .iter()
+                    .any(|hint| name.starts_with(hint)) =>
+            {
+                false
+            }
             (_, Some(asm)) => asm.has_side_effects,
             _ => !(instruction.callee().is_function() && instruction.callee().accesses_no_memory()),
         },
@@ -166,9 +205,13 @@ pub fn redirect_checks(module: &Module, kernel: Value) {
 /// Restarts at once unless the condition holds. It must be the same for all threads.
 pub fn guard_start(module: &Module, kernel: Value, condition: impl FnOnce(&Builder) -> Value) {
     let entry = kernel.blocks()[0];
-    let code = Vec::from_iter(entry.instructions().into_iter().filter(|each| !each.is(Opcode::Alloca)));
+    let code =
+        Vec::from_iter(entry.instructions().into_iter().filter(|each| !each.is(Opcode::Alloca)));
     let rest = Block::gathering(kernel, &code);
-    rest.terminator().successors().into_iter().for_each(|next| next.replace_predecessor(entry, rest));
+    rest.terminator()
+        .successors()
+        .into_iter()
+        .for_each(|next| next.replace_predecessor(entry, rest));
     let builder = Builder::at_end(entry);
     builder.branch(condition(&builder), rest, restart(module, kernel));
 }
@@ -178,7 +221,8 @@ pub fn guard(module: &Module, next: Value, condition: impl FnOnce(&Builder) -> V
     let (builder, rest, kernel) = (Builder::before(next), next.block(), next.parent_function());
     let holds = condition(&builder);
     // The first half moves, since the `phi`s after the second could only be made anew.
-    let first_half = Vec::from_iter(rest.instructions().into_iter().take_while(|&each| each != next));
+    let first_half =
+        Vec::from_iter(rest.instructions().into_iter().take_while(|&each| each != next));
     let branches = Vec::from_iter(kernel.blocks().into_iter().map(Block::terminator));
     let head = Block::gathering(kernel, &first_half);
     for branch in branches {
@@ -190,7 +234,8 @@ pub fn guard(module: &Module, next: Value, condition: impl FnOnce(&Builder) -> V
 }
 
 pub fn restart(module: &Module, kernel: Value) -> Block {
-    let (block, function) = (kernel.append_block(), module.declare(RESTART, Type::function(Type::void(), &[])));
+    let (block, function) =
+        (kernel.append_block(), module.declare(RESTART, Type::function(Type::void(), &[])));
     function.add_flags(&["noreturn", "nounwind", "cold"]);
     let builder = Builder::at_end(block);
     builder.call(function, &[]);
@@ -204,7 +249,8 @@ pub fn restarts(block: Block) -> bool {
 
 /// Makes an ordinary function of the general body, and has each restart call it.
 pub fn join(module: &Module, kernel: Value, general: Value) {
-    let restarts = Vec::from_iter(kernel.instructions().into_iter().filter(|&each| calls(each, RESTART)));
+    let restarts =
+        Vec::from_iter(kernel.instructions().into_iter().filter(|&each| calls(each, RESTART)));
     if restarts.is_empty() {
         return general.delete();
     }
@@ -219,10 +265,15 @@ pub fn join(module: &Module, kernel: Value, general: Value) {
     let words_of = |index: usize| {
         let size = kernel.param_alignment(index).clamp(1, 8);
         let offsets = (0..module.size_of(kernel.by_value_type(index)?)).step_by(size as usize);
-        Some(Vec::from_iter(offsets.map(|offset| (Type::int(8 * size), Type::int(64).constant(offset)))))
+        Some(Vec::from_iter(
+            offsets.map(|offset| (Type::int(8 * size), Type::int(64).constant(offset))),
+        ))
     };
     let passed = |(index, &param): (usize, &Value)| match words_of(index) {
-        Some(words) => words.into_iter().map(|(ty, at)| builder.load(ty, builder.inner_offset(param, at))).collect(),
+        Some(words) => words
+            .into_iter()
+            .map(|(ty, at)| builder.load(ty, builder.inner_offset(param, at)))
+            .collect(),
         None => vec![param],
     };
     let arguments = Vec::from_iter(params.iter().enumerate().flat_map(passed));
@@ -233,18 +284,22 @@ pub fn join(module: &Module, kernel: Value, general: Value) {
     function.take_body(general);
     builder.ret(builder.call(function, &arguments));
 
-    let (inside, mut received) = (Builder::before(function.instructions()[0]), function.params().into_iter());
+    let (inside, mut received) =
+        (Builder::before(function.instructions()[0]), function.params().into_iter());
     let mut next = || received.next().expect("one for each argument");
     for (index, param) in general.params().into_iter().enumerate() {
         param.replace_uses_with(match words_of(index).zip(kernel.by_value_type(index)) {
             Some((words, ty)) => {
                 let copy = inside.alloca(ty);
                 copy.set_alignment(kernel.param_alignment(index).max(1));
-                words.into_iter().for_each(|(_, at)| _ = inside.store(next(), inside.inner_offset(copy, at)));
+                words
+                    .into_iter()
+                    .for_each(|(_, at)| _ = inside.store(next(), inside.inner_offset(copy, at)));
                 copy
             }
             None if kernel.is_read_only_param(index) => {
-                let marker = module.declare(READ_ONLY_MARKER, Type::function(param.ty(), &[param.ty()]));
+                let marker =
+                    module.declare(READ_ONLY_MARKER, Type::function(param.ty(), &[param.ty()]));
                 marker.make_pure();
                 inside.call(marker, &[next()])
             }
@@ -256,5 +311,7 @@ pub fn join(module: &Module, kernel: Value, general: Value) {
 }
 
 fn calls(instruction: Value, name: &str) -> bool {
-    instruction.is(Opcode::Call) && instruction.callee().is_function() && instruction.callee().name() == name
+    instruction.is(Opcode::Call)
+        && instruction.callee().is_function()
+        && instruction.callee().name() == name
 }

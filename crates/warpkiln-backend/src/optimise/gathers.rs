@@ -42,8 +42,14 @@ pub fn ask_for_unrolling(function: Value, factor: u32) {
             home.header.instructions().iter().any(|load| load.has_metadata(MAY_GO_EARLY));
         let exit = Test::at_end_of(home.latches[0], |next| !home.contains(next));
         // A division is a call, and more copies of one would only take registers.
-        let is_heavy = home.instructions().iter().any(|each| matches!(each.opcode(), Some(Opcode::FDiv | Opcode::UDiv | Opcode::URem)));
-        if is_marked && exit.is_some_and(|exit| counts_singly(&home, exit)) && !(is_heavy && factor == FACTORS[0]) {
+        let is_heavy = home
+            .instructions()
+            .iter()
+            .any(|each| matches!(each.opcode(), Some(Opcode::FDiv | Opcode::UDiv | Opcode::URem)));
+        if is_marked
+            && exit.is_some_and(|exit| counts_singly(&home, exit))
+            && !(is_heavy && factor == FACTORS[0])
+        {
             Unrolling::By(factor).attach_to(&home.back_edges());
         }
     }

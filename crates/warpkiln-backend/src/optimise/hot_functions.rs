@@ -1,6 +1,9 @@
 //! Runs our function passes on the code that a working kernel spends its time in, and cleans up after each.
 
-use super::{check_merging, gathers, local_arrays, loop_versioning, small_copies, constant_loops, fast_path, inclusive_ranges, narrowing, prefetching, speculation};
+use super::{
+    check_merging, constant_loops, fast_path, gathers, inclusive_ranges, local_arrays,
+    loop_versioning, narrowing, prefetching, small_copies, speculation, store_sinking,
+};
 use crate::{
     analysis::panic_paths,
     llvm::{Module, Place, Value},
@@ -58,17 +61,27 @@ impl HotFunctions {
     /// Not in a general body, whose checks would then take many registers for their messages.
     pub fn unroll_constant_loops(&self, module: &Module) {
         for _ in 0..UNROLLING_ROUNDS {
-            let changed = self.changed_by(|function| !self.is_general(function) && constant_loops::mark(function));
+            let changed = self.changed_by(|function| {
+                !self.is_general(function) && constant_loops::mark(function)
+            });
             module.run_passes_on(changed, &format!("loop-unroll<O3>,{SIMPLIFY}"));
         }
     }
 
     pub fn split_fast_paths(&mut self, module: &Module, launches: &Launches) {
-        let split = |&function: &Value| Some((function, fast_path::split(module, function, launches)?));
+        let split =
+            |&function: &Value| Some((function, fast_path::split(module, function, launches)?));
         self.fast_paths = self.all.iter().filter_map(split).collect();
         self.all.extend(self.fast_paths.iter().map(|&(_, general)| general));
-        // Only now has the loop over an output gone, and with it the stores that came before each check.
         module.run_passes_on(self.fast_kernels(), &format!("early-cse,{SIMPLIFY}"));
+    }
+
+    pub fn sink_stores(&self, module: &Module) {
+        let changed = Vec::from_iter(self.fast_kernels().filter(|&kernel| store_sinking::apply(module, kernel)));
+        module.run_passes_on(changed, &format!("sroa,{CLEAN_UP}"));
+    }
+
+    pub fn redirect_checks(&self, module: &Module) {
         self.fast_kernels().for_each(|kernel| fast_path::redirect_checks(module, kernel));
         module.run_passes_on(self.fast_kernels(), "simplifycfg,adce");
     }
@@ -82,7 +95,10 @@ impl HotFunctions {
     }
 
     pub fn fold_comparisons(&self, module: &Module, launches: &Launches) {
-        module.run_passes_on(self.changed_by(|function| narrowing::fold(function, launches)), CLEAN_UP);
+        module.run_passes_on(
+            self.changed_by(|function| narrowing::fold(function, launches)),
+            CLEAN_UP,
+        );
     }
 
     pub fn narrow(&self, module: &Module, launches: &Launches) {
@@ -95,7 +111,9 @@ impl HotFunctions {
     }
 
     pub fn join_fast_paths(&self, module: &Module) {
-        self.fast_paths.iter().for_each(|&(kernel, general)| fast_path::join(module, kernel, general));
+        self.fast_paths
+            .iter()
+            .for_each(|&(kernel, general)| fast_path::join(module, kernel, general));
     }
 
     fn is_general(&self, function: Value) -> bool {
@@ -125,7 +143,10 @@ impl HotFunctions {
     /// In a general body only where it gains the most, since its registers count for the fast path too.
     pub fn merge_checks(&self, module: &Module) {
         let gains = |function| !self.is_general(function) || self.with_gathers.contains(&function);
-        module.run_passes_on(self.changed_by(|function| gains(function) && check_merging::merge(function)), CLEAN_UP);
+        module.run_passes_on(
+            self.changed_by(|function| gains(function) && check_merging::merge(function)),
+            CLEAN_UP,
+        );
     }
 
     /// Pointers that step take fewer registers than the products that libnvvm leaves. A gather's do not step.

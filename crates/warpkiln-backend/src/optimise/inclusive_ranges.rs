@@ -19,13 +19,22 @@ pub fn simplify(function: Value) -> bool {
     for home in flow.loops() {
         let [latch] = home.latches[..] else { continue };
         let passed = flow.dominators(latch).take_while(|&block| home.contains(block));
-        let exits = Vec::from_iter(passed.filter_map(|block| Test::at_end_of(block, |next| !home.contains(next))));
+        let exits = Vec::from_iter(
+            passed.filter_map(|block| Test::at_end_of(block, |next| !home.contains(next))),
+        );
         for counter in home.header.phis() {
             let Some((_, next)) = home.carried(counter) else { continue };
-            for (exit, known) in exits.iter().flat_map(|exit| exit.comparisons().into_iter().map(move |part| (exit, part))) {
-                if let Some(step) = given(next, known).filter(|&step| split_offset(step).0 == counter) {
+            for (exit, known) in exits
+                .iter()
+                .flat_map(|exit| exit.comparisons().into_iter().map(move |part| (exit, part)))
+            {
+                if let Some(step) =
+                    given(next, known).filter(|&step| split_offset(step).0 == counter)
+                {
                     counter.replace_operand(next, step);
-                    exits.iter().for_each(|later| use_in_test(&flow, &home, (*exit, known), *later, [next, step]));
+                    exits.iter().for_each(|later| {
+                        use_in_test(&flow, &home, (*exit, known), *later, [next, step])
+                    });
                     has_changed = true;
                     break;
                 }
@@ -41,7 +50,10 @@ fn given(value: Value, known: Comparison) -> Option<Value> {
         let predicate = condition.is(Opcode::ICmp).then(|| condition.int_predicate())?;
         let own = if known.outcome { known.predicate } else { known.predicate.negated() };
         let is_same = condition.operands() == known.instruction.operands();
-        [(own, known.outcome), (own.negated(), !known.outcome)].into_iter().find(|&(each, _)| is_same && each == predicate).map(|(_, outcome)| outcome)
+        [(own, known.outcome), (own.negated(), !known.outcome)]
+            .into_iter()
+            .find(|&(each, _)| is_same && each == predicate)
+            .map(|(_, outcome)| outcome)
     };
     if value.is(Opcode::Select) {
         return Some(value.operand(if outcome(value.operand(0))? { 1 } else { 2 }));
@@ -60,12 +72,24 @@ fn given(value: Value, known: Comparison) -> Option<Value> {
 }
 
 /// The iterator also tests `next` against the end, after the known comparison.
-fn use_in_test(flow: &Flow, home: &Loop, (exit, known): (Test, Comparison), later: Test, [next, step]: [Value; 2]) {
-    let is_after = later.branch == exit.branch || flow.dominates(exit.onward, later.branch.block()) && exit.onward != home.header;
+fn use_in_test(
+    flow: &Flow,
+    home: &Loop,
+    (exit, known): (Test, Comparison),
+    later: Test,
+    [next, step]: [Value; 2],
+) {
+    let is_after = later.branch == exit.branch
+        || flow.dominates(exit.onward, later.branch.block()) && exit.onward != home.header;
     let parts = if is_after { later.comparisons() } else { Vec::new() };
-    for part in parts.into_iter().filter_map(|part| part.against(|side| !home.defines(side))).filter(|part| part.left == next) {
+    for part in parts
+        .into_iter()
+        .filter_map(|part| part.against(|side| !home.defines(side)))
+        .filter(|part| part.left == next)
+    {
         let (builder, (counter, by)) = (Builder::before(part.instruction), split_offset(step));
-        let no_wrap = step.flags().contains(&if part.predicate.is_signed() { "nsw" } else { "nuw" });
+        let no_wrap =
+            step.flags().contains(&if part.predicate.is_signed() { "nsw" } else { "nuw" });
         let strict = match (part.predicate, by) {
             (Ule, 1) => Some(Ult),
             (Sle, 1) => Some(Slt),
@@ -77,9 +101,12 @@ fn use_in_test(flow: &Flow, home: &Loop, (exit, known): (Test, Comparison), late
             None => (part.predicate, step),
         };
         // `step` is poison where the known comparison fails, and there this one's outcome must not matter.
-        let new = builder.icmp(if part.outcome { holds } else { holds.negated() }, other, part.right);
+        let new =
+            builder.icmp(if part.outcome { holds } else { holds.negated() }, other, part.right);
         let new = if other == step { builder.freeze(new) } else { new };
-        if matches!(part.instruction.users()[..], [user] if user == later.branch || user == later.condition) && known.instruction != part.instruction {
+        if matches!(part.instruction.users()[..], [user] if user == later.branch || user == later.condition)
+            && known.instruction != part.instruction
+        {
             part.instruction.replace_uses_with(new);
         }
     }

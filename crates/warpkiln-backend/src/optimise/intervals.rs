@@ -1,10 +1,17 @@
 //! Interval analysis: what each integer must lie between, from its arithmetic, the limits of a launch, and the
 //! branches that lead to where it is used.
 
-use super::{block_shape, checks::{Comparison, comparisons_in, only_panics}};
+use super::{
+    block_shape,
+    checks::{Comparison, comparisons_in, only_panics},
+};
 use crate::{
     analysis::control_flow::Flow,
-    llvm::{Block, IntPredicate::{self, *}, Opcode, Type, TypeKind, Value},
+    llvm::{
+        Block,
+        IntPredicate::{self, *},
+        Opcode, Type, TypeKind, Value,
+    },
     nvptx::launch::Launches,
 };
 use std::collections::{HashMap, HashSet};
@@ -59,7 +66,10 @@ impl Interval {
         let only = (other.least == other.most).then_some(other.least);
         let left = match predicate {
             Eq => Self::new(least.max(other.least), most.min(other.most)),
-            Ne => Self::new(least + i128::from(only == Some(least)), most - i128::from(only == Some(most))),
+            Ne => Self::new(
+                least + i128::from(only == Some(least)),
+                most - i128::from(only == Some(most)),
+            ),
             Ult | Ule if other.least >= 0 => Self::new(least.max(0), most.min(other.most - gap)),
             Ugt | Uge if least >= 0 => Self::new(least.max(other.least.max(0) + gap), most),
             Slt | Sle => Self::new(least, most.min(other.most - gap)),
@@ -67,7 +77,13 @@ impl Interval {
             _ => self,
         };
         // With nothing left the place is never reached, and any part will do.
-        if left.least <= left.most { left } else if predicate.is_greater() { Self::new(most, most) } else { Self::new(least, least) }
+        if left.least <= left.most {
+            left
+        } else if predicate.is_greater() {
+            Self::new(most, most)
+        } else {
+            Self::new(least, least)
+        }
     }
 }
 
@@ -87,7 +103,12 @@ pub struct Intervals<'a> {
 
 impl<'a> Intervals<'a> {
     pub fn of(function: Value, launches: &'a Launches) -> Self {
-        let mut all = Self { flow: Flow::of(function), launches, known: HashMap::new(), facts: HashMap::new() };
+        let mut all = Self {
+            flow: Flow::of(function),
+            launches,
+            known: HashMap::new(),
+            facts: HashMap::new(),
+        };
         all.gather_facts();
         let values = all.flow.blocks.iter().flat_map(|block| block.instructions());
         let values = Vec::from_iter(values.filter(|value| is_integer(value.ty())));
@@ -97,7 +118,11 @@ impl<'a> Intervals<'a> {
             for &value in &values {
                 let (old, mut new) = (all.known.get(&value).copied(), all.work_out(value));
                 if let Some(old) = old.filter(|_| all.is_carried(value)) {
-                    new = if pass < MOST_WIDENINGS || old.hull(new) == old { widened(old, new, value.ty()) } else { Interval::all_of(value.ty()) };
+                    new = if pass < MOST_WIDENINGS || old.hull(new) == old {
+                        widened(old, new, value.ty())
+                    } else {
+                        Interval::all_of(value.ty())
+                    };
                 }
                 has_grown |= all.is_carried(value) && old != Some(new);
                 all.known.insert(value, new);
@@ -119,13 +144,27 @@ impl<'a> Intervals<'a> {
         for &block in &self.flow.blocks {
             let branch = block.terminator();
             let [yes, no] = branch.successors()[..] else { continue };
-            for (next, outcome) in [(yes, true), (no, false)].into_iter().filter(|_| branch.is(Opcode::Br) && yes != no) {
-                for Comparison { left, predicate, right, .. } in comparisons_in(branch.operand(0), outcome) {
-                    let (mut sides, mut seen) = (vec![(left, predicate, right), (right, predicate.swapped(), left)], HashSet::new());
+            for (next, outcome) in [(yes, true), (no, false)]
+                .into_iter()
+                .filter(|_| branch.is(Opcode::Br) && yes != no)
+            {
+                for Comparison { left, predicate, right, .. } in
+                    comparisons_in(branch.operand(0), outcome)
+                {
+                    let (mut sides, mut seen) = (
+                        vec![(left, predicate, right), (right, predicate.swapped(), left)],
+                        HashSet::new(),
+                    );
                     while let Some((value, predicate, other)) = sides.pop() {
                         // LLVM tests several values against a power of two at once.
-                        if value.is(Opcode::Or) && matches!(predicate, Ult | Ule) && other.is_constant() && seen.insert(value) {
-                            sides.extend(value.operands().into_iter().map(|part| (part, predicate, other)));
+                        if value.is(Opcode::Or)
+                            && matches!(predicate, Ult | Ule)
+                            && other.is_constant()
+                            && seen.insert(value)
+                        {
+                            sides.extend(
+                                value.operands().into_iter().map(|part| (part, predicate, other)),
+                            );
                         }
                         let facts = self.facts.entry(value).or_default();
                         let is_useful = !value.is_constant() && !only_panics(next);
@@ -159,16 +198,23 @@ impl<'a> Intervals<'a> {
         let mut interval = self.known.get(&value).copied().unwrap_or(Interval::all_of(value.ty()));
         let Some(depth) = depth.checked_sub(1) else { return interval };
         // LLVM makes comparisons before the extension.
-        if self.known.contains_key(&value) && (value.is(Opcode::ZExt) || value.is(Opcode::SExt)) && value.operand(0).ty().is_word() {
+        if self.known.contains_key(&value)
+            && (value.is(Opcode::ZExt) || value.is(Opcode::SExt))
+            && value.operand(0).ty().is_word()
+        {
             let source = self.refined(value.operand(0), place, depth + 1);
             if source.least >= 0 || value.is(Opcode::SExt) {
                 interval = interval.given(Eq, source);
             }
         }
-        for &Fact { edge: (from, to), predicate, other } in self.facts.get(&value).into_iter().flatten() {
+        for &Fact { edge: (from, to), predicate, other } in
+            self.facts.get(&value).into_iter().flatten()
+        {
             let is_only_way = || {
                 let mut others = self.flow.predecessors(to).iter().filter(|&&other| other != from);
-                self.flow.dominates(to, place.0) && !self.flow.dominates(to, from) && others.all(|&other| self.flow.dominates(to, other))
+                self.flow.dominates(to, place.0)
+                    && !self.flow.dominates(to, from)
+                    && others.all(|&other| self.flow.dominates(to, other))
             };
             if (from, Some(to)) == place || is_only_way() {
                 interval = interval.given(predicate, self.refined(other, (from, None), depth));
@@ -194,30 +240,40 @@ impl<'a> Intervals<'a> {
         let naturals = || operand(0)?.natural().zip(operand(1)?.natural());
         let amounts = || operand(1)?.natural().filter(|by| by.most < value.ty().bits().into());
         let corners = |a: Interval, b: Interval, apply: fn(i128, i128) -> i128| {
-            let ends = [a.least, a.most].map(|a| [b.least, b.most].map(|b| new(apply(a, b), apply(a, b))));
+            let ends =
+                [a.least, a.most].map(|a| [b.least, b.most].map(|b| new(apply(a, b), apply(a, b))));
             ends.into_iter().flatten().reduce(Interval::hull)
         };
         Some(match value.opcode()? {
             Add => both().map(|(a, b)| new(a.least + b.least, a.most + b.most))?,
-            Or if value.is_sum() && naturals().is_none() => both().map(|(a, b)| new(a.least + b.least, a.most + b.most))?,
+            Or if value.is_sum() && naturals().is_none() => {
+                both().map(|(a, b)| new(a.least + b.least, a.most + b.most))?
+            }
             // LLVM writes `a % b` as `a - a / b * b` where it has the quotient.
-            Sub if let Some([a, b]) = division_undone_by(operands[1]) && a == operands[0] => {
+            Sub if let Some([a, b]) = division_undone_by(operands[1])
+                && a == operands[0] =>
+            {
                 new(0, (self.at(b, value.block()).natural()?.most - 1).max(0))
             }
-            Mul if let Some([a, _]) = division_undone_by(value) => new(0, self.at(a, value.block()).natural()?.most),
+            Mul if let Some([a, _]) = division_undone_by(value) => {
+                new(0, self.at(a, value.block()).natural()?.most)
+            }
             Sub => both().map(|(a, b)| new(a.least - b.most, a.most - b.least))?,
             Mul => corners(operand(0)?, operand(1)?, |a, b| a * b)?,
             Shl => corners(operand(0)?, amounts()?, |a, by| a << by)?,
             AShr => corners(operand(0)?, amounts()?, |a, by| a >> by)?,
             LShr => {
-                let unsigned = operand(0)?.natural().unwrap_or(new(0, (1 << value.ty().bits()) - 1));
+                let unsigned =
+                    operand(0)?.natural().unwrap_or(new(0, (1 << value.ty().bits()) - 1));
                 corners(unsigned, amounts()?, |a, by| a >> by)?
             }
             And => {
                 let sides = [operand(0)?, operand(1)?].into_iter().filter_map(Interval::natural);
                 new(0, sides.map(|side| side.most).min()?)
             }
-            Xor if operands[1] == value.ty().all_ones() => operand(0).map(|a| new(!a.most, !a.least))?,
+            Xor if operands[1] == value.ty().all_ones() => {
+                operand(0).map(|a| new(!a.most, !a.least))?
+            }
             Or | Xor => {
                 let (a, b) = naturals()?;
                 let all_ones = (a.most.max(b.most) as u128 + 1).next_power_of_two() as i128 - 1;
@@ -225,7 +281,10 @@ impl<'a> Intervals<'a> {
             }
             UDiv => new(0, operand(0)?.natural()?.most / operand(1)?.least.max(1)),
             URem => {
-                let bounds = [operand(0)?.natural().map(|a| a.most), operand(1)?.natural().map(|b| b.most - 1)];
+                let bounds = [
+                    operand(0)?.natural().map(|a| a.most),
+                    operand(1)?.natural().map(|b| b.most - 1),
+                ];
                 new(0, bounds.into_iter().flatten().min()?.max(0))
             }
             SDiv | SRem => both().filter(|(_, b)| b.least >= 0).map(|(a, _)| a.hull(new(0, 0)))?,
@@ -239,10 +298,15 @@ impl<'a> Intervals<'a> {
             Phi => {
                 // On the first pass, what comes round a loop is not known yet.
                 let is_ready = |&(each, from): &(Value, Block)| {
-                    self.flow.contains(from) && (self.known.contains_key(&value) || each.is_constant() || !self.flow.goes_back(from, value.block()))
+                    self.flow.contains(from)
+                        && (self.known.contains_key(&value)
+                            || each.is_constant()
+                            || !self.flow.goes_back(from, value.block()))
                 };
                 let incoming = value.incoming().into_iter().filter(is_ready);
-                incoming.map(|(each, from)| self.refined(each, (from, Some(value.block())), 2)).reduce(Interval::hull)?
+                incoming
+                    .map(|(each, from)| self.refined(each, (from, Some(value.block())), 2))
+                    .reduce(Interval::hull)?
             }
             Call => match operation(value).as_deref() {
                 Some("smin") => corners(operand(0)?, operand(1)?, i128::min)?,
@@ -254,7 +318,10 @@ impl<'a> Intervals<'a> {
                 },
                 Some("usub") => new(0, operand(0)?.natural()?.most),
                 Some("abs") => operand(0).map(|a| new(0, a.most.max(-a.least)))?,
-                _ => new((value.intrinsic()?.contains(".sreg.n")).into(), block_shape::most(value, self.launches)?.into()),
+                _ => new(
+                    (value.intrinsic()?.contains(".sreg.n")).into(),
+                    block_shape::most(value, self.launches)?.into(),
+                ),
             },
             _ => return None,
         })
@@ -264,13 +331,17 @@ impl<'a> Intervals<'a> {
 /// `a` and `b`, for `a / b * b`.
 fn division_undone_by(product: Value) -> Option<[Value; 2]> {
     let [x, y] = product.is(Opcode::Mul).then(|| product.operands())?[..] else { return None };
-    let is_undone = |&(quotient, factor): &(Value, Value)| quotient.is(Opcode::UDiv) && quotient.operand(1) == factor;
+    let is_undone = |&(quotient, factor): &(Value, Value)| {
+        quotient.is(Opcode::UDiv) && quotient.operand(1) == factor
+    };
     [(x, y), (y, x)].into_iter().find(is_undone).map(|(quotient, b)| [quotient.operand(0), b])
 }
 
 fn widened(old: Interval, new: Interval, ty: Type) -> Interval {
     let all = Interval::all_of(ty);
-    let above = |bound: i128| STEPS.into_iter().find(|&step| step >= bound).unwrap_or(all.most).min(all.most);
+    let above = |bound: i128| {
+        STEPS.into_iter().find(|&step| step >= bound).unwrap_or(all.most).min(all.most)
+    };
     let most = if new.most > old.most { above(new.most) } else { old.most };
     let least = match new.least {
         least if least >= old.least => old.least,
@@ -289,5 +360,6 @@ pub fn operation(value: Value) -> Option<String> {
     let name = value.intrinsic()?;
     let (first, rest) = name.split_once('.')?;
     let is_saturating = matches!(first, "usub" | "fptoui" | "fptosi") && rest.starts_with("sat.");
-    (is_saturating || matches!(first, "umin" | "umax" | "smin" | "smax" | "abs")).then(|| first.into())
+    (is_saturating || matches!(first, "umin" | "umax" | "smin" | "smax" | "abs"))
+        .then(|| first.into())
 }

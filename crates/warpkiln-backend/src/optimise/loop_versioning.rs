@@ -83,12 +83,16 @@ fn version(
     }
 
     let builder = Builder::before(jump);
-    let checks = Vec::from_iter(outer.blocks.iter().filter_map(|&block| Test::check_at_end_of(block)));
+    let checks =
+        Vec::from_iter(outer.blocks.iter().filter_map(|&block| Test::check_at_end_of(block)));
     let has_restart = checks.iter().any(|check| check.way_out().any(fast_path::restarts));
     // An index into a slice that is used only now and then is mostly out of range just for the threads at an edge.
     let comparisons = checks.iter().flat_map(|check| {
         let is_regular = runs_in_every_round(flow, outer, check.branch.block());
-        check.comparisons().into_iter().filter(move |part| is_regular || has_restart && !part.right.is_constant())
+        check
+            .comparisons()
+            .into_iter()
+            .filter(move |part| is_regular || has_restart && !part.right.is_constant())
     });
     let (removed, mut verdicts) =
         IndexRanges::new(module, flow, loops, outer, &builder).verdicts(comparisons.collect());

@@ -29,6 +29,7 @@ pub mod reductions;
 mod small_copies;
 mod speculation;
 pub mod standard;
+mod store_sinking;
 pub mod tensor_registers;
 mod trip_counts;
 pub mod wide_products;

@@ -33,7 +33,8 @@ fn plans(function: Value, launches: &Launches) -> Vec<Plan> {
     let intervals = Intervals::of(function, launches);
     let plan = |value: Value| {
         let at = |each: Value| intervals.at(each, value.block());
-        let operands = Vec::from_iter(value.operands().into_iter().filter(|each| each.ty().is_word()).map(at));
+        let operands =
+            Vec::from_iter(value.operands().into_iter().filter(|each| each.ty().is_word()).map(at));
         let result = if value.ty().is_word() { at(value) } else { *operands.first()? };
         Some(Plan { value, result, operands })
     };
@@ -44,12 +45,18 @@ fn plans(function: Value, launches: &Launches) -> Vec<Plan> {
 pub fn apply(module: &Module, function: Value, launches: &Launches) -> bool {
     let plans = plans(function, launches);
     // A counter whose step stays wide would be converted in every iteration.
-    let wide: HashSet<_> = plans.iter().filter(|plan| !plan.result.fits()).map(|plan| plan.value).collect();
-    let can_narrow = |phi: Value| phi.operands().iter().all(|each| !wide.contains(each) || !each.is_sum());
+    let wide: HashSet<_> =
+        plans.iter().filter(|plan| !plan.result.fits()).map(|plan| plan.value).collect();
+    let can_narrow =
+        |phi: Value| phi.operands().iter().all(|each| !wide.contains(each) || !each.is_sum());
     let (mut has_changed, mut phis) = (false, Vec::new());
     for plan in &plans {
         let Plan { value, result, .. } = *plan;
-        let replacement = if value.is(Opcode::Phi) && value.ty().bits() == 64 && result.fits() && can_narrow(value) {
+        let replacement = if value.is(Opcode::Phi)
+            && value.ty().bits() == 64
+            && result.fits()
+            && can_narrow(value)
+        {
             let narrow = Builder::before(value).phi(Type::int(32));
             let next = value.block().instructions().into_iter().find(|each| !each.is(Opcode::Phi));
             phis.push((value, narrow));
@@ -59,13 +66,16 @@ pub fn apply(module: &Module, function: Value, launches: &Launches) -> bool {
         } else {
             folded(plan).or_else(|| narrower(module, &Builder::before(value), plan))
         };
-        has_changed |= replacement.inspect(|&replacement| value.replace_uses_with(replacement)).is_some();
+        has_changed |=
+            replacement.inspect(|&replacement| value.replace_uses_with(replacement)).is_some();
     }
     for (wide, narrow) in phis {
         // Two edges from one block must bring the same value.
         let mut made = HashMap::new();
         for (value, from) in wide.incoming() {
-            let low = *made.entry(from).or_insert_with(|| low(&Builder::before(from.terminator()), value));
+            let low = *made
+                .entry(from)
+                .or_insert_with(|| low(&Builder::before(from.terminator()), value));
             narrow.add_incoming(low, from);
         }
     }
@@ -87,7 +97,8 @@ fn folded(plan: &Plan) -> Option<Value> {
     }
     let name = operation(value).filter(|name| name.ends_with("min") || name.ends_with("max"))?;
     let (is_ordered, is_less) = (is_natural || name.starts_with('s'), a.most <= b.least);
-    (is_ordered && (is_less || b.most <= a.least)).then(|| value.operand((is_less != name.ends_with("min")).into()))
+    (is_ordered && (is_less || b.most <= a.least))
+        .then(|| value.operand((is_less != name.ends_with("min")).into()))
 }
 
 fn narrower(module: &Module, builder: &Builder, plan: &Plan) -> Option<Value> {
@@ -109,7 +120,9 @@ fn narrower(module: &Module, builder: &Builder, plan: &Plan) -> Option<Value> {
         return None;
     } else if matches!(opcode, UiToFp | SiToFp) {
         let fits = result.least >= 0 || opcode == SiToFp;
-        return fits.then(|| builder.cast(if result.least >= 0 { UiToFp } else { SiToFp }, low(0), value.ty()));
+        return fits.then(|| {
+            builder.cast(if result.least >= 0 { UiToFp } else { SiToFp }, low(0), value.ty())
+        });
     } else if value.ty() != Type::int(64) {
         return None;
     }
@@ -124,10 +137,16 @@ fn narrower(module: &Module, builder: &Builder, plan: &Plan) -> Option<Value> {
         }
         And | Or | Xor => builder.binary(opcode, low(0), low(1)),
         Select => builder.select(value.operand(0), low(1), low(2)),
-        LShr if operands[0].fits_unsigned() && is_short_shift() => builder.binary(LShr, low(0), low(1)),
-        AShr if operands[0].fits_signed() && is_short_shift() => builder.binary(AShr, low(0), low(1)),
+        LShr if operands[0].fits_unsigned() && is_short_shift() => {
+            builder.binary(LShr, low(0), low(1))
+        }
+        AShr if operands[0].fits_signed() && is_short_shift() => {
+            builder.binary(AShr, low(0), low(1))
+        }
         UDiv | URem if all.fits_unsigned() => builder.binary(opcode, low(0), low(1)),
-        SDiv | SRem if all.fits_signed() && operands[1].least >= 0 => builder.binary(opcode, low(0), low(1)),
+        SDiv | SRem if all.fits_signed() && operands[1].least >= 0 => {
+            builder.binary(opcode, low(0), low(1))
+        }
         Call => {
             let (name, word) = (name?, Type::int(32));
             let fits = match &*name {
@@ -136,7 +155,12 @@ fn narrower(module: &Module, builder: &Builder, plan: &Plan) -> Option<Value> {
                 _ => false,
             };
             let suffix = if name == "usub" { ".sat" } else { "" };
-            let function = fits.then(|| module.declare(&format!("llvm.{name}{suffix}.i32"), Type::function(word, &[word, word])))?;
+            let function = fits.then(|| {
+                module.declare(
+                    &format!("llvm.{name}{suffix}.i32"),
+                    Type::function(word, &[word, word]),
+                )
+            })?;
             builder.call(function, &[low(0), low(1)])
         }
         _ => return None,
@@ -151,7 +175,9 @@ fn extended(builder: &Builder, narrow: Value, interval: Interval) -> Value {
 /// Its low 32 bits.
 fn low(builder: &Builder, value: Value) -> Value {
     match value.opcode().filter(|_| value.kind() == ValueKind::Instruction) {
-        Some(opcode @ (Opcode::ZExt | Opcode::SExt)) => builder.resize_as(opcode == Opcode::SExt, value.operand(0), 32),
+        Some(opcode @ (Opcode::ZExt | Opcode::SExt)) => {
+            builder.resize_as(opcode == Opcode::SExt, value.operand(0), 32)
+        }
         _ => builder.resize(value, 32),
     }
 }

@@ -29,17 +29,22 @@ pub fn add(module: &Module, kernel: Value, launches: &Launches) {
     let (flow, params) = (Flow::of(kernel), kernel.params());
     let loops = flow.loops();
     let once = flow.blocks.iter().filter(|&&block| !loops.iter().any(|home| home.contains(block)));
-    let loads = Vec::from_iter(once.flat_map(|block| block.instructions()).filter(|each| each.is(Opcode::Load) && each.is_plain_access()));
+    let loads = Vec::from_iter(
+        once.flat_map(|block| block.instructions())
+            .filter(|each| each.is(Opcode::Load) && each.is_plain_access()),
+    );
     let stream = |&slice: &usize| {
         let own = loads.iter().filter_map(|&load| {
             let (address, index) = element_of(load.operand(0), params[slice])?;
             let size = module.size_of(address.element_type());
-            let is_stream = (1..=MOST_BYTES).contains(&(step_along_x(index, DEEPEST)?.unsigned_abs() * size));
+            let is_stream =
+                (1..=MOST_BYTES).contains(&(step_along_x(index, DEEPEST)?.unsigned_abs() * size));
             is_stream.then_some((load, address.element_type(), index, slice))
         });
         // A stencil's loads all lead to the same lines. Of those on different paths, the last is rarely for an edge.
         let own = Vec::from_iter(own);
-        let on_its_path = |block| own.iter().filter(|other| flow.dominates(other.0.block(), block)).count();
+        let on_its_path =
+            |block| own.iter().filter(|other| flow.dominates(other.0.block(), block)).count();
         own.iter().copied().max_by_key(|each| on_its_path(each.0.block()))
     };
     let streams = Vec::from_iter(launches[&kernel.name()].slices.iter().filter_map(stream));
@@ -49,9 +54,13 @@ pub fn add(module: &Module, kernel: Value, launches: &Launches) {
         let place = later.find(|&each| has_effect(each)).unwrap_or(load.block().terminator());
         let (builder, word) = (Builder::before(place), Type::int(32));
         let multiprocessors = builder.pure_asm("mov.u32 ${0}, %nsmid;", "=r", word, &[]);
-        let distance = builder.mul(multiprocessors, word.constant(BYTES_AHEAD / module.size_of(element)));
+        let distance =
+            builder.mul(multiprocessors, word.constant(BYTES_AHEAD / module.size_of(element)));
         // With only the low halves, it is still within the slice.
-        let (ahead, length) = (builder.add(builder.resize(index, 32), distance), builder.resize(params[slice + 1], 32));
+        let (ahead, length) = (
+            builder.add(builder.resize(index, 32), distance),
+            builder.resize(params[slice + 1], 32),
+        );
         let address = builder.element_address(element, params[slice], &[builder.resize(ahead, 64)]);
         builder.asm(PREFETCH, "l,r,r", Type::void(), &[address, ahead, length]);
     }
@@ -59,8 +68,14 @@ pub fn add(module: &Module, kernel: Value, launches: &Launches) {
 
 /// The `getelementptr` that finds the element in `slice` that this points into, and its index.
 fn element_of(pointer: Value, slice: Value) -> Option<(Value, Value)> {
-    let [base, index] = pointer.is(Opcode::Gep).then(|| pointer.operands())?[..] else { return None };
-    if base == slice { Some((pointer, index)) } else { element_of(base, slice).filter(|_| index.is_constant()) }
+    let [base, index] = pointer.is(Opcode::Gep).then(|| pointer.operands())?[..] else {
+        return None;
+    };
+    if base == slice {
+        Some((pointer, index))
+    } else {
+        element_of(base, slice).filter(|_| index.is_constant())
+    }
 }
 
 /// How much a value grows from one thread to the next along x, but for clamping. `None` if it does not grow evenly.

@@ -141,6 +141,8 @@ const OPTIMISE: &[Pass] = table! { c:
     optional "small-copies" "Turns a short `memcpy` into loads and stores of words" => c.hot.expand_small_copies(&c.module);
     optional "fast-path" "Gives a small kernel a second body, for the usual launch" => c.hot.split_fast_paths(&c.module, &c.launches);
     needed "choices" "Has all other code work for any launch" => c.hot.settle_choices(&c.module);
+    optional "store-sinking" "Stores an output element once, at the end" => c.hot.sink_stores(&c.module);
+    optional "restarts" "Has a fast path's checks restart the thread, where it has had no effect" => c.hot.redirect_checks(&c.module);
     optional "constant-loops" "Unrolls short loops with constant trip counts" => c.hot.unroll_constant_loops(&c.module);
     optional "intervals" "Folds the comparisons that interval analysis decides" => c.hot.fold_comparisons(&c.module, &c.launches);
     optional "loop-versioning" "Checks all of a loop's indices before it, and runs a copy without bounds checks"
@@ -204,7 +206,6 @@ const LEGALISE: &[Pass] = table! { c:
             break legalise::atomics::remove_scope_markers(&c.module);
         }
     };
-    optional "reductions" "Has an atomic whose result is unused not wait for it" => optimise::reductions::drop_results(&c.module);
     optional "byte-swaps" "Makes one permute of a byte swap" => optimise::byte_swaps::permute(&c.module);
     needed "signatures" "Passes odd and wide values between functions as words" => legalise::signatures::simplify(&c.module);
     needed "inline-helpers" "Inlines the loops that the rewrites needed" => legalise::helpers::inline(&mut c.module);
@@ -217,6 +218,7 @@ const LEGALISE: &[Pass] = table! { c:
         legalise::stack_slots::share(&c.module);
         c.module.run_passes("function(dce),globaldce");
     };
+    optional "reductions" "Has an atomic whose result is unused not wait for it" => optimise::reductions::drop_results(&c.module);
     needed "read-only-data" "Puts read-only statics in global or constant memory" => {
         if c.job.options.use_constant_memory {
             legalise::read_only_data::move_to_constant_memory(&c.module);

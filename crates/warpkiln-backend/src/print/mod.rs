@@ -67,7 +67,9 @@ pub fn module(module: &Module, launches: &Launches, options: &Options) -> String
 pub fn cold_functions(module: &Module, options: &Options) -> Vec<String> {
     let mut names = names::assign(&Reach::of(module).globals, Dialect::of(options.arch));
     let for_panics = panic_paths::functions(module);
-    names.retain(|global, _| for_panics.contains(global) || global.name().ends_with(crate::nvptx::symbol::GENERAL_BODY));
+    names.retain(|global, _| {
+        for_panics.contains(global) || global.name().ends_with(crate::nvptx::symbol::GENERAL_BODY)
+    });
     names.into_values().collect()
 }
 

@@ -11,10 +11,17 @@ const ACCESS: &str = "{ .reg .pred %never; .reg .b32 %threads; .reg .b64 %nowher
 
 pub fn load_early(function: &mut Function) {
     let general = format!("{}_general$", function.name);
-    let is_call = |statement: &Statement| statement.instruction().and_then(|each| each.callee()).is_some_and(|(name, _)| name.starts_with(&general));
+    let is_call = |statement: &Statement| {
+        statement
+            .instruction()
+            .and_then(|each| each.callee())
+            .is_some_and(|(name, _)| name.starts_with(&general))
+    };
     let call = function.body.iter().position(is_call).filter(|_| function.is_kernel);
     // A call and its arguments have braces of their own.
-    if let Some(start) = call.and_then(|call| function.body[..call].iter().rposition(|each| each.text == "{")) {
+    if let Some(start) =
+        call.and_then(|call| function.body[..call].iter().rposition(|each| each.text == "{"))
+    {
         function.body.insert(start, Statement::new(Kind::Other, ACCESS.into()));
     }
 }

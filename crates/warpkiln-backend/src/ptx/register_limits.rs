@@ -17,6 +17,8 @@ use warpkiln_toolkit::{IoContext, NvvmArch, Resources};
 const MOST_STATEMENTS: usize = 1000;
 /// An unusual launch gains in occupancy about what so much spilling costs it.
 const GENERAL_SPILL_BYTES: u32 = 256;
+/// The call itself takes a few registers.
+const OWN_SPILL_BYTES: u32 = 16;
 /// With no more registers than this, every GPU runs all the threads that it can hold.
 const FULL_OCCUPANCY: u32 = 32;
 
@@ -35,8 +37,7 @@ fn capped(job: &Job, ptx: &Ptx, cold: &[String], launches: &Launches) -> Result<
             .get(&format!("{}{name}", symbol::KERNEL_ENTRY))
             .is_some_and(|launch| launch.bounds.max_registers + launch.bounds.min_blocks == 0)
     };
-    let small =
-        ptx.functions.iter().filter(|function| is_small_with_cold_calls(function, cold));
+    let small = ptx.functions.iter().filter(|function| is_small_with_cold_calls(function, cold));
     let mut kernels: Vec<_> =
         small.map(|kernel| kernel.name).filter(|name| is_free(name)).collect();
     // Older PTX mostly runs on later GPUs, which hold more threads.
@@ -52,8 +53,10 @@ fn capped(job: &Job, ptx: &Ptx, cold: &[String], launches: &Launches) -> Result<
     for arch in if own == likely { vec![own] } else { vec![likely, own] } {
         let trial = measure(job, &with_caps(ptx, &kernels, cap), &kernels, arch)?;
         kernels.retain(|name| {
-            let has_general = cold.iter().any(|function| function.starts_with(&format!("{name}_general$")));
-            trial[*name].spill_bytes <= trap_only[*name].spill_bytes + if has_general { GENERAL_SPILL_BYTES } else { 0 }
+            let has_general =
+                cold.iter().any(|function| function.starts_with(&format!("{name}_general$")));
+            let (trial, least) = (trial[*name], trap_only[*name].spill_bytes);
+            trial.own_spill_bytes <= least + if has_general { OWN_SPILL_BYTES } else { 0 } && trial.spill_bytes <= least + if has_general { GENERAL_SPILL_BYTES } else { 0 }
         });
     }
     Ok(with_caps(ptx, &kernels, cap).to_string())

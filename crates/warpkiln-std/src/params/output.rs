@@ -255,7 +255,8 @@ impl<T> Cells<'_, T> {
     #[inline(always)]
     fn following(&self) -> Option<(u32, u32)> {
         // The usual launch has a thread for each cell. A product that wraps only seems smaller than it is.
-        let (across, down) = (in_grid::width() as u32, thread::grid_dim_y() * thread::block_dim_y());
+        let (across, down) =
+            (in_grid::width() as u32, thread::grid_dim_y() * thread::block_dim_y());
         let covers = (across >= side(self.output.width)) & (down >= side(self.output.height));
         if usually(covers.into(), 1, covers) != 0 {
             return None;
@@ -318,5 +319,6 @@ unsafe fn element<T>(start: *mut T, index: usize) -> *mut T {
 /// [`thread::index_1d`] wraps at 2³², which would give two threads one element.
 #[inline(always)]
 fn first_x() -> usize {
-    thread::block_idx_x() as usize * thread::block_dim_x() as usize + thread::thread_idx_x() as usize
+    thread::block_idx_x() as usize * thread::block_dim_x() as usize
+        + thread::thread_idx_x() as usize
 }

@@ -1,6 +1,9 @@
 //! All the threads of a launch.
 
-pub use crate::position::{in_grid::{block_count, block_rank, size, stride, thread_rank}, stride::Stride};
+pub use crate::position::{
+    in_grid::{block_count, block_rank, size, stride, thread_rank},
+    stride::Stride,
+};
 
 use crate::{
     atomic::{AtomicU32, Ordering},

@@ -49,7 +49,9 @@ impl Program {
         };
         // A prefetch does nothing that a program could see.
         let text = if text.contains("prefetch") { "" } else { text };
-        let text = text.strip_prefix("red.").map_or(text.into(), |rest| "atom.".to_owned() + &rest.replacen(' ', " unused, ", 1));
+        let text = text
+            .strip_prefix("red.")
+            .map_or(text.into(), |rest| "atom.".to_owned() + &rest.replacen(' ', " unused, ", 1));
         let statement = |text: &'static str| {
             let mut words = text.split_whitespace();
             let name: Vec<_> = words.next().filter(|&name| name != ".reg")?.split('.').collect();
@@ -102,8 +104,12 @@ impl Machine {
             ["cvt", "rzi", "u32", "f32"] => (f32::from_bits(value(1) as u32) as u32).into(),
             ["cvt", "rzi", "s32", "f32"] => (f32::from_bits(value(1) as u32) as i32 as u32).into(),
             ["cvt", "f32", "f16"] => f16::from_bits(value(1) as u16).to_f32().to_bits().into(),
-            ["cvt", "rn", "f16", "f32"] => f16::from_f32(f32::from_bits(value(1) as u32)).to_bits().into(),
-            ["cvt", "rn", "bf16", "f32"] => bf16::from_f32(f32::from_bits(value(1) as u32)).to_bits().into(),
+            ["cvt", "rn", "f16", "f32"] => {
+                f16::from_f32(f32::from_bits(value(1) as u32)).to_bits().into()
+            }
+            ["cvt", "rn", "bf16", "f32"] => {
+                bf16::from_f32(f32::from_bits(value(1) as u32)).to_bits().into()
+            }
             ["isspacep", "local"] => runtime::is_on_stack(value(1)).into(),
             ["mul", "hi", "u32" | "u64"] => ((sized(1) * sized(2)) >> bits) as u64,
             ["mul", "rn", "f32"] => {

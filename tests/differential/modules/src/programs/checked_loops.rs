@@ -37,7 +37,7 @@ const INDICES: [&str; 12] = [
     "(E as i8 as T)",
 ];
 
-const PRELUDE: &str = "use differential_case::{Input, Output};
+pub const PRELUDE: &str = "use differential_case::{Input, Output};
 #[inline(never)]
 fn fail(out: &mut Output, check: u32, index: u64, sum: u64) -> ! {
 out.put((check, (index, sum)));

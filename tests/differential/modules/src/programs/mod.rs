@@ -2,6 +2,7 @@
 
 mod checked_loops;
 mod expressions;
+mod indices;
 mod statements;
 mod tree;
 
@@ -43,7 +44,11 @@ impl Program {
         let (variables, element) = ((0..5).map(|_| pick()).collect(), pick());
         let length = ARRAY_LENGTHS[random.usize(..ARRAY_LENGTHS.len())];
         let mut generator = Generator { random, variables, element, length, helpers: 0, loops: 0 };
-        Self(if seed % 4 == 3 { generator.checked_loops() } else { generator.program() })
+        Self(match seed % 4 {
+            1 => generator.indices(),
+            3 => generator.checked_loops(),
+            _ => generator.program(),
+        })
     }
 
     pub fn source(&self) -> String {
