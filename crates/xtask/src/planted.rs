@@ -22,7 +22,7 @@ enum Catcher {
     Fuzzer(&'static str),
 }
 
-const FAULTS: [Fault; 4] = [
+const FAULTS: [Fault; 10] = [
     Fault {
         file: "legalise/integer_arithmetic.rs",
         right: "three_way(Sgt, Slt)",
@@ -48,6 +48,48 @@ const FAULTS: [Fault; 4] = [
         wrong: "builder.icmp(Ule, range.extent,",
         caught_by: Catcher::Fuzzer("loop-versioning"),
     },
+    // The last iteration may then be followed by another.
+    Fault {
+        file: "optimise/inclusive_ranges.rs",
+        right: "(Ule, 1) => Some(Ult)",
+        wrong: "(Ule, 1) => Some(Ule)",
+        caught_by: Catcher::Fuzzer("inclusive-ranges"),
+    },
+    // The element then gets its first value, and not its last.
+    Fault {
+        file: "optimise/store_sinking.rs",
+        right: ".skip_while(|&&each| each != first)",
+        wrong: ".filter(|&&each| each == first || each.is(Opcode::Load))",
+        caught_by: Catcher::Fuzzer("store-sinking"),
+    },
+    // A thread then starts again after it has stored.
+    Fault {
+        file: "optimise/fast_path.rs",
+        right: "|| !is_variable(instruction.operand(1))",
+        wrong: "",
+        caught_by: Catcher::Fuzzer("restarts"),
+    },
+    // A float beyond 32 bits then saturates too soon.
+    Fault {
+        file: "optimise/speculation.rs",
+        right: "is_small(builder, wide, is_signed)",
+        wrong: "builder.icmp(Eq, wide, wide)",
+        caught_by: Catcher::Fuzzer("speculation"),
+    },
+    // A value with its top bit set then becomes negative.
+    Fault {
+        file: "optimise/narrowing.rs",
+        right: "resize_as(interval.fits_signed(), narrow",
+        wrong: "resize_as(interval.fits(), narrow",
+        caught_by: Catcher::Fuzzer("narrowing"),
+    },
+    // A comparison with a masked value is then folded wrongly.
+    Fault {
+        file: "optimise/intervals.rs",
+        right: "new(0, sides.map(|side| side.most).min()?)",
+        wrong: "new(0, sides.map(|side| side.most / 2).min()?)",
+        caught_by: Catcher::Fuzzer("intervals"),
+    },
 ];
 /// It uses none of them, so its failing would mean that the copy is broken in some other way.
 const UNAFFECTED: &str = "unsigned_32";
@@ -72,19 +114,23 @@ pub fn check(workspace: &Workspace) -> Result<()> {
         "the faulty copy is broken altogether:\n{said}"
     );
     ensure!(!output.status.success(), "the runner succeeded:\n{said}");
+    // The odd programs are those with checks and indices. Blaming is slow, so each is blamed at most once.
+    let failed = (1..100).step_by(2).map(|seed| seed.to_string());
+    let failed =
+        failed.filter(|seed| said.contains(&format!("\nFAIL programs.default/seed_{seed}:")));
+    let mut unread = failed
+        .filter_map(|seed| cmd!(shell, "{tool} blame --runner {runner} --seed {seed}").read().ok());
+    let mut verdicts = Vec::new();
     for Fault { file, caught_by, .. } in FAULTS {
         let is_caught = match caught_by {
             Catcher::Case(case) => has_failed(&format!("language.default/{case}")),
             Catcher::Fuzzer(pass) => {
-                // Every fourth program is a nest of checked loops. The other faults may break some too.
-                let seeds = (3..100).step_by(4).map(|seed| seed.to_string());
-                let mut failed = seeds
-                    .filter(|seed| said.contains(&format!("\nFAIL programs.default/seed_{seed}:")));
-                let blame =
-                    |seed| cmd!(shell, "{tool} blame --runner {runner} --seed {seed}").read();
-                failed.any(|seed| {
-                    blame(seed).is_ok_and(|verdict| verdict.ends_with(&format!("`{pass}`")))
-                })
+                let is_named = |verdict: &String| verdict.ends_with(&format!("`{pass}`"));
+                verdicts.iter().any(is_named)
+                    || unread
+                        .by_ref()
+                        .inspect(|verdict| verdicts.push(verdict.clone()))
+                        .any(|verdict| is_named(&verdict))
             }
         };
         ensure!(is_caught, "the fault planted in {file} was missed:\n{said}");

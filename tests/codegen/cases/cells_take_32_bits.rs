@@ -9,3 +9,5 @@ pub fn inside(out: Output2d<u8>) {
 }
 // Only the tests of a thread's own column, and of its next one, can need more.
 //@ IR 2 of: icmp \w+ i64
+// The counts are for one body.
+//@ flags: --disable-pass fast-path

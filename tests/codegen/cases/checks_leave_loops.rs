@@ -11,3 +11,5 @@ pub unsafe fn dot(a: &[f32], b: &[f32], n: usize, stride: usize, out: *mut f32) 
 //@ has: panic_bounds_check
 //@ IR 2 of: fmul
 //@ IR has: llvm\.loop\.unroll\.disable
+// The counts are for one body.
+//@ flags: --disable-pass fast-path

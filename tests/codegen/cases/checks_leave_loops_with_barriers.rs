@@ -23,3 +23,5 @@ pub unsafe fn now_and_then(a: &[u32], rows: usize, out: *mut u32) {
 //@ 1 of: bar\.red\.and
 //@ IR 2 of: call void @llvm\.nvvm\.barrier0
 //@ IR 1 of: barrier\.sync 0
+// The counts are for one body.
+//@ flags: --disable-pass fast-path

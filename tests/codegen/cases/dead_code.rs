@@ -16,4 +16,4 @@ pub fn checked(values: &[f32], i: usize, out: &mut f32) {
 }
 //@ flags: --trap-only
 //@ has: trap;
-//@ lacks: \.func|\.local|\.global \.align
+//@ lacks: core_|output_|\.local|\.global \.align

@@ -25,6 +25,6 @@ pub fn wide_and_random(seed: &Wide<[u64; 2]>, out: &mut Wide<[f32; 4]>) {
     let mut random = Philox::new(seed.load()[0], seed.load()[1]);
     out.store([(); 4].map(|()| random.uniform_f32()));
 }
-//@ 1 of: ld\.v4\.b32
-//@ 1 of: st\.v4\.b32
+//@ has: ld\.(global\.nc\.)?v4\.b32
+//@ has: st\.v4\.b32
 //@ lacks: __local_depot

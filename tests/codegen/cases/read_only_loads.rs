@@ -13,3 +13,5 @@ pub unsafe fn gather(plain: &[u32], wrapped: View, single: &u32, out: *mut u32) 
     }
 }
 //@ 3 of: ld\.global\.nc
+// The counts are for one body.
+//@ flags: --disable-pass fast-path

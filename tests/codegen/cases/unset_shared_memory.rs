@@ -12,3 +12,5 @@ pub fn atomic(out: &mut [u32; 4]) {
     out[shared![u32; 4].as_atomics()[2].load(Relaxed) as usize] = 1;
 }
 //@ 2 of: ld\.(relaxed\.cta\.)?shared
+// The counts are for one body.
+//@ flags: --disable-pass fast-path

@@ -28,6 +28,7 @@ pages! {
     kernels "docs/kernels.md",
     moving "docs/moving.md",
     nix "docs/nix.md",
+    nix_gpu "docs/nix-gpu.md",
     performance "docs/performance.md",
     setup "docs/setup.md",
     testing "docs/testing.md",

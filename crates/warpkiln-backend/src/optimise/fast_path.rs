@@ -37,7 +37,7 @@ const RESTART: &str = "warpkiln.restart";
 /// A larger kernel spends little of its time on indices, and would take long to compile twice.
 const LARGEST_KERNEL: usize = 1500;
 /// Both bodies' variables are on the stack at once.
-const LARGEST_FRAME: u64 = 1024;
+const LARGEST_FRAME: u64 = 128;
 /// Structs among the parameters reach the general body in registers.
 const LARGEST_STRUCTS: u64 = 128;
 

@@ -77,7 +77,9 @@ impl HotFunctions {
     }
 
     pub fn sink_stores(&self, module: &Module) {
-        let changed = Vec::from_iter(self.fast_kernels().filter(|&kernel| store_sinking::apply(module, kernel)));
+        let changed = Vec::from_iter(
+            self.fast_kernels().filter(|&kernel| store_sinking::apply(module, kernel)),
+        );
         module.run_passes_on(changed, &format!("sroa,{CLEAN_UP}"));
     }
 

@@ -25,7 +25,9 @@ struct Plan {
 /// Only folds, which leaves loops as the loop passes expect them. Returns whether it changed anything.
 pub fn fold(function: Value, launches: &Launches) -> bool {
     let plans = plans(function, launches);
-    let folded = plans.iter().filter_map(|plan| Some(plan.value.replace_uses_with(folded(plan)?)));
+    let folded = plans
+        .iter()
+        .filter_map(|plan| folded(plan).inspect(|&known| plan.value.replace_uses_with(known)));
     folded.count() > 0
 }
 

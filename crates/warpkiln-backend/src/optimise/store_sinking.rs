@@ -29,7 +29,9 @@ pub fn apply(module: &Module, kernel: Value) -> bool {
         }
         let alignment = first.alignment();
         let variable = Builder::before(kernel.instructions()[0]).alloca(ty);
-        for &access in accesses.iter().skip_while(|&&each| each != first).filter(|each| follows(each.block())) {
+        for &access in
+            accesses.iter().skip_while(|&&each| each != first).filter(|each| follows(each.block()))
+        {
             access.set_operand(access.is(Opcode::Store).into(), variable);
             access.set_alignment(1);
         }
@@ -38,13 +40,17 @@ pub fn apply(module: &Module, kernel: Value) -> bool {
             builder.store(builder.load(ty, variable), address)
         };
         // A panic's message may show the element.
-        let reads = |block: Block| accesses.iter().any(|each| each.block() == block) || !block.terminator().is(Opcode::Unreachable);
+        let reads = |block: Block| {
+            accesses.iter().any(|each| each.block() == block)
+                || !block.terminator().is(Opcode::Unreachable)
+        };
         for &block in flow.blocks.iter().filter(|&&block| follows(block)) {
             let end = block.terminator();
             if end.is(Opcode::Ret) {
                 write_back(&Builder::before(end)).set_alignment(alignment);
             }
-            let edges = (0..).zip(end.successors()).filter(|&(_, next)| !follows(next) && reads(next));
+            let edges =
+                (0..).zip(end.successors()).filter(|&(_, next)| !follows(next) && reads(next));
             for (index, next) in edges {
                 let between = kernel.append_block();
                 let builder = Builder::at_end(between);
@@ -66,7 +72,10 @@ fn fields_of_only_element(module: &Module, kernel: Value) -> Option<(Value, Fiel
     let (flow, params) = (Flow::of(kernel), kernel.params());
     let is_apart = |object: Value| match params.iter().position(|&param| param == object) {
         Some(index) => kernel.is_read_only_param(index) || kernel.by_value_type(index).is_some(),
-        None => object.is(Opcode::Alloca) || object.kind() == ValueKind::Variable && object.is_immutable(),
+        None => {
+            object.is(Opcode::Alloca)
+                || object.kind() == ValueKind::Variable && object.is_immutable()
+        }
     };
     let (mut element, mut fields) = (None, Fields::new());
     for each in flow.blocks.iter().flat_map(|block| block.instructions()) {

@@ -56,7 +56,8 @@ fn capped(job: &Job, ptx: &Ptx, cold: &[String], launches: &Launches) -> Result<
             let has_general =
                 cold.iter().any(|function| function.starts_with(&format!("{name}_general$")));
             let (trial, least) = (trial[*name], trap_only[*name].spill_bytes);
-            trial.own_spill_bytes <= least + if has_general { OWN_SPILL_BYTES } else { 0 } && trial.spill_bytes <= least + if has_general { GENERAL_SPILL_BYTES } else { 0 }
+            trial.own_spill_bytes <= least + if has_general { OWN_SPILL_BYTES } else { 0 }
+                && trial.spill_bytes <= least + if has_general { GENERAL_SPILL_BYTES } else { 0 }
         });
     }
     Ok(with_caps(ptx, &kernels, cap).to_string())

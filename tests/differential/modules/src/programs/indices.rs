@@ -30,8 +30,17 @@ const VALUES: [&str; 24] = [
     "if A < K { A + K } else { B }",
     "if (A as i64) > -K { A } else { !B }",
 ];
-const CONSTANTS: [&str; 9] =
-    ["1", "3", "12", "1000", "0x1_0000", "0x3fff_ffff", "0x7fff_ffff", "0x8000_0000", "0xffff_ffff"];
+const CONSTANTS: [&str; 9] = [
+    "1",
+    "3",
+    "12",
+    "1000",
+    "0x1_0000",
+    "0x3fff_ffff",
+    "0x7fff_ffff",
+    "0x8000_0000",
+    "0xffff_ffff",
+];
 
 /// With `I` for the counter, and `N` for a number below 8.
 const LOOPS: [&str; 8] = [
@@ -68,16 +77,25 @@ impl Generator {
 
     fn index_statement(&mut self, depth: u32, reports: bool) -> Node {
         let inner = |this: &mut Self| {
-            vec![Node::block((0..this.random.usize(1..4)).map(|_| this.index_statement(depth - 1, reports)).collect())]
+            vec![Node::block(
+                (0..this.random.usize(1..4))
+                    .map(|_| this.index_statement(depth - 1, reports))
+                    .collect(),
+            )]
         };
         let (form, bodies) = match self.random.u8(..if depth > 0 { 13 } else { 10 }) {
             0..=5 => (format!("D = {};", self.pick(&VALUES)), Vec::new()),
             6..=8 if reports => ("if !(A < limit) { fail(out, 1, A, B) }".into(), Vec::new()),
-            6..=9 => ("if A & 1 == 0 { out.words[0] = out.words[0].wrapping_add(B) }".into(), Vec::new()),
+            6..=9 => {
+                ("if A & 1 == 0 { out.words[0] = out.words[0].wrapping_add(B) }".into(), Vec::new())
+            }
             10 => ("if A < B {\n@}".into(), inner(self)),
             _ => (format!("{}\nD = D.wrapping_add(I);\n@}}", self.pick(&LOOPS)), inner(self)),
         };
-        let mut form = form.replace('N', "n").replace('I', &format!("i{depth}")).replace('K', self.pick(&CONSTANTS));
+        let mut form = form
+            .replace('N', "n")
+            .replace('I', &format!("i{depth}"))
+            .replace('K', self.pick(&CONSTANTS));
         for letter in ['A', 'B', 'C', 'D'] {
             form = form.replace(letter, &format!("v{}", self.random.usize(..4)));
         }
