@@ -34,7 +34,7 @@ runCommand "image"
     if start 2> said; then exit 1; fi
     grep 'found no NVIDIA driver' said
     for folder in /usr/lib64 /usr/lib/${stdenv.hostPlatform.uname.processor}-linux-gnu; do
-      start --ro-bind ${driver}/libcuda.so.1 $folder/libcuda.so.1 2>&1 | grep 'running on Fake GPU'
+      start --ro-bind ${driver}/libcuda.so.1 $folder/libcuda.so.1 2>&1 | grep 'are right, on GPU 0 (Fake GPU'
     done
     echo ran > $out
   ''

@@ -151,7 +151,8 @@ pub fn measure(
 
 /// Two compilers may fuse different products, and order atomic sums differently.
 fn compare(numbers: Numbers, ours: &[u8], theirs: &[u8]) -> Result<()> {
-    let (widen, slack): (fn(&[u8]) -> Vec<f32>, _) = match numbers {
+    type Widen = fn(&[u8]) -> Vec<f32>;
+    let (widen, slack): (Widen, _) = match numbers {
         _ if ours == theirs => return Ok(()),
         Numbers::Exact => return expect_equal(ours, theirs),
         Numbers::F16 => {

@@ -8,7 +8,7 @@ use crate::{
 };
 
 /// A thread has 255 registers.
-const LARGEST_ARRAY: u64 = 512;
+pub const LARGEST_ARRAY: u64 = 512;
 /// What the loops of one function may grow to.
 const MOST_INSTRUCTIONS: u64 = 5000;
 

@@ -23,6 +23,7 @@ mod local_arrays;
 mod loop_versioning;
 mod narrow_counters;
 mod narrowing;
+pub mod outlining;
 mod prefetching;
 pub mod read_only_loads;
 pub mod reductions;

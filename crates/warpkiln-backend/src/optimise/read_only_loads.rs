@@ -7,7 +7,7 @@
 //! ```
 
 use crate::{
-    llvm::{InlineAsm, Module, Opcode, Value},
+    llvm::{InlineAsm, Module, Opcode, Value, ValueKind},
     nvptx::symbol::READ_ONLY_MARKER,
 };
 use std::collections::HashSet;
@@ -43,9 +43,7 @@ fn derived_only_from(roots: &[Value]) -> HashSet<Value> {
     let mut pending = roots.to_vec();
     while let Some(pointer) = pending.pop() {
         if derived.insert(pointer) {
-            pending.extend(
-                pointer.users().into_iter().filter(|&user| sources(user).contains(&pointer)),
-            );
+            pending.extend(made_from(pointer));
         }
     }
     // Loops make cycles, so start from everything that may be derived and strike out the mixed.
@@ -56,18 +54,43 @@ fn derived_only_from(roots: &[Value]) -> HashSet<Value> {
     );
     while let Some(mixed) = pending.pop() {
         if derived.remove(&mixed) {
-            pending
-                .extend(mixed.users().into_iter().filter(|&user| sources(user).contains(&mixed)));
+            pending.extend(made_from(mixed));
         }
     }
     derived
 }
 
+fn made_from(pointer: Value) -> Vec<Value> {
+    let results = |user: Value| match user.is(Opcode::Call) && user.callee().is_function() {
+        true => user.callee().params(),
+        false => vec![user],
+    };
+    let candidates = pointer.users().into_iter().flat_map(results);
+    candidates.filter(|&candidate| sources(candidate).contains(&pointer)).collect()
+}
+
 fn sources(pointer: Value) -> Vec<Value> {
     match pointer.opcode() {
+        None if pointer.kind() == ValueKind::Argument => {
+            let function = pointer.parent_function();
+            let (calls, params) = (function.calls(), function.params());
+            let index = params.iter().position(|&param| param == pointer).expect("its own");
+            match calls[..] {
+                [call] if is_private(function, call) => vec![call.arguments()[index]],
+                _ => Vec::new(),
+            }
+        }
         Some(Opcode::Gep) => vec![pointer.operand(0)],
         Some(Opcode::Select) => vec![pointer.operand(1), pointer.operand(2)],
         Some(Opcode::Phi) => pointer.operands(),
         _ => Vec::new(),
     }
+}
+
+/// Whether it gets its parameters from that call alone.
+fn is_private(function: Value, call: Value) -> bool {
+    function.is_local()
+        && !function.is_kernel()
+        && !function.is_address_taken()
+        && call.call_type() == function.value_type()
 }

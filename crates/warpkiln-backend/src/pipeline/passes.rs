@@ -123,8 +123,11 @@ const LOWER: &[Pass] = table! { c:
 
 const OPTIMISE: &[Pass] = table! { c:
     optional "small-formatting" "Has `core::fmt` optimised for size" => optimise::formatting::optimise_for_size(&c.module);
+    optional "outlining" "Cuts a very long function into parts" => optimise::outlining::split_long_functions(&c.module);
     optional "inline-iterators" "Inlines and threads jumps, so that a `for` becomes a counted loop"
         => optimise::standard::inline_iterators(&mut c.module);
+    optional "outlining-again" "The same for a function that inlining has made long"
+        => optimise::outlining::split_long_functions(&c.module);
     needed "collectives" "Proves that threads meet at the same barriers, or has them check"
         => lower::collectives::plan(&c.module);
     optional "block-shape" "Tells the optimiser the block size that a kernel states"
