@@ -14,3 +14,4 @@ __device__ int index_y() { return blockIdx.y * blockDim.y + threadIdx.y; }
 #include "everyday_first.cu"
 #include "everyday_second.cu"
 #include "everyday_third.cu"
+#include "everyday_fourth.cu"

@@ -54,7 +54,8 @@ impl Manifest {
             Some(item) if item.layout == layout => item.name,
             Some(_) => panic!(
                 "this kernel's parameters are laid out differently on the host and on the GPU, or only one side \
-                 calls it `unsafe`; look for a `cfg` that only one side has"
+                 calls it `unsafe`; look for a `cfg` that only one side has. If the two have different compilers, \
+                 an enum with fields may need a `repr` such as `#[repr(u8)]`, and an `Option` such an enum in its place"
             ),
             None => panic!(
                 "{}",

@@ -1,9 +1,11 @@
 use crate::{
     CudaBuilderError, NvvmArch, Result,
-    cargo::{archive, build_script, device::DeviceCargo, watch::Inputs},
+    cargo::{archive, build_script, watch::Inputs},
     diagnose, embed,
-    host::{self, Wishes},
+    host::{self, HostPlan, Wishes},
+    kernel_crate::KernelCrate,
     module_cache::ModuleCache,
+    placeholder,
 };
 use std::{
     collections::BTreeSet,
@@ -36,7 +38,7 @@ pub enum DebugInfo {
 #[derive(Clone, Debug)]
 #[must_use = "nothing happens until `build` is called"]
 pub struct CudaBuilder {
-    kernel_crate: PathBuf,
+    kernel_crate: KernelCrate,
     copy_to: Option<PathBuf>,
     final_module_path: Option<PathBuf>,
     dump_folder: Option<PathBuf>,
@@ -55,8 +57,18 @@ pub struct CudaBuilder {
 impl CudaBuilder {
     /// Takes the kernel crate's folder, or its Cargo.toml.
     pub fn new(kernel_crate: impl AsRef<Path>) -> Self {
+        Self::of(KernelCrate::At(kernel_crate.as_ref().into()))
+    }
+
+    /// In a build script: takes the kernel crate by its package name, wherever cargo has put it. The script's own
+    /// package must depend on it. A library that is published or vendored needs this.
+    pub fn for_dependency(package: &str) -> Self {
+        Self::of(KernelCrate::Dependency(package.into()))
+    }
+
+    fn of(kernel_crate: KernelCrate) -> Self {
         Self {
-            kernel_crate: kernel_crate.as_ref().into(),
+            kernel_crate,
             copy_to: None,
             final_module_path: None,
             dump_folder: None,
@@ -267,21 +279,34 @@ impl CudaBuilder {
         if self.optix {
             return Err(CudaBuilderError::Optix);
         }
-        let env = Environment::current();
-        let manifest = self.manifest()?;
-        let toolkit = Toolkit::find(&env)?;
+        let (env, copy_to) = (Environment::current(), self.copy_to.clone());
+        let placeholder = || placeholder::write(&env, embed_in, copy_to.as_deref());
+        if placeholder::is_wanted(&env) {
+            return placeholder();
+        }
+        self.compile(&env, embed_in).or_else(|error| {
+            if placeholder::may_follow(&env, &error) { placeholder() } else { Err(error) }
+        })
+    }
+
+    fn compile(self, env: &Environment, embed_in: Option<&Path>) -> Result<PathBuf> {
+        self.kernel_crate.check()?;
+        let toolkit = Toolkit::find(env)?;
         let line_info = self.line_info.unwrap_or(self.release == Some(false))
             || self.debug == DebugInfo::LineTables;
-        let options = Options { arch: self.chosen_arch(&env)?, line_info, ..self.options };
+        let options = Options { arch: self.chosen_arch(env)?, line_info, ..self.options };
         toolkit.check_arch(options.arch)?;
         let cubins = match self.cubins {
-            None if embed_in.is_some() => embed::default_cubins(&env, options.arch)?,
+            None if embed_in.is_some() => embed::default_cubins(env, options.arch)?,
             named => named.unwrap_or_default(),
         };
         embed::check_cubins(&toolkit, options.arch, &cubins)?;
-        let compiler = Compiler::find(&env)?;
-        let libllvm = compiler.libllvm(&env)?;
-        let cargo = DeviceCargo::new(&env, &compiler, manifest, options.arch)?;
+        let compiler = Compiler::find(env)?;
+        let libllvm = compiler.libllvm(env)?;
+        let mut inputs = Inputs { files: [toolkit.libnvvm.clone()].into(), ..Inputs::default() };
+        let plan = build_script::out_dir(env).map(|_| HostPlan::read(env, &compiler, &mut inputs));
+        let cargo =
+            self.kernel_crate.open(env, &compiler, options.arch, plan.as_ref(), &mut inputs)?;
 
         let wishes = Wishes {
             release: self.release,
@@ -289,8 +314,7 @@ impl CudaBuilder {
             may_differ: &self.may_differ,
             is_embedded: embed_in.is_some(),
         };
-        let mut inputs = Inputs { files: [toolkit.libnvvm.clone()].into(), ..Inputs::default() };
-        let build = host::follow(&env, &cargo, &wishes, &mut inputs)?;
+        let build = host::follow(plan, &cargo, &wishes)?;
 
         let mut cache = ModuleCache::open(
             &cargo,
@@ -344,20 +368,16 @@ impl CudaBuilder {
         for (from, to) in emitted.chain(final_module).chain([(cached, ptx.clone())]) {
             store::write(&to, &fs::read(&from).cannot("read", from)?)?;
         }
-        build_script::warn(&env, &diagnostic::render(&contents.warnings));
-        inputs.tell_cargo(&env, &cargo.target_folder)?;
+        build_script::warn(env, &diagnostic::render(&contents.warnings));
+        inputs.tell_cargo(env, &cargo.target_folder)?;
         Ok(ptx)
     }
 
     /// `cargo clippy`, `cargo check` or the like, set up for this crate as the GPU sees it.
     pub fn cargo_command(&self, subcommand: &str) -> Result<Command> {
         let env = Environment::current();
-        let cargo = DeviceCargo::new(
-            &env,
-            &Compiler::find(&env)?,
-            self.manifest()?,
-            self.chosen_arch(&env)?,
-        )?;
+        let (compiler, arch) = (Compiler::find(&env)?, self.chosen_arch(&env)?);
+        let cargo = self.kernel_crate.open(&env, &compiler, arch, None, &mut Inputs::default())?;
         Ok(cargo.command(subcommand, self.release.unwrap_or(true), &self.build_args))
     }
 
@@ -369,16 +389,5 @@ impl CudaBuilder {
 
     fn chosen_arch(&self, env: &Environment) -> Result<NvvmArch> {
         Ok(self.arch.map_or_else(|| NvvmArch::from_environment(env), Ok)?)
-    }
-
-    fn manifest(&self) -> Result<PathBuf> {
-        let path = &self.kernel_crate;
-        let manifest = if path.is_dir() { path.join("Cargo.toml") } else { path.clone() };
-        let found = manifest.canonicalize().ok().filter(|manifest| manifest.is_file());
-        found.ok_or_else(|| {
-            CudaBuilderError::CratePathDoesntExist(
-                std::path::absolute(path).unwrap_or(path.clone()),
-            )
-        })
     }
 }

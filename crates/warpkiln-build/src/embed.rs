@@ -91,13 +91,21 @@ pub fn write(
     store::write(&folder.join("module.ptx"), text.as_bytes())?;
     // The version is a constant of its own, which rustc checks even if the rest does not fit the host's types.
     let listing = format!(
-        "{{ const _: () = expect_version(\"the build script's warpkiln-build\", {}, \"the warpkiln crate\");\n\
-         Manifest {{ arch: {:?}, ptx: include_str!(\"module.ptx\"), cubins: &[{}], {description} }} }}\n",
+        "{{ use abi::{{expect_version, manifest::{{Item, Manifest}}}};\n\
+         const _: () = expect_version(\"the build script's warpkiln-build\", {}, \"the warpkiln crate\");\n\
+         ::core::option::Option::Some(Manifest {{ arch: {:?}, ptx: include_str!(\"module.ptx\"), cubins: &[{}], {description} }}) }}\n",
         warpkiln_abi::VERSION,
         arch.sm_name(),
         cubins.join(", ")
     );
     Ok(store::write(&folder.join("image.rs"), listing.as_bytes())?)
+}
+
+pub fn write_nothing(folder: &Path) -> Result<()> {
+    Ok(store::write(
+        &folder.join("image.rs"),
+        b"{ let _ = abi::VERSION; ::core::option::Option::None }\n",
+    )?)
 }
 
 /// ptxas takes seconds to minutes, so another profile or a comment's edit does not run it again.

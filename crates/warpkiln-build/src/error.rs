@@ -6,9 +6,20 @@ use std::{fmt, path::PathBuf};
 #[allow(missing_docs, reason = "the messages say it")]
 pub enum CudaBuilderError {
     #[error(
-        "there is no kernel crate at {0}\nhelp: name the folder that holds its Cargo.toml; in build.rs the path is relative to that package's folder"
+        "there is no kernel crate at {0}\nhelp: name the folder that holds its Cargo.toml; in build.rs the path is relative to that package's folder. A published package has lost such folders, so it uses `CudaBuilder::for_dependency`"
     )]
     CratePathDoesntExist(PathBuf),
+
+    #[error(
+        "found no dependency on `{0}`\nhelp: call `for_dependency` in a build script, with the name of a package under its `[dependencies]`"
+    )]
+    NoSuchDependency(String),
+
+    #[error(
+        "glam {0} has its `cuda` feature on the host and not on the GPU, so the two would lay its vectors out differently\n\
+         help: give glam `features = [\"cuda\"]` in the kernel crate"
+    )]
+    GlamNotAligned(String),
 
     #[error(
         "`optix(true)` is not supported: Warpkiln builds CUDA kernels, not OptiX programs\nhelp: remove that call if the crate has only kernels"

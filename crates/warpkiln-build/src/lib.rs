@@ -20,6 +20,9 @@ mod embed;
 mod host;
 mod module_cache;
 
+mod kernel_crate;
+mod placeholder;
+
 mod builder;
 
 pub use builder::{CudaBuilder, DebugInfo, EmitOption};

@@ -42,6 +42,14 @@ pub fn about_resolving(arguments: &[String]) -> Vec<&str> {
     select(arguments, &["--locked", "--offline", "--frozen"], &["--config"])
 }
 
+pub fn about_settings(arguments: &[String]) -> Vec<&str> {
+    select(arguments, &[], &["--config"])
+}
+
+pub fn about_workspace(arguments: &[String]) -> Vec<&str> {
+    select(arguments, &[], &["--manifest-path"])
+}
+
 pub fn about_features(arguments: &[String]) -> Vec<&str> {
     select(arguments, &["--all-features", "--no-default-features"], &["--features", "-F"])
 }
@@ -78,6 +86,19 @@ pub fn of_outer_cargo() -> Vec<String> {
         .skip(1)
         .map(String::from)
         .collect()
+}
+
+/// Such as `build`, or an alias.
+pub fn subcommand(arguments: &[String]) -> Option<&str> {
+    let mut rest = for_cargo(arguments);
+    while let Some(word) = rest.next() {
+        match word {
+            "--config" | "--color" | "-C" | "-Z" => _ = rest.next(),
+            _ if word.starts_with(['-', '+']) => {}
+            _ => return Some(word),
+        }
+    }
+    None
 }
 
 pub fn folder_of_outer_cargo() -> Option<PathBuf> {

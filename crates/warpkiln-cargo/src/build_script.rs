@@ -23,10 +23,18 @@ pub fn out_dir(env: &Environment) -> Option<PathBuf> {
     env.get("NUM_JOBS").and(env.path("OUT_DIR"))
 }
 
-/// OUT_DIR is TARGET/PROFILE/build/PACKAGE/out, unless some other build system chose it.
+/// OUT_DIR is two folders below PROFILE/build, or three in cargo's newer layout, unless another build system chose it.
 pub fn profile_folder(env: &Environment) -> Option<PathBuf> {
     let out_dir = out_dir(env)?;
-    Some(out_dir.ancestors().nth(2).filter(|folder| folder.ends_with("build"))?.parent()?.into())
+    Some(
+        out_dir
+            .ancestors()
+            .skip(2)
+            .take(2)
+            .find(|folder| folder.ends_with("build"))?
+            .parent()?
+            .into(),
+    )
 }
 
 /// The outer build's target folder, so that all its build scripts and profiles share one device build.

@@ -3,7 +3,9 @@
 use crate::{
     Error, Result, arguments, build_script, digest,
     rustflags::Rustflags,
+    sharing,
     sysroot::{self, TARGET},
+    unit_graph::UnitGraph,
 };
 use cargo_metadata::{Metadata, MetadataCommand, Package};
 use std::{
@@ -32,6 +34,12 @@ pub struct DeviceCargo {
     pub members: Vec<String>,
     pub lockfile: PathBuf,
     pub compiler: Compiler,
+    /// cargo reads the settings there and above.
+    pub working_folder: PathBuf,
+    /// Arguments of the form `--config`, for every command.
+    pub settings: Vec<String>,
+    /// Whether the package is one that the builder wrote, around the kernel crate.
+    pub is_wrapper: bool,
     offline: bool,
     rustflags: Rustflags,
 }
@@ -81,6 +89,9 @@ impl DeviceCargo {
             lockfile: lockfile(&workspace, &target_folder),
             rustflags: Rustflags::new(unicode(&sysroot)?, &target_folder, arch)?,
             compiler: compiler.clone(),
+            working_folder: manifest.with_file_name(""),
+            settings: Vec::new(),
+            is_wrapper: false,
             offline,
             workspace,
             manifest,
@@ -88,16 +99,46 @@ impl DeviceCargo {
         })
     }
 
+    /// For a subcommand that compiles the library. The caller adds `arguments`, last.
+    pub fn compiling(&self, subcommand: &str, release: bool, arguments: &[String]) -> Command {
+        let plan = UnitGraph::read(self.planning(release, arguments));
+        let telling = (plan.as_ref().and_then(UnitGraph::units))
+            .and_then(|units| sharing::packages_that_can_tell(&units, &self.target_folder));
+        let mut cargo = self.prepare_profile(self.prepare(subcommand, telling.is_none()), release);
+        if let Some(packages) = telling {
+            self.rustflags.give_arch_to(&mut cargo, profile(release), packages);
+        }
+        self.add_library_target(&mut cargo);
+        cargo
+    }
+
+    /// It prints the plan of a build.
+    pub fn planning(&self, release: bool, arguments: &[String]) -> Command {
+        let mut cargo = self.in_profile("rustc", release);
+        self.add_library_target(&mut cargo);
+        cargo.args(["-Zunstable-options", "--unit-graph"]).args(arguments);
+        cargo
+    }
+
+    fn add_library_target(&self, cargo: &mut Command) {
+        cargo.arg("--lib");
+        // A project's `rust-version` is for the host's compiler, and its kernels may well need less.
+        cargo.args(self.compiler.host.is_some().then_some("--ignore-rust-version"));
+    }
+
     pub fn command(&self, subcommand: &str, release: bool, arguments: &[String]) -> Command {
-        let mut cargo = self.in_profile(subcommand, release);
-        cargo.arg("--lib").args(arguments);
+        let mut cargo = self.compiling(subcommand, release, arguments);
+        cargo.args(arguments);
         cargo
     }
 
     /// For a subcommand that works in the target folder.
     pub fn in_profile(&self, subcommand: &str, release: bool) -> Command {
-        let profile = if release { "release" } else { "dev" };
-        let mut cargo = self.for_gpu(subcommand);
+        self.prepare_profile(self.for_gpu(subcommand), release)
+    }
+
+    fn prepare_profile(&self, mut cargo: Command, release: bool) -> Command {
+        let profile = profile(release);
         cargo.args(["--profile", profile, "-Ztrim-paths", "--target-dir"]).arg(&self.target_folder);
         // `trim-paths` keeps the project's place out of panic locations, and so out of the PTX.
         // The level is repeated so that cargo asks for the dev profile's checks, which rustc drops at 3.
@@ -115,10 +156,14 @@ impl DeviceCargo {
 
     /// For any subcommand that resolves dependencies.
     pub fn for_gpu(&self, subcommand: &str) -> Command {
-        let mut cargo = cargo_in(&self.compiler, &self.manifest);
+        self.prepare(subcommand, true)
+    }
+
+    fn prepare(&self, subcommand: &str, with_arch: bool) -> Command {
+        let mut cargo = cargo_in(&self.compiler, &self.working_folder);
         cargo.args([subcommand, "--target", TARGET, "--manifest-path"]).arg(&self.manifest);
-        cargo.env("RUSTC_BOOTSTRAP", "1");
-        self.rustflags.give_to(&mut cargo, subcommand);
+        cargo.env("RUSTC_BOOTSTRAP", "1").args(&self.settings);
+        self.rustflags.give_to(&mut cargo, subcommand, with_arch);
         if self.lockfile.parent() != Some(&self.workspace) {
             cargo.arg("-Zlockfile-path").env("CARGO_RESOLVER_LOCKFILE_PATH", &self.lockfile);
         }
@@ -127,6 +172,10 @@ impl DeviceCargo {
         }
         cargo
     }
+}
+
+fn profile(release: bool) -> &'static str {
+    if release { "release" } else { "dev" }
 }
 
 /// The file whose lock gives one process the use of the target folder.
@@ -157,11 +206,19 @@ fn is_read_only(folder: &Path) -> bool {
     )
 }
 
-pub fn cargo_in(compiler: &Compiler, manifest: &Path) -> Command {
+pub fn cargo_in(compiler: &Compiler, folder: &Path) -> Command {
     let mut cargo = Command::new(&compiler.cargo);
     build_script::forget_host_build(&mut cargo);
     cargo.env("RUSTC", &compiler.rustc).stdin(Stdio::null());
-    cargo.current_dir(manifest.parent().expect("a manifest is in a folder"));
+    cargo.current_dir(folder);
+    if compiler.host.is_some() {
+        // cargo looks on the path for clippy, and in its own home first unless that is on the path.
+        let path = env::var_os("PATH").unwrap_or_default();
+        let folders = [compiler.sysroot.join("bin")].into_iter().chain(env::split_paths(&path));
+        cargo
+            .env("PATH", env::join_paths(folders).unwrap_or(path.clone()))
+            .env("CARGO", &compiler.cargo);
+    }
     for name in FOLDER_VARIABLES.into_iter().chain(PROGRAM_VARIABLES) {
         let value = PathBuf::from(env::var_os(name).unwrap_or_default());
         let is_on_path = PROGRAM_VARIABLES.contains(&name) && value.components().count() == 1;
@@ -172,8 +229,9 @@ pub fn cargo_in(compiler: &Compiler, manifest: &Path) -> Command {
     cargo
 }
 
-fn read_metadata(compiler: &Compiler, manifest: &Path) -> Result<Metadata> {
-    let mut cargo = cargo_in(compiler, manifest);
+/// Of the workspace that `manifest` is in, without its dependencies.
+pub fn read_metadata(compiler: &Compiler, manifest: &Path) -> Result<Metadata> {
+    let mut cargo = cargo_in(compiler, &manifest.with_file_name(""));
     cargo.args(["metadata", "--no-deps", "--format-version=1", "--manifest-path"]).arg(manifest);
     let output = cargo.output().cannot("run", &compiler.cargo)?;
     MetadataCommand::parse(String::from_utf8_lossy(&output.stdout)).map_err(|_| {

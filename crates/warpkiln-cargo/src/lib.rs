@@ -9,10 +9,12 @@ mod error;
 pub mod arguments;
 pub mod build_script;
 pub mod symptoms;
+pub mod unit_graph;
 
 pub mod sysroot;
 
 pub mod rustflags;
+mod sharing;
 
 pub mod device;
 

@@ -10,7 +10,11 @@ use warpkiln_toolkit::{NvvmArch, store};
 
 pub const TARGET_FLAGS_VARIABLE: &str = "CARGO_TARGET_NVPTX64_NVIDIA_CUDA_RUSTFLAGS";
 
-pub struct Rustflags(Vec<String>);
+pub struct Rustflags {
+    common: Vec<String>,
+    /// They say what the architecture is.
+    for_arch: Vec<String>,
+}
 
 impl Rustflags {
     pub fn new(sysroot: &Path, target_folder: &Path, arch: NvvmArch) -> Result<Self> {
@@ -22,22 +26,40 @@ impl Rustflags {
             "-Zinline-mir-hint-threshold=40".into(),
             // Kernel crates need not say `#![no_std]`.
             "-Zcrate-attr=no_std".into(),
-            "-Aexplicit_builtin_cfgs_in_flags".into(),
             "--check-cfg=cfg(target_feature, values(any()))".into(),
         ]);
-        flags.extend(arch.features().map(|feature| format!("--cfg=target_feature=\"{feature}\"")));
-        Ok(Self(flags))
+        let features = arch.features().map(|feature| format!("--cfg=target_feature=\"{feature}\""));
+        let for_arch = features.chain(["-Aexplicit_builtin_cfgs_in_flags".into()]).collect();
+        Ok(Self { common: flags, for_arch })
     }
 
-    pub fn give_to(&self, cargo: &mut Command, subcommand: &str) {
+    /// Tells the architecture to these packages alone.
+    pub fn give_arch_to(
+        &self,
+        cargo: &mut Command,
+        profile: &str,
+        packages: impl IntoIterator<Item = String>,
+    ) {
+        cargo.arg("-Zprofile-rustflags");
+        for name in packages {
+            let flags = serde_json::json!(self.for_arch);
+            cargo
+                .arg("--config")
+                .arg(format!("profile.{profile}.package.{name}.rustflags={flags}"));
+        }
+    }
+
+    pub fn give_to(&self, cargo: &mut Command, subcommand: &str, with_arch: bool) {
         // Those that do say `#![no_std]` now say it twice. A build must survive any `#![deny]` of that,
         // and filters the warning out; a lint run shows cargo's output as it is.
         let twice: &[&str] = match subcommand {
             "rustc" => &["--force-warn=unused_attributes"],
             _ => &["-Aunused_attributes", "-Aclippy::duplicated_attributes"],
         };
-        let flags: Vec<_> =
-            self.0.iter().map(String::as_str).chain(twice.iter().copied()).collect();
+        let flags: Vec<_> = (self.common.iter().chain(self.for_arch.iter().filter(|_| with_arch)))
+            .map(String::as_str)
+            .chain(twice.iter().copied())
+            .collect();
         // A table of our own, since cargo cannot merge our list with a user's string. It puts the
         // target's table first and then the `cfg` tables by name, so ours come last and win.
         // JSON strings are TOML too.

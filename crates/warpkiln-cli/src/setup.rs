@@ -1,4 +1,4 @@
-use warpkiln_toolkit::{Compiler, CudaRelease, Environment, settings, setup};
+use warpkiln_toolkit::{CudaRelease, Environment, settings, setup};
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  warpkiln setup\n  warpkiln setup --cuda 12.9")]
@@ -10,7 +10,7 @@ pub struct Arguments {
 
 pub fn run(env: Environment, arguments: Arguments) -> anyhow::Result<()> {
     // First, so that a compiler that will not do is refused before any download.
-    let compiler = Compiler::find(&env)?;
+    let compiler = setup::ensure_compiler(&env)?;
     let libllvm = compiler.libllvm(&env)?;
     let toolkit = match arguments.cuda {
         Some(release) => {
@@ -22,7 +22,14 @@ pub fn run(env: Environment, arguments: Arguments) -> anyhow::Result<()> {
     let sysroot = cuda_builder::sysroot::ensure(&env, &compiler)?;
 
     println!("Ready: Rust {} and CUDA {}", compiler.release(), toolkit.release);
+    if let Some(host) = &compiler.host {
+        println!(
+            "That Rust compiles only your kernels. Everything else stays on Rust {}.",
+            host.release()
+        );
+    }
     let found = [
+        ("rustc", &compiler.rustc),
         ("libnvvm", &toolkit.libnvvm),
         ("libdevice", &toolkit.libdevice),
         ("ptxas", &toolkit.ptxas),

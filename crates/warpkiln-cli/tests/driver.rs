@@ -11,7 +11,7 @@ use test_support::{Project, fails_saying, succeeds, warpkiln};
 
 const STUB: &str = include_str!("../../warpkiln-driver/tests/stub.c");
 
-/// It answers the trial kernel by arithmetic, but only for PTX that has that entry.
+/// It answers the trial kernel by arithmetic, but only for PTX that has that entry. An old one takes only cubins.
 const DRIVER: &str = r#"
 #include <stdlib.h>
 #include <string.h>
@@ -22,7 +22,9 @@ int cuDriverGetVersion(int *version) { *version = VERSION; return 0; }
 int cuDeviceGetCount(int *count) { *count = 1; return 0; }
 int cuDeviceGetName(char *name) { strcpy(name, "Fake GPU"); return 0; }
 int cuDeviceGetAttribute(int *value, int which) { *value = which == 75 ? 9 : 0; return 0; }
-int cuModuleLoadData(void *module, const char *ptx) { return strstr(ptx, ".entry trial(") ? 0 : 218; }
+int cuModuleLoadData(void *module, const char *ptx) {
+    return VERSION < 13000 ? (memcmp(ptx + 1, "ELF", 3) ? 222 : 0) : strstr(ptx, ".entry trial(") ? 0 : 218;
+}
 int cuMemAlloc_v2(void **memory) { *memory = malloc(4); return 0; }
 int cuMemcpyHtoD_v2(int *to, int *from) { *to = *from; return 0; }
 int cuMemcpyDtoH_v2(int *to, int *from) { *to = *from; return 0; }
@@ -260,7 +262,11 @@ fn doctor_names_both_versions_and_tells_no_gpu_from_a_fault() {
     let old = Machine::new(12_040);
     fails_saying(
         &mut old.run("doctor", &["host"]),
-        &["the driver takes up to 8.4, and CUDA 1", "cure: upgrade the driver"],
+        &[
+            "the driver takes up to 8.4, and CUDA 1",
+            "cure: upgrade the driver",
+            "export WARPKILN_CUDA=12.9 WARPKILN_CUBINS=sm_90\n",
+        ],
     );
 
     let machine = Machine::new(13_090);
@@ -367,4 +373,17 @@ fn gpu_runner_copies_the_driver_and_deletes_only_results() {
         !machine.0.path("copy/lib/libcuda.so.1.2").exists()
             && machine.0.read("copy/lib/notes") == "mine"
     );
+}
+
+#[test]
+#[ignore = "it needs CUDA 12.9; `cargo xtask test --all` runs it"]
+fn the_steps_for_an_old_driver_work() {
+    let old = Machine::new(12_040);
+    let doctor = || {
+        let mut command = old.run("doctor", &["host"]);
+        command.env("WARPKILN_CUDA", "12.9").env_remove("WARPKILN_TOOLKIT");
+        command
+    };
+    fails_saying(&mut doctor(), &["CUDA 12.9 writes 8.8"]);
+    assert!(succeeds(doctor().env("WARPKILN_CUBINS", "sm_90")).contains("gave the right answer"));
 }

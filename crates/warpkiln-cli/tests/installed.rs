@@ -1,44 +1,44 @@
 //! The program as `cargo install` leaves it, away from this checkout.
 
 use std::{fs, path::Path, process::Command};
-use test_support::{Project, repository, succeeds, target_folder};
+use test_support::{
+    Project,
+    library::{both_add, write_library, write_program},
+    repository, succeeds, target_folder,
+};
 use warpkiln_toolkit::store;
 
-fn run(program: impl AsRef<Path>, folder: &Path, arguments: &[&str]) -> String {
+fn command(program: impl AsRef<Path>, folder: &Path, arguments: &[&str]) -> Command {
     let mut command = Command::new(program.as_ref());
     command
         .current_dir(folder)
         .args(arguments)
         .env("CARGO_TARGET_DIR", target_folder().join("installed"));
-    succeeds(
-        command
-            .env_remove("WARPKILN_SOURCE")
-            .env("WARPKILN_DEVICE", "cpu")
-            .env("CARGO_PROFILE_DEV_DEBUG", "false"),
-    )
+    command
+        .env_remove("WARPKILN_SOURCE")
+        .env("WARPKILN_DEVICE", "cpu")
+        .env("CARGO_PROFILE_DEV_DEBUG", "false");
+    command
+}
+
+fn run(program: impl AsRef<Path>, folder: &Path, arguments: &[&str]) -> String {
+    succeeds(&mut command(program, folder, arguments))
+}
+
+/// Makes `folder` a repository of the files in `tree`, and returns its URL.
+fn commit(folder: &Path, tree: &Path) -> String {
+    fs::create_dir_all(folder).unwrap();
+    run("git", folder, &["init", "--quiet", "--initial-branch=release/1"]);
+    run("git", folder, &[&format!("--work-tree={}", tree.display()), "add", "--all"]);
+    let author = ["-c", "user.name=test", "-c", "user.email=test@localhost"];
+    run("git", folder, &[&author[..], &["commit", "--quiet", "--message=snapshot"]].concat());
+    run("git", folder, &["checkout", "."]);
+    format!("file://{}", folder.display())
 }
 
 /// A repository of the files as they are now, committed or not.
-fn snapshot(project: &Project) {
-    let copy = project.path("source");
-    fs::create_dir(&copy).unwrap();
-    let tree = format!("--work-tree={}", repository().display());
-    run("git", &copy, &["init", "--quiet"]);
-    run("git", &copy, &[&tree, "add", "--all"]);
-    run(
-        "git",
-        &copy,
-        &[
-            "-c",
-            "user.name=test",
-            "-c",
-            "user.email=test@localhost",
-            "commit",
-            "--quiet",
-            "--message=snapshot",
-        ],
-    );
-    run("git", &copy, &["checkout", "."]);
+fn snapshot(project: &Project) -> String {
+    commit(&project.path("source"), &repository())
 }
 
 /// Returns the new project's manifest.
@@ -64,8 +64,7 @@ fn sets_up_makes_and_builds(project: &Project, install: &[&str]) -> String {
 #[ignore = "slow; `cargo xtask test --all` runs it"]
 fn from_a_git_url() {
     let project = Project::empty();
-    snapshot(&project);
-    let url = format!("file://{}", project.path("source").display());
+    let url = snapshot(&project);
     let manifest = sets_up_makes_and_builds(&project, &["--locked", "--git", &url, "warpkiln-cli"]);
     let revision = run("git", &project.path("source"), &["rev-parse", "HEAD"]);
     assert!(
@@ -85,7 +84,7 @@ fn from_packages() {
         &project.path("source"),
         &[
             "package",
-            "--no-verify",
+            "--no-default-features",
             "--package",
             "warpkiln*",
             "--target-dir",
@@ -114,4 +113,38 @@ fn from_packages() {
     let manifest =
         sets_up_makes_and_builds(&project, &["--config", "patches.toml", "--path", &program]);
     assert!(manifest.contains("packages/warpkiln-std-"), "{manifest}");
+}
+
+#[test]
+#[ignore = "slow; `cargo xtask test --all` runs it"]
+fn a_library_from_git_and_vendored_and_packaged() {
+    let project = Project::empty();
+    let (url, library, app) = (snapshot(&project), project.path("raise"), project.path("app"));
+    write_library(&project, |_| format!("git = {url:?}"));
+    let own_url = commit(&library, &library);
+    write_program(
+        &project,
+        &format!("raise = {{ git = {own_url:?}, branch = \"release/1\", features = [\"large\"] }}"),
+    );
+    both_add(7000001, &mut command(env!("CARGO"), &app, &["run"]));
+
+    let settings = command(env!("CARGO"), &app, &["vendor"]).output().unwrap().stdout;
+    project.write("app/.cargo/config.toml", &settings);
+    assert!(!app.join("vendor/raise/kernels").exists());
+    both_add(
+        7000001,
+        command(env!("CARGO"), &app, &["run", "--frozen"]).env("CARGO_HOME", project.path("empty")),
+    );
+
+    // The vendored packages stand for a registry that has Warpkiln's crates.
+    let registry = format!(
+        "[source.crates-io]\nreplace-with = \"own\"\n[source.own]\ndirectory = {:?}\n",
+        app.join("vendor")
+    );
+    project.write("raise/.cargo/config.toml", registry);
+    run(
+        env!("CARGO"),
+        &library,
+        &["package", "--allow-dirty", "--package=raise", "--registry=crates-io"],
+    );
 }

@@ -2,7 +2,7 @@
 
 use crate::{Driver, versions};
 use std::{
-    ffi::{CStr, CString, c_char, c_int, c_void},
+    ffi::{CStr, c_char, c_int, c_void},
     path::PathBuf,
     ptr,
 };
@@ -101,22 +101,22 @@ impl Driver {
     /// allocates is kept until the process ends.
     ///
     /// # Safety
-    /// The kernel's only parameter is a pointer to one `u32`.
+    /// The image is PTX or a whole cubin. The kernel's only parameter is a pointer to one `u32`.
     pub unsafe fn run_once(
         &self,
-        ptx: &str,
+        image: &[u8],
         kernel: &CStr,
         mut value: u32,
     ) -> Result<u32, CallError> {
         type Handle = *mut c_void;
-        let ptx = CString::new(ptx).unwrap_or_default();
+        let image = [image, b"\0"].concat();
         let [mut context, mut module, mut function]: [Handle; 3] = [ptr::null_mut(); 3];
         let (mut device, mut memory) = (0, 0u64);
         self.start()?;
         call!(self, cuDeviceGet(&mut device => *mut c_int, 0 => c_int))?;
         call!(self, cuDevicePrimaryCtxRetain(&mut context => *mut Handle, device => c_int))?;
         call!(self, cuCtxSetCurrent(context => Handle))?;
-        call!(self, cuModuleLoadData(&mut module => *mut Handle, ptx.as_ptr() => *const c_char))?;
+        call!(self, cuModuleLoadData(&mut module => *mut Handle, image.as_ptr() => *const u8))?;
         call!(self, cuModuleGetFunction(&mut function => *mut Handle, module => Handle, kernel.as_ptr() => *const c_char))?;
         call!(self, cuMemAlloc_v2(&mut memory => *mut u64, 4 => usize))?;
         call!(self, cuMemcpyHtoD_v2(memory => u64, &value => *const u32, 4 => usize))?;

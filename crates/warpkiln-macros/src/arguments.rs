@@ -34,6 +34,9 @@ impl Parse for Arguments {
                 let list;
                 syn::parenthesized!(list in input);
                 instances.extend(list.parse_terminated(PathSegment::parse, Token![,])?);
+            } else if name == "grid_dim" || name == "block_dim" {
+                // Rust-CUDA's hints, such as `1d`. The fast path tests for that shape instead.
+                input.parse::<Token![=]>().and_then(|_| input.parse::<syn::Lit>())?;
             } else if name == "fma" {
                 bounds.extend(quote!(.fma()));
             } else if COUNTS.iter().chain(&SHAPES).any(|known| name == known) {

@@ -1,9 +1,12 @@
 use proc_macro2::TokenStream;
 use quote::quote;
-use syn::{Data, DeriveInput, Error, Fields, Result, parse_quote};
+use syn::{
+    Attribute, Data, DeriveInput, Error, Fields, Meta, Result, Token, parse_quote,
+    punctuated::Punctuated,
+};
 
 pub fn derive(item: TokenStream) -> Result<TokenStream> {
-    let DeriveInput { ident, mut generics, data, .. } = syn::parse2(item)?;
+    let DeriveInput { attrs, ident, mut generics, data, .. } = syn::parse2(item)?;
     let of_fields = |fields: &Fields| -> Vec<_> {
         fields
             .iter()
@@ -23,10 +26,13 @@ pub fn derive(item: TokenStream) -> Result<TokenStream> {
                 ]);
             }
         }
-        // Stable Rust cannot ask for a variant's offsets. One compiler gives like enums like layouts.
+        // Stable Rust cannot ask for a variant's offsets. They follow from a `repr`, or from the compiler's habits.
         Data::Enum(data) => {
             let is_castable =
                 data.variants.iter().all(|variant| matches!(variant.fields, Fields::Unit));
+            if !is_castable && !attrs.iter().any(fixes_layout) {
+                parts.extend([quote!(::cuda_std::data::TAGS), quote!(::cuda_std::data::NICHES)]);
+            }
             for variant in &data.variants {
                 let name = &variant.ident;
                 parts.push(named(name.to_string()));
@@ -51,4 +57,14 @@ pub fn derive(item: TokenStream) -> Result<TokenStream> {
             const LAYOUT: u64 = ::cuda_std::data::layout::<Self>("", &[#(#parts),*]);
         }
     })
+}
+
+/// Whether it is a `repr` with `C` or an integer type.
+fn fixes_layout(attribute: &Attribute) -> bool {
+    let hints = attribute.parse_args_with(Punctuated::<Meta, Token![,]>::parse_terminated);
+    attribute.path().is_ident("repr")
+        && hints
+            .into_iter()
+            .flatten()
+            .any(|hint| matches!(hint, Meta::Path(name) if !name.is_ident("Rust")))
 }

@@ -132,6 +132,8 @@ mod syscalls;
 mod float_ext;
 #[path = "compat/misc.rs"]
 pub mod misc;
+#[path = "compat/vectors.rs"]
+mod vectors;
 
 pub use bytemuck;
 pub use constant::{Constant, GridConstant};
@@ -139,9 +141,9 @@ pub use core::{assert_eq, assert_ne};
 pub use data::{AsPod, DeviceData};
 pub use float::GpuFloat;
 pub use float_ext::FloatExt;
-pub use glam;
 pub use half::{self, bf16, f16};
 pub use output::{Output, Output2d, OutputChunks};
+pub use vectors::glam;
 // The very same macros as in std's prelude, so that a glob import of ours is no rival to them.
 #[cfg(not(target_os = "cuda"))]
 pub use std::{print, println};

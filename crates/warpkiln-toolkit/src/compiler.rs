@@ -1,4 +1,4 @@
-//! The Rust compiler in use, and the libLLVM inside it.
+//! The Rust compiler for the GPU, and the libLLVM inside it.
 
 use crate::{Environment, Error, Result, pins::PINS, settings, store};
 use rustc_version::{Version, VersionMeta};
@@ -10,24 +10,65 @@ use std::{
     thread,
 };
 
-/// A Rust compiler whose LLVM the back end can use.
+/// A Rust compiler, with its cargo.
 #[derive(Clone, Debug)]
 pub struct Compiler {
     pub rustc: PathBuf,
     pub cargo: PathBuf,
     pub sysroot: PathBuf,
+    /// The host's compiler, if that is another.
+    pub host: Option<Box<Compiler>>,
     pub(crate) version: VersionMeta,
 }
 
 impl Compiler {
-    /// Takes `RUSTC`, which cargo sets for build scripts, else the `rustc` on the path.
+    /// The one for the GPU: `WARPKILN_RUSTC`, else the host's if Warpkiln is tested with it, else the pinned release.
     pub fn find(env: &Environment) -> Result<Self> {
+        let host = Self::of_host(env)?;
+        let found = match env.path(settings::RUSTC) {
+            Some(chosen) => Self::with_own_cargo(chosen, &host)?.if_supported()?,
+            None if host.is_tested() => return Ok(host),
+            None => Self::pinned(env, &host)
+                .ok_or_else(|| Error::UntestedCompiler { release: host.release() })?,
+        };
+        let is_another = found.version_line() != host.version_line();
+        Ok(Self { host: is_another.then(|| host.into()), ..found })
+    }
+
+    /// Takes `RUSTC`, which cargo sets for build scripts, else the `rustc` on the path.
+    pub fn of_host(env: &Environment) -> Result<Self> {
         let locate = |variable, name: &str| match env.get(variable) {
             Some(value) if Path::new(value).components().count() > 1 => env.path(variable),
             Some(value) => env.program(&value.to_string_lossy()).or(Some(value.into())),
             None => env.program(name),
         };
-        let named = locate("RUSTC", "rustc").unwrap_or("rustc".into());
+        Self::at(
+            locate("RUSTC", "rustc").unwrap_or("rustc".into()),
+            locate("CARGO", "cargo").unwrap_or("cargo".into()),
+        )
+    }
+
+    /// From rustup, which keeps its toolchains side by side, or from `warpkiln setup`.
+    fn pinned(env: &Environment, host: &Self) -> Option<Self> {
+        let of_rustup =
+            host.sysroot.with_file_name(format!("{}-{}", PINS.rust.stable, host.version.host));
+        let places = [Some(of_rustup), env.cache().ok().map(|cache| pinned_install(&cache))];
+        places.into_iter().flatten().find_map(|folder| Self::pinned_in(&folder))
+    }
+
+    pub(crate) fn pinned_in(folder: &Path) -> Option<Self> {
+        let [rustc, cargo] = ["bin/rustc", "bin/cargo"].map(|program| folder.join(program));
+        let found = cargo.is_file().then(|| Self::at(rustc, cargo))?.ok();
+        found.filter(|found| found.release() == PINS.rust.stable)
+    }
+
+    /// A newer cargo may pass flags that an older rustc does not know.
+    fn with_own_cargo(rustc: PathBuf, host: &Self) -> Result<Self> {
+        let beside = Some(rustc.with_file_name("cargo")).filter(|cargo| cargo.is_file());
+        Self::at(rustc, beside.unwrap_or(host.cargo.clone()))
+    }
+
+    fn at(named: PathBuf, cargo: PathBuf) -> Result<Self> {
         let bad = |reason| Error::BadCompiler { rustc: named.clone(), reason };
         // Together, since starting rustc is much of a build that has nothing to do.
         let (version, sysroot) = thread::scope(|scope| {
@@ -36,7 +77,6 @@ impl Compiler {
         });
         let version = rustc_version::version_meta_for(&version.map_err(bad)?);
         let version = version.map_err(|cause| bad(cause.to_string()))?;
-        check_supported(&version)?;
         let sysroot = PathBuf::from(sysroot.map_err(bad)?.trim_end());
 
         // rustup's proxies choose a toolchain by working folder, and device builds run in another.
@@ -44,8 +84,41 @@ impl Compiler {
             let real = sysroot.join("bin").join(name);
             if path.with_file_name("rustup").exists() && real.is_file() { real } else { path }
         };
-        let cargo = past_proxy(locate("CARGO", "cargo").unwrap_or("cargo".into()), "cargo");
-        Ok(Self { rustc: past_proxy(named, "rustc"), cargo, sysroot, version })
+        let (rustc, cargo) = (past_proxy(named, "rustc"), past_proxy(cargo, "cargo"));
+        Ok(Self { rustc, cargo, sysroot, host: None, version })
+    }
+
+    fn is_tested(&self) -> bool {
+        let pinned_nightly = &PINS.rust.nightly;
+        // A nightly states the date of its last commit, which is a little before its own.
+        let is_pinned_nightly = self.version.commit_date.as_ref().is_some_and(|date| {
+            date <= pinned_nightly
+                && date.get(.."YYYY-MM".len()) == pinned_nightly.get(.."YYYY-MM".len())
+        });
+        self.is_supported()
+            && series(&self.version.semver) <= pinned_series(&PINS.rust.newest)
+            && (self.version.semver.pre.is_empty() || is_pinned_nightly)
+    }
+
+    fn is_supported(&self) -> bool {
+        series(&self.version.semver) >= pinned_series(&PINS.rust.stable)
+            && (self.version.llvm_version.as_ref())
+                .is_some_and(|llvm| PINS.rust.llvm.contains(&llvm.major))
+    }
+
+    fn if_supported(self) -> Result<Self> {
+        match self.is_supported() {
+            true => Ok(self),
+            false => Err(Error::UnsupportedCompiler {
+                release: self.release(),
+                llvm: self.llvm_version(),
+            }),
+        }
+    }
+
+    /// The host's compiler, which may be this one.
+    pub fn for_host(&self) -> &Self {
+        self.host.as_deref().unwrap_or(self)
     }
 
     /// Such as `1.95.0` or `1.95.0-nightly`.
@@ -87,17 +160,17 @@ impl Compiler {
     }
 }
 
-fn check_supported(version: &VersionMeta) -> Result<()> {
-    let oldest = Version::parse(&PINS.rust.stable).expect("the pinned release is a version");
-    let llvm = version.llvm_version.as_ref();
-    let new_enough = (version.semver.major, version.semver.minor) >= (oldest.major, oldest.minor);
-    if new_enough && llvm.is_some_and(|llvm| llvm.major == PINS.rust.llvm) {
-        return Ok(());
-    }
-    Err(Error::UnsupportedCompiler {
-        release: version.semver.to_string(),
-        llvm: llvm.map_or("of an unknown version".into(), ToString::to_string),
-    })
+/// Where `warpkiln setup` puts the pinned release.
+pub(crate) fn pinned_install(cache: &Path) -> PathBuf {
+    cache.join(format!("rust-{}-{}", PINS.rust.stable, std::env::consts::ARCH))
+}
+
+fn series(release: &Version) -> (u64, u64) {
+    (release.major, release.minor)
+}
+
+fn pinned_series(release: &str) -> (u64, u64) {
+    series(&Version::parse(release).expect("a pinned release is a version"))
 }
 
 fn stdout_of(program: &Path, argument: &str) -> Result<String, String> {

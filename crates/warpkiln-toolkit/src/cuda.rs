@@ -3,7 +3,7 @@
 use crate::{Environment, Error, IoContext, NvvmArch, Result, pins::PINS, settings, store};
 use serde::Deserialize;
 use std::{
-    fmt,
+    fmt, fs,
     path::{Path, PathBuf},
     process::Command,
     str::FromStr,
@@ -83,7 +83,13 @@ impl Toolkit {
     /// the usual places. The library path plays no part.
     pub fn find(env: &Environment) -> Result<Self> {
         let wanted = CudaRelease::requested(env)?;
-        let open = |root: &Path| match (Self::open(root)?, wanted) {
+        let own_installs = own_installs(env, wanted);
+        // Ours were checked as they were installed, and the check reads all of libnvvm.
+        let checked = |root: &Path| match own_installs.iter().any(|own| own == root) {
+            true => Self::open(root),
+            false => Self::open(root)?.if_of_one_release(),
+        };
+        let open = |root: &Path| match (checked(root)?, wanted) {
             (toolkit, Some(wanted)) if toolkit.release != wanted => {
                 Err(format!("it is CUDA {}, and {wanted} was asked for", toolkit.release))
             }
@@ -93,7 +99,7 @@ impl Toolkit {
             return open(&path).map_err(|reason| Error::BadToolkit { path, reason });
         }
         let mut searched = Vec::new();
-        for root in own_installs(env, wanted).into_iter().chain(usual_places(env)) {
+        for root in own_installs.iter().cloned().chain(usual_places(env)) {
             match open(&root) {
                 Ok(toolkit) => return Ok(toolkit),
                 Err(reason) => searched.push(format!("{}: {reason}", root.display())),
@@ -123,6 +129,20 @@ impl Toolkit {
             return Err(format!("it is CUDA {release}, and Warpkiln needs {oldest} or later"));
         }
         Ok(Self { root: root.into(), release, libnvvm, libdevice, ptxas })
+    }
+
+    /// pip pairs any libnvvm with ptxas, which refuses all PTX from a newer one.
+    pub(crate) fn if_of_one_release(self) -> Result<Self, String> {
+        let library = fs::read(&self.libnvvm)
+            .map_err(|cause| format!("its libnvvm cannot be read: {cause}"))?;
+        // It has no call for its release, but holds the heading that it writes.
+        match stated_release(&library).filter(|&release| release != self.release) {
+            Some(other) => Err(format!(
+                "its libnvvm is from CUDA {other}, and its ptxas from CUDA {}",
+                self.release
+            )),
+            None => Ok(self),
+        }
     }
 
     /// Fails, naming the release that is needed, if this one cannot compile for `arch`.
@@ -211,12 +231,15 @@ fn usual_places(env: &Environment) -> Vec<PathBuf> {
     roots
 }
 
-/// libnvvm reports only its IR version, so the release comes from the ptxas beside it.
 fn release_of(ptxas: &Path) -> Result<CudaRelease, String> {
     let output = Command::new(ptxas).arg("--version").output();
     let output = output.map_err(|cause| format!("its ptxas does not run: {cause}"))?;
-    let text = String::from_utf8_lossy(&output.stdout);
-    let release =
-        text.split_once("release ").and_then(|(_, rest)| rest.split(',').next()?.parse().ok());
-    release.ok_or_else(|| "its ptxas does not state a release".into())
+    stated_release(&output.stdout).ok_or_else(|| "its ptxas does not state a release".into())
+}
+
+/// From words such as "Cuda compilation tools, release 13.0, V13.0.88".
+fn stated_release(bytes: &[u8]) -> Option<CudaRelease> {
+    const HEADING: &[u8] = b"Cuda compilation tools, release ";
+    let rest = &bytes[memchr::memmem::find(bytes, HEADING)? + HEADING.len()..];
+    str::from_utf8(rest.split(|&byte| byte == b',').next()?).ok()?.parse().ok()
 }

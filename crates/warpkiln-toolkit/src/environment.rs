@@ -17,6 +17,8 @@ pub mod settings {
     pub const ARCH: &str = "WARPKILN_ARCH";
     /// The architectures that embedded modules get machine code for, if their builder names none.
     pub const CUBINS: &str = "WARPKILN_CUBINS";
+    /// The rustc that compiles kernels, whether or not Warpkiln is tested with it.
+    pub const RUSTC: &str = "WARPKILN_RUSTC";
     /// The standard library's source.
     pub const RUST_SRC: &str = "WARPKILN_RUST_SRC";
     /// The libLLVM that rustc uses.
@@ -27,7 +29,8 @@ pub mod settings {
     pub const CACHE: &str = "WARPKILN_CACHE";
 
     /// All of the above.
-    pub const ALL: [&str; 8] = [TOOLKIT, CUDA, ARCH, CUBINS, RUST_SRC, LIBLLVM, SYSROOT, CACHE];
+    pub const ALL: [&str; 9] =
+        [TOOLKIT, CUDA, ARCH, CUBINS, RUSTC, RUST_SRC, LIBLLVM, SYSROOT, CACHE];
 }
 
 /// Environment variables, and the folder under which system-wide installs are looked for.

@@ -60,9 +60,17 @@ pub enum Error {
     BadCompiler { rustc: PathBuf, reason: String },
 
     #[error(
-        "Rust {release} has LLVM {llvm}, and Warpkiln works with Rust {stable} or later on LLVM {} only\n\
-         help: run `rustup toolchain install {stable}`, then `cargo +{stable} ...`",
-        PINS.rust.llvm, stable = PINS.rust.stable
+        "Warpkiln is not tested with Rust {release}, so it compiles kernels with Rust {stable}, which is not installed\n\
+         help: run `warpkiln setup`; the rest of your program stays on Rust {release}",
+        stable = PINS.rust.stable
+    )]
+    UntestedCompiler { release: String },
+
+    #[error(
+        "{setting} names Rust {release}, with LLVM {llvm}; kernels need Rust {} or later, with LLVM {}\n\
+         help: unset {setting}, and run `warpkiln setup`",
+        PINS.rust.stable, PINS.rust.llvm.iter().map(u64::to_string).collect::<Vec<_>>().join(" or "),
+        setting = settings::RUSTC
     )]
     UnsupportedCompiler { release: String, llvm: String },
 

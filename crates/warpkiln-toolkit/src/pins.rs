@@ -17,12 +17,14 @@ pub struct Pins {
 
 #[derive(Debug, Deserialize)]
 pub struct RustPins {
-    /// The release to suggest when the user's own will not do.
+    /// The release that compiles kernels when the user's own is untested.
     pub stable: String,
     /// The latest release that the tests cover.
     pub newest: String,
-    /// The LLVM major version whose C API and IR the back end is written against.
-    pub llvm: u64,
+    /// The date of the nightly that the flake has.
+    pub nightly: String,
+    /// The major versions of LLVM whose C API and IR the back end knows.
+    pub llvm: Vec<u64>,
 }
 
 #[derive(Debug, Deserialize)]

@@ -264,18 +264,65 @@ fn rustup_fetches_rust_src_into_a_home_of_its_own() {
 }
 
 #[test]
-fn a_compiler_with_another_llvm_is_refused() {
-    for (release, llvm) in [("1.94.0", "21.1.8"), ("1.99.0", "23.1.0")] {
+fn an_untested_compiler_is_used_for_the_gpu_only_if_it_is_chosen() {
+    for (release, llvm, is_supported) in [
+        ("1.94.0", "21.1.8", false),
+        ("1.97.0", "22.1.8", true),
+        ("1.96.0-beta.1", "22.1.2", true),
+        ("1.99.0", "23.1.0", true),
+        ("1.104.0", "24.1.0", false),
+    ] {
         let machine = Machine::new();
         fake_rustc(&machine, release, llvm);
-        let message = Compiler::find(&machine.env().with("RUSTC", machine.path("rustc")))
-            .unwrap_err()
-            .to_string();
+        let env = machine.env().with("RUSTC", machine.path("rustc"));
+        let message = Compiler::find(&env).unwrap_err().to_string();
+        assert!(message.contains(release) && message.contains("run `warpkiln setup`"), "{message}");
+        assert_eq!(
+            Compiler::find(&env.with("WARPKILN_RUSTC", machine.path("rustc"))).is_ok(),
+            is_supported,
+            "{release}"
+        );
+    }
+}
+
+#[test]
+fn setup_installs_the_pinned_compiler_beside_an_untested_one() {
+    let machine = Machine::new();
+    fake_rustc(&machine, "1.95.0", "22.1.2");
+    machine.script("download/bin/cargo", "");
+    machine.script("download/bin/gcc", "");
+    fs::rename(machine.path("rustc"), machine.path("download/bin/rustc")).unwrap();
+    fake_rustc(&machine, "1.99.0", "23.1.0");
+    machine.client("micromamba", "--prefix", "");
+
+    let env = machine.env().with("RUSTC", machine.path("rustc"));
+    let compiler = setup::ensure_compiler(&env).unwrap();
+    assert_eq!([compiler.release(), compiler.for_host().release()], ["1.95.0", "1.99.0"]);
+    assert!(compiler.cargo.starts_with(machine.path("home/.cache/warpkiln")));
+    assert!(!compiler.rustc.with_file_name("gcc").exists());
+    assert_eq!(setup::ensure_compiler(&env).unwrap().rustc, compiler.rustc);
+    assert!(matches!(&machine.calls()[..], [call] if call.contains("rust==1.95.0")));
+}
+
+#[test]
+fn a_toolkit_of_two_releases_is_passed_over() {
+    let machine = Machine::new();
+    let wheels = "venv/lib/python3.12/site-packages";
+    machine.toolkit(&format!("{wheels}/nvidia/cu13"), "lib/libnvvm.so.4", "13.0");
+    machine.file(
+        &format!("{wheels}/nvidia/cu13/lib/libnvvm.so.4"),
+        "\0Cuda compilation tools, release 13.5, V13.5.37\0",
+    );
+    let env = machine.env().with("VIRTUAL_ENV", machine.path("venv"));
+    for env in [env.clone(), env.clone().with("WARPKILN_TOOLKIT", machine.path(wheels))] {
+        let message = Toolkit::find(&env).unwrap_err().to_string();
         assert!(
-            message.contains(release) && message.contains("rustup toolchain install 1.95.0"),
+            message.contains("its libnvvm is from CUDA 13.5, and its ptxas from CUDA 13.0"),
             "{message}"
         );
     }
+    machine.toolkit("opt/cuda", "nvvm/lib64/libnvvm.so.4", "13.0");
+    assert_eq!(root_of(&env), machine.path("opt/cuda"));
 }
 
 fn fake_rustc(machine: &Machine, release: &str, llvm: &str) {

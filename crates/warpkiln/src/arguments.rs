@@ -3,8 +3,8 @@
 use crate::{
     buffer::{Buffer, Rows, View, ViewMut},
     device::{Device, Held},
+    driver::tensor_map::TensorMap,
     error::{Result, require},
-    on_cust::tensor_map::TensorMap,
 };
 use cuda_std::{
     DeviceData, GridConstant,

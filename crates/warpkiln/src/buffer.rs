@@ -3,16 +3,14 @@
 
 use crate::{
     backend::Backend,
+    calls::Handle,
     device::Device,
+    driver::tensor_map::{Swizzle, TensorMap},
     error::{Error, Result, require},
     memory::{ALIGNMENT, Allocation},
-    on_cust::tensor_map::{Swizzle, TensorMap},
+    runtime::call,
 };
 use cuda_std::{DeviceData, bytemuck::Zeroable};
-use cust::{
-    memory::{DeviceCopy, DevicePointer},
-    sys,
-};
 use std::{
     fmt,
     marker::PhantomData,
@@ -108,17 +106,13 @@ impl<T: DeviceData> Buffer<T> {
         self.device().refuse_in_capture("copy")?;
         source.device().synchronize()?;
         let (bytes, contexts) =
-            (self.length * size_of::<T>(), [to, from].map(|gpu| gpu.context.as_raw()));
+            (self.length * size_of::<T>(), [to, from].map(|gpu| gpu.context.handle));
         // SAFETY: both buffers have that many bytes, and stay borrowed until the copy has ended.
         to.call("copy", |stream| unsafe {
-            sys::cuMemcpyPeerAsync(
-                self.address(),
-                contexts[0],
-                source.address(),
-                contexts[1],
-                bytes,
-                stream,
-            )
+            call!(cuMemcpyPeerAsync(
+                self.address() => u64, contexts[0] => Handle, source.address() => u64, contexts[1] => Handle,
+                bytes => usize, stream => Handle
+            ))
         })?;
         to.synchronize()
     }
@@ -172,18 +166,10 @@ impl<T: DeviceData> Buffer<T> {
         Ok(TensorMap::dense::<T, RANK>(self.address(), size, tile, swizzle)?)
     }
 
-    /// Where it starts in the device's memory, for other libraries. See [`Device::as_cust`].
+    /// Where it starts in the device's memory, for other libraries.
     #[inline]
     pub fn address(&self) -> u64 {
         self.allocation.address
-    }
-
-    /// [`Self::address`], for `cust::launch!`.
-    pub fn as_device_ptr(&self) -> DevicePointer<T>
-    where
-        T: DeviceCopy,
-    {
-        DevicePointer::from_raw(self.address())
     }
 
     #[inline]

@@ -2,9 +2,8 @@ use crate::{
     backend::{Backend, cpu::Cpu, gpu::Gpu},
     calls::init::{InitError, init},
     error::{Error, Result, require},
-    runtime::{limits, lock},
+    runtime::{attributes, limits, lock},
 };
-use cust::{context::Context, stream::Stream, sys};
 use std::{
     env, fmt,
     sync::{
@@ -50,9 +49,9 @@ impl Device {
     pub fn gpu_count() -> Result<u32> {
         match init() {
             Err(error) if error.is_no_gpu() => Ok(0),
-            started => Ok(started.and_then(|()| {
-                cust::device::Device::num_devices().map_err(InitError::from_cust)
-            })?),
+            started => {
+                Ok(started.and_then(|()| attributes::device_count().map_err(InitError::Context))?)
+            }
         }
     }
 
@@ -123,7 +122,7 @@ impl Device {
         self.set_limit(limits::HEAP, bytes, "the kernels a heap", "set it before the first launch of a kernel that allocates, to less than the GPU's free memory")
     }
 
-    fn set_limit(&self, limit: sys::CUlimit, bytes: usize, what: &str, help: &str) -> Result<()> {
+    fn set_limit(&self, limit: limits::Limit, bytes: usize, what: &str, help: &str) -> Result<()> {
         self.synchronize()?;
         self.backend().set_limit(limit, bytes).map_err(|error| match error {
             Error::Driver { error, .. } if !error.is_lasting() => {
@@ -144,12 +143,6 @@ impl Device {
         let started =
             self.refuse_in_capture("wait").and_then(|()| self.backend().clone().finished());
         async move { started?.await }
-    }
-
-    /// For other libraries: the context, which this makes current, and the stream. Work that they put in that
-    /// stream is in order with this device's own. `None` on the CPU.
-    pub fn as_cust(&self) -> Result<Option<(&Context, &Stream)>> {
-        self.as_gpu().map(|gpu| gpu.enter().map(|()| (&gpu.context, &*gpu.stream))).transpose()
     }
 
     fn with(backend: Arc<dyn Backend>) -> Self {

@@ -1,9 +1,8 @@
 use crate::{
     calls::{DriverError, init::InitError},
-    on_cust::{launch::LaunchError, module::LoadError, tensor_map::TensorMapError},
+    driver::{launch::LaunchError, module::LoadError, tensor_map::TensorMapError},
     runtime::panic::KernelPanic,
 };
-use cust::error::CudaError;
 use std::fmt;
 
 /// The result of anything on a [`Device`](crate::Device).
@@ -48,7 +47,7 @@ pub enum Error {
     Misuse(String),
 
     /// Any other refusal by the driver, or a fault in an earlier launch.
-    #[error("cannot {doing}: {error}{}", help(error.kind()))]
+    #[error("cannot {doing}: {error}{}", help(*error))]
     Driver {
         /// What was asked.
         doing: &'static str,
@@ -57,19 +56,21 @@ pub enum Error {
     },
 }
 
-fn help(error: CudaError) -> &'static str {
-    use CudaError::*;
+fn help(error: DriverError) -> &'static str {
     match error {
-        OutOfMemory => {
+        DriverError::OUT_OF_MEMORY => {
             "\nhelp: use smaller buffers, or see with `nvidia-smi` what else holds the GPU's memory"
         }
-        LaunchOutOfResources => {
+        DriverError::LAUNCH_OUT_OF_RESOURCES => {
             "\nhelp: the block needs more registers than there are; make it smaller, or give the kernel `max_threads`"
         }
-        IllegalAddress | MisalignedAddress | InvalidAddressSpace | HardwareStackError => {
+        DriverError::ILLEGAL_ADDRESS
+        | DriverError::MISALIGNED_ADDRESS
+        | DriverError::INVALID_ADDRESS_SPACE
+        | DriverError::HARDWARE_STACK_ERROR => {
             "\nhelp: an earlier kernel used a bad pointer; `compute-sanitizer` finds the line"
         }
-        AssertError | LaunchFailed | IllegalInstruction => {
+        DriverError::ASSERT | DriverError::LAUNCH_FAILED | DriverError::ILLEGAL_INSTRUCTION => {
             "\nhelp: an earlier kernel panicked or trapped; if it was built trap-only, build it with panic messages"
         }
         _ => "",

@@ -39,8 +39,8 @@ macro_rules! include_kernels {
         // SAFETY: the builder wrote the manifest from the module itself.
         unsafe impl $crate::Image for $image {
             const MANIFEST: ::core::option::Option<$crate::abi::manifest::Manifest> = {
-                use $crate::abi::{expect_version, manifest::{Item, Manifest}};
-                ::core::option::Option::Some(include!(concat!(env!("OUT_DIR"), "/", $name, ".warpkiln/image.rs")))
+                use $crate::abi;
+                include!(concat!(env!("OUT_DIR"), "/", $name, ".warpkiln/image.rs"))
             };
         }
     };

@@ -2,7 +2,6 @@ use crate::{
     backend::{Entry, volume},
     error::{Result, require},
 };
-use cust::function::{BlockSize, GridSize};
 use warpkiln_abi::kernel::{Bounds, Shape};
 
 /// How many threads a launch has, and how they are grouped. A plain `usize` is [`Launch::covering`].
@@ -29,12 +28,8 @@ const LARGEST_CHOSEN_BLOCK: u32 = 256;
 
 impl Launch {
     /// Exactly this grid of blocks. Each size is a number, or a tuple of two or three.
-    pub fn new(grid: impl Into<GridSize>, block: impl Into<BlockSize>) -> Self {
-        let (grid, block) = (grid.into(), block.into());
-        Self::of(Extent::Exact {
-            grid: [grid.x, grid.y, grid.z],
-            block: [block.x, block.y, block.z],
-        })
+    pub fn new(grid: impl Into<Dimensions>, block: impl Into<Dimensions>) -> Self {
+        Self::of(Extent::Exact { grid: grid.into().0, block: block.into().0 })
     }
 
     /// At least `count` threads. The block is the kernel's own if it states one, and else the size up to 256
@@ -56,9 +51,8 @@ impl Launch {
     }
 
     /// Runs the blocks in clusters of this shape. It needs sm_90.
-    pub fn cluster(self, blocks: impl Into<GridSize>) -> Self {
-        let GridSize { x, y, z } = blocks.into();
-        Self { cluster: Some([x, y, z]), ..self }
+    pub fn cluster(self, blocks: impl Into<Dimensions>) -> Self {
+        Self { cluster: Some(blocks.into().0), ..self }
     }
 
     /// Runs all blocks at once, as `grid::sync` needs.
@@ -159,5 +153,27 @@ impl Launch {
 impl From<usize> for Launch {
     fn from(count: usize) -> Self {
         Self::covering(count)
+    }
+}
+
+/// The size of a grid, a block or a cluster: a number, or a tuple of two or three.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Dimensions([u32; 3]);
+
+impl From<u32> for Dimensions {
+    fn from(x: u32) -> Self {
+        Self([x, 1, 1])
+    }
+}
+
+impl From<(u32, u32)> for Dimensions {
+    fn from((x, y): (u32, u32)) -> Self {
+        Self([x, y, 1])
+    }
+}
+
+impl From<(u32, u32, u32)> for Dimensions {
+    fn from(sizes: (u32, u32, u32)) -> Self {
+        Self(sizes.into())
     }
 }

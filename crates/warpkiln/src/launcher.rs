@@ -9,7 +9,6 @@ use cuda_std::{
     executor::Statics,
     launcher::{Kernel, SafeKernel, Signature},
 };
-use cust::function::Function;
 use std::{ffi::c_void, marker::PhantomData, ptr, sync::Arc, thread};
 
 /// A module on its device, which its launchers and graphs share.
@@ -34,7 +33,7 @@ impl Drop for Loaded {
 /// Launches one kernel, on the device of the [`Module`](crate::Module) that gave it.
 pub struct Launcher<K> {
     /// First, so that its share of the program is never the last.
-    entry: Box<dyn Entry>,
+    pub(crate) entry: Box<dyn Entry>,
     module: Arc<Loaded>,
     kernel: PhantomData<fn() -> K>,
 }
@@ -106,11 +105,6 @@ impl<K: Kernel> Launcher<K> {
         // SAFETY: the arguments are the kernel's, laid out alike on both sides, in buffers of this stream. The
         // launch's borrows, or else the graph, keep those.
         unsafe { self.entry.launch(shape, launch.has_cluster(), &call) }
-    }
-
-    /// For `cust::launch!` and its questions about registers and occupancy. `None` on the CPU.
-    pub fn as_cust(&self) -> Option<&Function<'_>> {
-        self.entry.as_cust()
     }
 }
 

@@ -1,4 +1,4 @@
-//! The host side of Warpkiln: typed launches on [`cust`], with the driver found when it is first needed.
+//! The host side of Warpkiln: typed launches, with the driver found when it is first needed.
 //!
 //! ```
 //! use cuda_std::prelude::*;
@@ -25,12 +25,12 @@
 //! made it. So uploads, launches, downloads and freeing happen in the order of the calls, and a borrow need only last
 //! for the call.
 //!
-//! A program that uses this crate builds with no CUDA installed and starts with no driver. It never
-//! gets the toolkit's link stub, in its plain `cust` calls either. [`load_ptx`], [`take_panic`] and [`raw`]
-//! are for those.
+//! A program that uses this crate builds with no CUDA installed and starts with no driver. It never gets the toolkit's
+//! link stub.
 //!
-//! The workspace's root manifest needs one patch, without which `cust` looks for a toolkit while it
-//! builds:
+//! The default feature `cust` adds `as_cust`, `load_ptx` and `raw`, and gives plain `cust` calls the same driver. It needs
+//! one patch in the workspace's root manifest, without which `cust` looks for a toolkit while it builds. A library turns
+//! the feature off, so that its users need no patch.
 //!
 //! ```toml
 //! [patch.crates-io]
@@ -45,9 +45,7 @@ mod calls;
 
 mod runtime;
 
-mod exports;
-
-mod on_cust;
+mod driver;
 
 mod error;
 
@@ -63,24 +61,34 @@ mod launcher;
 mod memory;
 mod module;
 
+#[cfg(feature = "cust")]
+mod on_cust;
+
+#[cfg(feature = "cust")]
 pub mod raw;
 
 pub use arguments::{Argument, Arguments};
 pub use buffer::{Buffer, Rows, View, ViewMut};
 pub use calls::{DriverError, init::InitError};
+#[cfg(feature = "cust")]
 pub use cust;
 pub use device::Device;
+pub use driver::{
+    launch::LaunchError,
+    module::LoadError,
+    tensor_map::{Swizzle, TensorMap, TensorMapError},
+};
 pub use error::{Error, Result};
 pub use graph::Graph;
 pub use image::{Image, WithoutImage};
-pub use launch::Launch;
+pub use launch::{Dimensions, Launch};
 pub use launcher::Launcher;
 pub use module::Module;
+#[cfg(feature = "cust")]
 pub use on_cust::{
-    launch::{LaunchError, allow_dynamic_shared},
-    module::{LoadError, load_ptx},
-    tensor_map::{Swizzle, TensorMap, TensorMapError},
+    calls::{load_ptx, watch_panics},
+    launch::allow_dynamic_shared,
 };
-pub use runtime::panic::{KernelPanic, take_panic, watch_panics};
+pub use runtime::panic::{KernelPanic, take_panic};
 #[doc(hidden)]
 pub use warpkiln_abi as abi;

@@ -1,21 +1,17 @@
 use crate::{
-    backend::{
-        Backend,
-        gpu::{Gpu, GpuProgram},
-    },
     device::Device,
-    error::{Error, Result, require},
-    image::{Image, WithoutImage},
+    error::{Result, require},
+    image::Image,
     launcher::{Launcher, Loaded},
 };
 use cuda_std::{Constant, DeviceData, executor::Statics, launcher::Kernel};
-use std::{alloc::Layout, any::Any, marker::PhantomData, ptr, sync::Arc};
+use std::{alloc::Layout, marker::PhantomData, ptr, sync::Arc};
 use warpkiln_abi::manifest;
 
 /// The kernels of an [`Image`], loaded on one device.
 pub struct Module<I> {
-    loaded: Arc<Loaded>,
-    image: PhantomData<fn() -> I>,
+    pub(crate) loaded: Arc<Loaded>,
+    pub(crate) image: PhantomData<fn() -> I>,
 }
 
 impl Device {
@@ -26,24 +22,6 @@ impl Device {
         let program = self.backend().clone().load(I::MANIFEST)?;
         Ok(Module { loaded: Loaded::new(self, program), image: PhantomData })
     }
-}
-
-/// Gives typed launches to a module that `cust` has loaded, as from a file. [`Device::as_cust`] makes the device's
-/// context current for that.
-///
-/// # Safety
-/// The module is in the device's context. Each kernel or constant that is taken from the result has the same name,
-/// types and conditions there as in this program, which nothing can check.
-pub unsafe fn adopt_module(
-    device: &Device,
-    module: cust::module::Module,
-) -> Result<Module<WithoutImage>> {
-    let backend: Arc<dyn Backend> = device.backend().clone();
-    let gpu = (backend as Arc<dyn Any + Send + Sync>).downcast::<Gpu>().map_err(|_| {
-        Error::Misuse("the CPU cannot run a module of `cust`'s\nhelp: use `load`".into())
-    })?;
-    let program = Arc::new(GpuProgram::adopt(gpu, module));
-    Ok(Module { loaded: Loaded::new(device, program), image: PhantomData })
 }
 
 impl<I: Image> Module<I> {
@@ -97,10 +75,5 @@ impl<I: Image> Module<I> {
     /// The architecture of the embedded machine code that was loaded. `None` if the driver compiled the PTX.
     pub fn cubin(&self) -> Option<&'static str> {
         self.loaded.program.as_gpu()?.cubin
-    }
-
-    /// For `cust::launch!` and the like. `None` on the CPU.
-    pub fn as_cust(&self) -> Option<&cust::module::Module> {
-        Some(&self.loaded.program.as_gpu()?.module)
     }
 }

@@ -140,3 +140,26 @@ fn a_broken_driver_is_not_taken_for_no_gpu() {
         assert!(Device::auto().is_err())
     });
 }
+
+struct Newer<const HAS_CUBIN: bool>;
+
+// SAFETY: only the fake driver sees it.
+unsafe impl<const HAS_CUBIN: bool> Image for Newer<HAS_CUBIN> {
+    const MANIFEST: Option<Manifest> = Some(Manifest {
+        arch: "sm_75",
+        ptx: ".version 8.8\n",
+        cubins: if HAS_CUBIN { &[("sm_89", b"89")] } else { &[] },
+        ..Manifest::EMPTY
+    });
+}
+
+#[test]
+fn an_old_driver_gets_machine_code_or_the_steps_to_it() {
+    with_driver(Some(&format!("#define VERSION 12040\n{DRIVER}")), || {
+        let device = Device::gpu(0).unwrap();
+        let said = device.load::<Newer<false>>().err().unwrap().to_string();
+        let steps = "    warpkiln setup --cuda 12.9\n    export WARPKILN_CUDA=12.9 WARPKILN_CUBINS=sm_70,sm_89,sm_120 WARPKILN_ARCH=sm_70\n";
+        assert!(said.contains("the driver is for CUDA 12.4") && said.contains(steps), "{said}");
+        assert_eq!(device.load::<Newer<true>>().unwrap().cubin(), Some("sm_89"));
+    });
+}

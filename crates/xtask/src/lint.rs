@@ -12,6 +12,13 @@ pub fn run_all(workspace: &Workspace) -> Result<()> {
     steps.run("clippy for the host", || {
         Ok(cmd!(shell, "{cargo} clippy --workspace --all-targets {DENY_WARNINGS...}").run()?)
     })?;
+    steps.run("clippy without `cust`", || {
+        Ok(cmd!(
+            shell,
+            "{cargo} clippy --package=warpkiln --no-default-features {DENY_WARNINGS...}"
+        )
+        .run()?)
+    })?;
     steps.run("clippy for the GPU", || lint_device_code(workspace))?;
     steps.run("rustdoc", || {
         let doc = cmd!(shell, "{cargo} doc --no-deps --package=warpkiln --package=warpkiln-build --package=warpkiln-std");

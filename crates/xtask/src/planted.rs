@@ -16,30 +16,37 @@ struct Fault {
 }
 
 enum Catcher {
-    /// This case of the language suite fails.
+    /// This differential case fails.
     Case(&'static str),
     /// A random program fails, and the fuzzer blames this pass.
     Fuzzer(&'static str),
 }
 
-const FAULTS: [Fault; 10] = [
+const FAULTS: [Fault; 11] = [
     Fault {
         file: "legalise/integer_arithmetic.rs",
         right: "three_way(Sgt, Slt)",
         wrong: "three_way(Ugt, Ult)",
-        caught_by: Catcher::Case("signed_32"),
+        caught_by: Catcher::Case("language.default/signed_32"),
     },
     Fault {
         file: "legalise/float_bits.rs",
         right: "0.0), ty.zero(), result",
         wrong: "0.0), ty.signed_min(), result",
-        caught_by: Catcher::Case("casts_f32"),
+        caught_by: Catcher::Case("language.default/casts_f32"),
     },
     Fault {
         file: "legalise/atomics.rs",
         right: "atom(\"max.u\"",
         wrong: "atom(\"max.s\"",
-        caught_by: Catcher::Case("atomic_64"),
+        caught_by: Catcher::Case("language.default/atomic_64"),
+    },
+    // A part's results are then lost.
+    Fault {
+        file: "optimise/outlining.rs",
+        right: "output.replace_uses_with(result)",
+        wrong: "output.replace_uses_with(result.ty().zero())",
+        caught_by: Catcher::Case("sources.default/long_function"),
     },
     // The last index of a loop may then be one past the end.
     Fault {
@@ -103,7 +110,7 @@ pub fn check(workspace: &Workspace) -> Result<()> {
     }
     let manifest = source.join("Cargo.toml");
     cmd!(shell, "{cargo} build --manifest-path {manifest} --target-dir {target} --package differential-modules").run()?;
-    cmd!(shell, "{tool} build --no-assemble --out {modules} language.default programs.default")
+    cmd!(shell, "{tool} build --no-assemble --out {modules} language.default programs.default sources.default")
         .run()?;
 
     let output = cmd!(shell, "{runner} --jit --modules {modules}").ignore_status().output()?;
@@ -123,7 +130,7 @@ pub fn check(workspace: &Workspace) -> Result<()> {
     let mut verdicts = Vec::new();
     for Fault { file, caught_by, .. } in FAULTS {
         let is_caught = match caught_by {
-            Catcher::Case(case) => has_failed(&format!("language.default/{case}")),
+            Catcher::Case(case) => has_failed(case),
             Catcher::Fuzzer(pass) => {
                 let is_named = |verdict: &String| verdict.ends_with(&format!("`{pass}`"));
                 verdicts.iter().any(is_named)

@@ -18,12 +18,16 @@ pub fn run_all(workspace: &Workspace, all: bool) -> Result<()> {
     };
     steps.run("build cargo's tests", || cargo_test(&["--no-run"]))?;
     steps.run("cargo's tests", || cargo_test(&[]))?;
+    steps.run("cargo's tests that download", || {
+        cargo_test(&["--test", "moving", "--", "--ignored"])
+    })?;
     let runner = steps.run("build the runner and the examples", || workspace.build_runner())?;
     let mut modules =
         vec![steps.run("build the test modules", || differential::build_quick(workspace))?];
 
     if all {
-        for slow in ["stress", "examples", "installed"] {
+        shell.set_var("WARPKILN_TEST_UNTESTED_RUST", Toolchain::untested_rust(workspace)?);
+        for slow in ["stress", "examples", "same_program", "driver", "installed"] {
             steps.run(&format!("the slow tests of `{slow}`"), || {
                 cargo_test(&["--test", slow, "--", "--ignored"])
             })?;

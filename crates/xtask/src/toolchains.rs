@@ -7,7 +7,8 @@ use warpkiln_toolkit::{Compiler, Environment, pins::PINS, settings, setup};
 use xshell::cmd;
 
 /// What the environment may have chosen, which must not hide a toolchain's own choice.
-const RUST_SETTINGS: [&str; 3] = [settings::SYSROOT, settings::RUST_SRC, settings::LIBLLVM];
+const RUST_SETTINGS: [&str; 4] =
+    [settings::RUSTC, settings::SYSROOT, settings::RUST_SRC, settings::LIBLLVM];
 
 pub struct Toolchain {
     pub name: String,
@@ -17,7 +18,7 @@ pub struct Toolchain {
 }
 
 impl Toolchain {
-    /// The oldest and the newest CUDA, and the newest Rust. Installs them if need be.
+    /// The oldest and the newest CUDA, the newest Rust, and the newest LLVM. Installs them if need be.
     pub fn others(workspace: &Workspace) -> Result<Vec<Self>> {
         let mut toolchains = Vec::new();
         for release in [PINS.cuda.oldest(), PINS.cuda.newest()] {
@@ -43,7 +44,22 @@ impl Toolchain {
             &Compiler::find(&toolchain.environment())?,
         )?;
         toolchains.push(toolchain);
+
+        // No tested Rust has it yet, but it reads an older one's bitcode.
+        let llvm = PINS.rust.llvm.last().context("an LLVM is pinned")?;
+        let (name, file) = (format!("llvm-{llvm}"), format!("lib/libLLVM.so.{llvm}.1"));
+        let library = workspace.with_micromamba(&name, &file, &[format!("libllvm{llvm}")])?;
+        toolchains.push(Self {
+            name,
+            variables: vec![(settings::LIBLLVM, library.into())],
+            needs_cubins: false,
+        });
         Ok(toolchains)
+    }
+
+    /// The folder with the programs of a real Rust that Warpkiln does not compile kernels with.
+    pub fn untested_rust(workspace: &Workspace) -> Result<PathBuf> {
+        rust_programs(workspace, "1.94.0")
     }
 
     /// For `cargo test --config`: the test programs stay as they were built, and compile their kernels

@@ -1,6 +1,6 @@
 use anyhow::Result;
 use std::{env, path::PathBuf};
-use warpkiln_toolkit::{Compiler, Environment, Toolkit, setup, store};
+use warpkiln_toolkit::{Environment, Toolkit, setup, store};
 use xshell::{Shell, cmd};
 
 pub struct Workspace {
@@ -28,7 +28,7 @@ impl Workspace {
             unsafe { env::remove_var(name) };
         }
         let env = Environment::current();
-        let compiler = Compiler::find(&env)?;
+        let compiler = setup::ensure_compiler(&env)?;
         let toolkit = setup::ensure_toolkit(&env)?;
         setup::ensure_rust_src(&env, &compiler)?;
         cuda_builder::sysroot::ensure(&env, &compiler)?;
@@ -40,7 +40,7 @@ impl Workspace {
             shell,
             root: metadata.workspace_root.into(),
             target: metadata.target_directory.into(),
-            cargo: compiler.cargo,
+            cargo: compiler.for_host().cargo.clone(),
             toolkit,
             metadata: metadata.workspace_metadata,
         })

@@ -1,7 +1,9 @@
 //! `warpkiln build`: bad input, broken tools, and what the PTX depends on.
 
 use std::{fs, os::unix::fs::symlink, path::PathBuf, process::Command};
-use test_support::{Project, STORE_KERNEL, fails_saying, manifest, ours, succeeds, toolkit};
+use test_support::{
+    Project, STORE_KERNEL, bare_kernel, fails_saying, manifest, ours, succeeds, toolkit,
+};
 use warpkiln_toolkit::{Compiler, Environment};
 
 #[test]
@@ -237,4 +239,37 @@ fn an_old_libnvvm_on_the_library_path_is_not_used() {
     assert!(
         project.read("out.ptx").contains(&format!("release {}", test_support::toolkit().release))
     );
+}
+
+#[test]
+fn a_second_architecture_rebuilds_only_what_can_tell() {
+    let source = "#[cuda_std::kernel] pub fn store(out: &mut u32) { *out = if cfg!(target_feature = \"compute_86\") { 8600001 } else { 8000001 } }";
+    let project = Project::kernels(
+        "two-architectures",
+        "sha2 = { version = \"0.11\", default-features = false }",
+        source,
+    );
+    succeeds(project.build().args(["--arch", "sm_80"]));
+    assert!(project.read("out.ptx").contains("8000001"));
+    let said = succeeds(project.build().args(["--arch", "sm_86"]));
+    let compiled = Vec::from_iter(
+        said.lines().filter_map(|line| line.trim().strip_prefix("Compiling ")?.split(' ').next()),
+    );
+    assert!(
+        matches!(compiled[..], ["warpkiln-std", "two-architectures"] | ["two-architectures"]),
+        "{said}"
+    );
+    assert!(project.read("out.ptx").contains("8600001"));
+
+    // A build script learns of it only from the target's own flags.
+    let script = "fn main() { println!(\"cargo::rustc-env=SEEN={}\", std::env::var(\"CARGO_CFG_TARGET_FEATURE\").unwrap()) }";
+    let project = Project::empty();
+    project.write("Cargo.toml", manifest("script-can-tell", "[workspace]"));
+    project.write("build.rs", script);
+    project.write(
+        "src/lib.rs",
+        bare_kernel("*out = 5000000 + env!(\"SEEN\").ends_with(\"compute_86\") as u32"),
+    );
+    succeeds(project.build().args(["--arch", "sm_86"]));
+    assert!(project.read("out.ptx").contains("5000001"));
 }

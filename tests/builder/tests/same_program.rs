@@ -1,6 +1,6 @@
 //! The host and the GPU are built from the same program: the same features, checks, kernels and inputs.
 
-use std::{fs, process::Command};
+use std::{env, fs, path::PathBuf, process::Command};
 use test_support::{Project, bare_kernel, cargo_in, fails_saying, manifest, ours, patch, succeeds};
 use warpkiln_abi::{
     VERSION,
@@ -239,4 +239,69 @@ fn a_device_library_of_another_version_is_refused() {
     fails_saying(&mut project.build(), &[&format!("cuda_std has version {}", VERSION + 1), &own]);
     project.write("src/lib.rs", source.replace(KERNEL, UNVERSIONED_KERNEL));
     fails_saying(&mut project.build(), &["cuda_std has version 0", &own]);
+}
+
+/// It becomes the default in cargo 1.100.
+#[test]
+#[ignore = "slow; `cargo xtask test --all` runs it"]
+fn nothing_is_stale_in_cargos_new_layout() {
+    let value = "const fn last(text: &str) -> u32 { text.as_bytes()[text.len() - 1] as u32 - 48 }
+        pub const VALUE: u32 = 6660000 + 10 * last(env!(\"READ_BY_RUSTC\")) + last(env!(\"PASSED_ON\"));";
+    let pair = Pair::new("new-layout", "", value);
+    let script = r#"println!("cargo::rerun-if-env-changed=READ_BY_SCRIPT");
+        println!("cargo::rustc-env=PASSED_ON={}", std::env::var("READ_BY_SCRIPT").unwrap());"#;
+    pair.project.write("kernels/build.rs", format!("fn main() {{ {script} }}"));
+    let target = test_support::target_folder().join("new-layout");
+    let run = |[for_rustc, for_script]: [&str; 2]| {
+        let mut cargo = pair.run();
+        cargo
+            .env("RUSTC_BOOTSTRAP", "1")
+            .env("CARGO_UNSTABLE_BUILD_DIR_NEW_LAYOUT", "true")
+            .env("CARGO_TARGET_DIR", &target);
+        cargo.env("READ_BY_RUSTC", for_rustc).env("READ_BY_SCRIPT", for_script);
+        cargo
+    };
+    both_have(6660011, &mut run(["1", "1"]));
+    both_have(6660021, &mut run(["2", "1"]));
+    both_have(6660023, &mut run(["2", "3"]));
+    assert!(!both_have(6660023, &mut run(["2", "3"])).contains("Compiling"));
+    // The layout is the new one on both sides, and all build scripts share the device build.
+    assert!(target.join("warpkiln/nvptx64-nvidia-cuda/debug/build/new-layout-kernels").is_dir());
+    assert!(target.join("debug/build/new-layout").is_dir());
+}
+
+#[test]
+#[ignore = "it needs an untested Rust; `cargo xtask test --all` runs it"]
+fn an_untested_rust_compiles_the_host_and_the_pinned_one_the_kernels() {
+    let programs = PathBuf::from(
+        env::var_os("WARPKILN_TEST_UNTESTED_RUST").expect("the folder with its rustc"),
+    );
+    let with_it = |mut command: Command| {
+        command.env("RUSTC", programs.join("rustc")).env("CARGO", programs.join("cargo"));
+        command.env("CARGO_TARGET_DIR", test_support::target_folder().join("untested-rust"));
+        command
+    };
+    let said = succeeds(with_it(test_support::warpkiln()).arg("setup"));
+    assert!(
+        said.contains("Ready: Rust 1.95.0")
+            && said.contains("That Rust compiles only your kernels"),
+        "{said}"
+    );
+
+    let shared = "pub const VALUE: u32 = 5551111;
+        #[derive(Clone, Copy, cuda_std::DeviceData)] pub enum Shape { Dot, Ring(f32, Option<bool>) }
+        #[derive(Clone, Copy, cuda_std::DeviceData)] pub struct Pen { pub width: u8, #[cfg(WHERE)] pub tip: u32, pub shape: Shape }
+        #[cuda_std::kernel] pub fn draw(_pen: Pen) {}";
+    let pair = Pair::new("two-compilers", "", &shared.replace("WHERE", "all()"));
+    pair.project.write("src/main.rs", MAIN.replace("StoreKernel", "DrawKernel"));
+    let run = || {
+        let mut cargo = with_it(Command::new(programs.join("cargo")));
+        cargo
+            .args(["run", "--offline", "--ignore-rust-version"])
+            .current_dir(pair.project.path(""));
+        cargo
+    };
+    both_have(5551111, &mut run());
+    pair.value(&shared.replace("WHERE", "target_os = \"cuda\""));
+    is_refused(&mut run(), &["laid out differently on the host and on the GPU"]);
 }

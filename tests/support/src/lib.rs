@@ -1,6 +1,7 @@
 //! Throwaway projects, built by the real `warpkiln` program.
 
 pub mod directives;
+pub mod library;
 
 use std::{
     env, fs,
@@ -102,12 +103,12 @@ impl Project {
         project
     }
 
-    /// A kernel crate, with `dependencies` beside `cuda_std`. That is without `vek`, which is slow to build.
+    /// A kernel crate, with `dependencies` beside `cuda_std`.
     pub fn kernels(name: &str, dependencies: &str, source: &str) -> Self {
         let project = Self::empty();
         let rest = format!(
             "[lib]\ncrate-type = [\"cdylib\", \"rlib\"]\n[workspace]\n[dependencies]\n{}{dependencies}",
-            ours("warpkiln-std").replace(" }", ", default-features = false }")
+            ours("warpkiln-std")
         );
         project.write("Cargo.toml", manifest(name, &rest));
         project.write("src/lib.rs", source);

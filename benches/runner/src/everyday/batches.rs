@@ -4,7 +4,7 @@ use super::{Case, Numbers::*, Shape::*, input, output, picture, sized, updated, 
 use crate::data::{floats, random};
 use cuda_std::{bf16, f16};
 
-pub const BATCHES: &[[Case; 10]] = &[FIRST, SECOND, THIRD];
+pub const BATCHES: &[[Case; 10]] = &[FIRST, SECOND, THIRD, FOURTH];
 
 /// 128 MiB of 32-bit values, which is more than the L2 cache holds.
 const MANY: usize = 1 << 25;
@@ -47,6 +47,11 @@ fn sorted(count: usize) -> Vec<u32> {
     let mut words = words(count);
     words.sort_unstable();
     words
+}
+
+/// Each a centre and a radius, in whole numbers, so that fusing cannot change which of them touch.
+fn discs(count: usize) -> Vec<[f32; 3]> {
+    random(count, |random| [1000, 1000, 100].map(|below| f32::from(random.u16(..below))))
 }
 
 /// Where each of `count` rows starts, and the last one ends. They have `mean` entries, give or take a half.
@@ -109,4 +114,18 @@ const THIRD: [Case; 10] = [
     ("embed", || (Output, vec![input(random(1 << 16, |random| random.u32(..50_000))), input(floats(50_000 * 768)), value(768usize), output::<f32>(768 << 16, F32)])),
     ("bias_activate", || (Output, vec![input(floats(WIDTH)), value(1u32), picture::<f32>(WIDTH, HEIGHT, F32)])),
     ("count_peaks", || (Threads(1 << 18), vec![sized(floats(2 * MANY)), output::<u32>(1, Exact)])),
+];
+
+#[rustfmt::skip]
+const FOURTH: [Case; 10] = [
+    ("erode", || (Output, vec![input(bytes(256, 2 * WIDTH * HEIGHT)), picture::<u8>(WIDTH, 2 * HEIGHT, Exact)])),
+    ("upwind", || (Output, vec![input(floats(MANY)), input(floats(MANY)), value(0.1f32), output::<f32>(MANY, F32)])),
+    ("lowest_label", || (Output, vec![input(starts(SOME, 10)), input(neighbours(SOME, 10)), input(words(SOME)), output::<u32>(SOME, Exact)])),
+    ("band_product", || (Output, vec![input(floats(5 * 4 * SOME)), input(floats(4 * SOME)), output::<f32>(4 * SOME, F32)])),
+    ("overlaps", || (Output, vec![input(discs(SOME)), sized(discs(64)), output::<u32>(SOME, Exact)])),
+    ("bond_price", || (Output, vec![input(between(1.0, 8.0, MANY)), input(between(0.01, 0.1, MANY)), value(30u32), output::<f32>(MANY, F32)])),
+    ("hash_records", || (Output, vec![input(bytes(256, 24 * 2 * SOME)), value(24usize), output::<u32>(2 * SOME, Exact)])),
+    ("batch_norm", || (Output, vec![input(floats(56 * 56 * 64 * 192)), sized(floats(64)), input(between(0.5, 2.0, 64)), value(56 * 56usize), output::<f32>(56 * 56 * 64 * 192, F32)])),
+    ("best_class", || (Output, vec![input(floats(10 * SOME)), value(10usize), output::<u32>(SOME, Exact)])),
+    ("in_degrees", || (Threads(MANY), vec![sized(random(MANY, |random| [0; 2].map(|_| random.u32(..1 << 22)))), output::<u32>(SOME, Exact)])),
 ];

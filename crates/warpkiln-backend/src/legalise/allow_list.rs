@@ -5,28 +5,15 @@ use super::{constant_expressions, intrinsic_family, signatures};
 use crate::{
     analysis::report::Report,
     job::Error,
-    llvm::{Module, Opcode, Ordering, TypeKind, Value, ValueKind},
+    llvm::{Module, Opcode, Ordering, Type, TypeKind, Value, ValueKind},
     nvptx::initializer::Initializer,
     nvptx::symbol,
 };
 
 const HELP: &str = "Warpkiln cannot express this for libnvvm; write it another way or with `asm!`, and please report it";
 
-const INTRINSICS: [&str; 12] = [
-    "memcpy",
-    "memset",
-    "trap",
-    "ctpop",
-    "ctlz",
-    "cttz",
-    "bswap",
-    "bitreverse",
-    "nvvm.barrier0",
-    "nvvm.membar.cta",
-    "nvvm.membar.gl",
-    "nvvm.membar.sys",
-];
-const SPECIAL_REGISTERS: [&str; 6] = ["tid", "ntid", "ctaid", "nctaid", "warpsize", "laneid"];
+const INTRINSICS: [&str; 8] =
+    ["memcpy", "memset", "trap", "ctpop", "ctlz", "cttz", "bswap", "bitreverse"];
 
 pub fn check(module: &Module) -> Result<(), Error> {
     let mut report = Report::new(module);
@@ -85,10 +72,13 @@ fn fault_in(instruction: Value) -> Option<String> {
 fn fault_in_call(call: Value) -> Option<String> {
     if let Some(name) = call.intrinsic() {
         let family = intrinsic_family(call);
-        let register =
-            family.strip_prefix("nvvm.read.ptx.sreg.").and_then(|rest| rest.split('.').next());
+        // Code for Rust-CUDA declares NVIDIA's own. libnvvm leaves one that it lacks undefined, which is found in the PTX.
+        let (result, params) = call.call_type().signature();
+        let is_scalar = |ty: &Type| {
+            matches!(ty.kind(), TypeKind::Void | TypeKind::Int(1 | 16 | 32 | 64)) || ty.is_float()
+        };
         let is_listed = INTRINSICS.contains(&&*family)
-            || register.is_some_and(|name| SPECIAL_REGISTERS.contains(&name));
+            || name.starts_with("nvvm.") && params.iter().chain([&result]).all(is_scalar);
         return (!is_listed || call.ty().is_vector()).then(|| format!("intrinsic `llvm.{name}`"));
     }
     let ty = call.call_type();

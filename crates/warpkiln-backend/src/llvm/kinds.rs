@@ -1,4 +1,35 @@
-//! LLVM's enumerations, with the numbers of its C headers and the keywords of its IR.
+//! LLVM's enumerations, with the numbers of LLVM 22's C headers and the keywords of its IR.
+
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
+static IS_LLVM_23: AtomicBool = AtomicBool::new(false);
+
+pub(super) fn use_numbers_of(llvm: u32) {
+    IS_LLVM_23.store(llvm >= 23, Relaxed);
+}
+
+impl Opcode {
+    /// LLVM 23 has an opcode for each kind of branch.
+    pub(super) fn from_llvm(number: u32) -> Self {
+        if matches!(number, 70 | 71) && IS_LLVM_23.load(Relaxed) {
+            Self::Br
+        } else {
+            Self::from_raw(number)
+        }
+    }
+}
+
+impl ValueKind {
+    /// LLVM 23 has one more kind, for constant bytes.
+    pub(super) fn from_llvm(number: u32) -> Self {
+        match number {
+            _ if !IS_LLVM_23.load(Relaxed) => Self::from_raw(number),
+            19 => Self::Other,
+            20.. => Self::from_raw(number - 1),
+            _ => Self::from_raw(number),
+        }
+    }
+}
 
 macro_rules! enumeration {
     ($(#[$doc:meta])* $name:ident { $($variant:ident = $number:literal $keyword:literal,)* }) => {

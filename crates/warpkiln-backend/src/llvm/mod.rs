@@ -48,13 +48,16 @@ pub fn load(library: &Path, options: &[&CStr]) -> Result<(), String> {
     if !ffi::load(library).map_err(|error| crate::describe(&error))? {
         return Ok(());
     }
-    let expected = warpkiln_toolkit::pins::PINS.rust.llvm;
+    let known = &warpkiln_toolkit::pins::PINS.rust.llvm;
     let (mut major, mut minor, mut patch) = (0, 0, 0);
     // SAFETY: three valid out-pointers.
     unsafe { LLVMGetVersion(&mut major, &mut minor, &mut patch) };
-    if u64::from(major) != expected {
-        return Err(format!("it is LLVM {major}.{minor}.{patch}, not LLVM {expected}"));
+    if !known.contains(&major.into()) {
+        return Err(format!(
+            "it is LLVM {major}.{minor}.{patch}, and the back end knows {known:?}"
+        ));
     }
+    kinds::use_numbers_of(major);
     // The NVPTX target is the optimiser's cost model. It generates no code here.
     LLVMInitializeNVPTXTargetInfo();
     LLVMInitializeNVPTXTarget();

@@ -28,7 +28,7 @@ impl Crosses for Value {
 
     unsafe fn from_raw(raw: RawValue) -> Self {
         use ValueKind::*;
-        let kind = ValueKind::from_raw(LLVMGetValueKind(raw));
+        let kind = ValueKind::from_llvm(LLVMGetValueKind(raw));
         let lifespan = match kind {
             Expression | Array | Struct | Vector | Other => Lifespan::Expression,
             Instruction | Block | Function | Variable | Argument => Lifespan::Module,
@@ -76,8 +76,8 @@ impl Value {
     /// The opcode of an instruction or a constant expression.
     pub fn opcode(self) -> Option<Opcode> {
         match self.kind() {
-            ValueKind::Instruction => Some(Opcode::from_raw(LLVMGetInstructionOpcode(self))),
-            ValueKind::Expression => Some(Opcode::from_raw(LLVMGetConstOpcode(self))),
+            ValueKind::Instruction => Some(Opcode::from_llvm(LLVMGetInstructionOpcode(self))),
+            ValueKind::Expression => Some(Opcode::from_llvm(LLVMGetConstOpcode(self))),
             _ => None,
         }
     }

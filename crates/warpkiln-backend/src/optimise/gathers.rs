@@ -15,6 +15,8 @@ pub const MAY_GO_EARLY: &str = "warpkiln.early";
 /// How often to unroll a loop, and then the loop that takes the iterations left over.
 pub const FACTORS: [u32; 2] = [16, 4];
 const LARGEST_LOOP: usize = 40;
+/// In one iteration, for the larger factor.
+const MOST_LOADS: usize = 3;
 
 /// Returns whether it found any.
 pub fn mark(function: Value) -> bool {
@@ -41,11 +43,11 @@ pub fn ask_for_unrolling(function: Value, factor: u32) {
         let is_marked =
             home.header.instructions().iter().any(|load| load.has_metadata(MAY_GO_EARLY));
         let exit = Test::at_end_of(home.latches[0], |next| !home.contains(next));
-        // A division is a call, and more copies of one would only take registers.
-        let is_heavy = home
-            .instructions()
-            .iter()
-            .any(|each| matches!(each.opcode(), Some(Opcode::FDiv | Opcode::UDiv | Opcode::URem)));
+        // A division is a call, and more copies of one would only take registers. So does each load that is under way.
+        let opcodes = Vec::from_iter(home.instructions().iter().filter_map(|each| each.opcode()));
+        let is_heavy =
+            opcodes.iter().any(|each| matches!(each, Opcode::FDiv | Opcode::UDiv | Opcode::URem))
+                || opcodes.iter().filter(|&&each| each == Opcode::Load).count() > MOST_LOADS;
         if is_marked
             && exit.is_some_and(|exit| counts_singly(&home, exit))
             && !(is_heavy && factor == FACTORS[0])

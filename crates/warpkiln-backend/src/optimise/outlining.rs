@@ -106,7 +106,9 @@ impl Shape {
         // The entry block has the variables.
         for start in self.working().skip(1).filter(|&block| !self.is_header(block)) {
             let (mut first, mut last, mut weight) = (start, start, 0);
-            while !taken.contains(&last) && let Some((blocks, next)) = self.step(last) {
+            while !taken.contains(&last)
+                && let Some((blocks, next)) = self.step(last)
+            {
                 let own: usize = blocks.iter().map(|&block| self.weight(block)).sum();
                 // Such as a loop with a long body, which is cut in its turn.
                 if own > 2 * PART {
@@ -222,7 +224,8 @@ impl<'a> Part<'a> {
 
     /// Whether no pointer to it can be used once the part has returned.
     fn owns(&self, value: Value) -> bool {
-        let ends = |user: &Value| user.intrinsic().is_some_and(|name| name.starts_with("lifetime.end"));
+        let ends =
+            |user: &Value| user.intrinsic().is_some_and(|name| name.starts_with("lifetime.end"));
         value.is(Opcode::Alloca)
             && !self.is_used_elsewhere(value)
             && (value.users().iter().any(ends)
@@ -244,9 +247,11 @@ impl<'a> Part<'a> {
             return;
         }
         let types = |values: &[Value]| Vec::from_iter(values.iter().map(|value| value.ty()));
-        let result = if outputs.is_empty() { Type::void() } else { Type::structure(&types(&outputs)) };
+        let result =
+            if outputs.is_empty() { Type::void() } else { Type::structure(&types(&outputs)) };
         let whole = before.function();
-        let part = module.add_function(&(whole.name() + ".part"), Type::function(result, &types(&inputs)));
+        let part =
+            module.add_function(&(whole.name() + ".part"), Type::function(result, &types(&inputs)));
         part.set_linkage(Linkage::Internal);
         part.add_flags(&["convergent", "nounwind", "noinline"]);
         part.copy_attributes(Place::Function, whole, Place::Function, &["optsize"]);

@@ -87,8 +87,8 @@ pub fn build(
         .cannot("write", dep_info)?;
     inputs.files.extend(sources);
     inputs.files.extend([device.workspace.join("Cargo.toml"), device.lockfile.clone()]);
-    inputs.working_folders.extend(device.manifest.parent().map(Path::to_owned));
-    inputs.add_variables_of(&artifacts, &archive.as_std_path().with_file_name("deps"));
+    inputs.working_folders.push(device.working_folder.clone());
+    inputs.add_variables_of(&artifacts, &archive.as_std_path().with_file_name(""));
     let local = artifacts.iter().filter(|artifact| unit_graph::is_local(&artifact.package_id.repr));
     for manifest in
         local.flat_map(|artifact| unit_graph::manifests_above(artifact.manifest_path.as_std_path()))
@@ -107,9 +107,9 @@ pub fn build(
 }
 
 fn build_command(device: &DeviceCargo, release: bool, arguments: &[String]) -> Command {
-    let mut cargo = device.in_profile("rustc", release);
+    let mut cargo = device.compiling("rustc", release, arguments);
     let format = if io::stderr().is_terminal() { "json-diagnostic-rendered-ansi" } else { "json" };
-    cargo.args(["--lib", "--crate-type=staticlib", "--message-format", format]);
+    cargo.args(["--crate-type=staticlib", "--message-format", format]);
     cargo.env("CARGO_BUILD_DEP_INFO_BASEDIR", DEP_INFO_BASE);
     // So that all the crates that need `std` are found at once.
     if !arguments::has(arguments, "--keep-going") {

@@ -28,9 +28,11 @@ pub struct CrateGraph<'a> {
 impl<'a> CrateGraph<'a> {
     /// None if cargo fails, for which a build gives the reason.
     pub fn read(cargo: &'a DeviceCargo, release: bool, arguments: &'a [String]) -> Option<Self> {
-        let mut command = cargo.in_profile("rustc", release);
-        command.args(["--lib", "-Zunstable-options", "--unit-graph"]).args(arguments);
-        Some(Self { crates: UnitGraph::read(command)?.linked()?, cargo, arguments })
+        Some(Self {
+            crates: UnitGraph::read(cargo.planning(release, arguments))?.linked()?,
+            cargo,
+            arguments,
+        })
     }
 
     /// The folder that rustc's relative paths start from.

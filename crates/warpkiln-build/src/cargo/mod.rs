@@ -2,7 +2,6 @@
 
 pub mod archive;
 pub mod crate_graph;
-pub mod unit_graph;
 pub mod watch;
 
-pub use warpkiln_cargo::{arguments, build_script, device};
+pub use warpkiln_cargo::{arguments, build_script, device, unit_graph};

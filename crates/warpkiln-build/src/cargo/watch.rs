@@ -18,6 +18,8 @@ use warpkiln_toolkit::{Environment, IoContext, Toolkit, settings, store};
 /// What cargo sets for rustc and for build scripts. In its own environment they mean nothing.
 const SET_BY_CARGO: [&str; 6] =
     ["OUT_DIR", "CARGO_PKG_", "CARGO_MANIFEST_", "CARGO_CRATE_", "CARGO_CFG_", "CARGO_FEATURE_"];
+/// Set where a published crate's documentation is built.
+pub const DOCS_RS: &str = "DOCS_RS";
 const PROFILE_SETTINGS: [&str; 3] = ["DEBUG_ASSERTIONS", "OVERFLOW_CHECKS", "INHERITS"];
 
 #[derive(Default)]
@@ -32,9 +34,9 @@ pub struct Inputs {
 }
 
 impl Inputs {
-    /// Those that `env!` and `option_env!` read. Only rustc's own lists of sources, in `deps`, have them. A list from
-    /// an earlier build can only add a needless name.
-    pub fn add_variables_of(&mut self, artifacts: &[Artifact], deps: &Path) {
+    /// Those that `env!` and `option_env!` read. Only rustc's own lists of sources have them, and cargo does not
+    /// say where below `folder` those are. A list from an earlier build can only add a needless name.
+    pub fn add_variables_of(&mut self, artifacts: &[Artifact], folder: &Path) {
         let prefixes: Vec<_> = artifacts
             .iter()
             .map(|artifact| format!("{}-", artifact.target.name.replace('-', "_")))
@@ -43,7 +45,7 @@ impl Inputs {
             let name = file.file_name().unwrap_or_default().to_string_lossy();
             name.ends_with(".d") && prefixes.iter().any(|prefix| name.starts_with(prefix))
         };
-        for list in store::entries_named(deps, "")
+        for list in files_below(folder, &|_| false)
             .into_iter()
             .filter(is_wanted)
             .flat_map(fs::read_to_string)
@@ -56,7 +58,12 @@ impl Inputs {
 
     /// What makes cargo run a device crate's build script again. The files that it names are listed with the sources.
     pub fn add_build_script(&mut self, script: &BuildScript, package_folder: &Path) {
-        let said = fs::read(script.out_dir.with_file_name("output")).unwrap_or_default();
+        // cargo keeps the script's output near OUT_DIR, under a name that depends on its layout.
+        let out_dir = script.out_dir.as_std_path();
+        let near =
+            files_below(&out_dir.with_file_name(""), &|folder| folder == out_dir).into_iter();
+        let outputs = near.filter(|file| file.ends_with("output") || file.ends_with("stdout"));
+        let said = outputs.flat_map(fs::read).collect::<Vec<_>>().concat();
         let said = String::from_utf8_lossy(&said);
         let directives = said.lines().filter_map(|line| {
             line.strip_prefix("cargo:")?.trim_start_matches(':').split_once('=')
@@ -67,7 +74,7 @@ impl Inputs {
         self.variables.extend(variables.map(|(_, variable)| variable.trim().to_owned()));
         // With no condition of its own, it runs when any file of its package changes.
         if conditions.is_empty() && unit_graph::is_local(&script.package_id.repr) {
-            self.add_sources_in(package_folder, script.out_dir.as_std_path());
+            self.add_sources_in(package_folder, out_dir);
         }
     }
 
@@ -108,7 +115,8 @@ impl Inputs {
         self.variables.retain(|name| !SET_BY_CARGO.iter().any(|start| name.starts_with(start)));
         self.variables
             .extend(settings::ALL.iter().chain(&Toolkit::ROOT_VARIABLES).map(|&name| name.into()));
-        self.variables.insert(warpkiln_cargo::rustflags::TARGET_FLAGS_VARIABLE.into());
+        self.variables
+            .extend([warpkiln_cargo::rustflags::TARGET_FLAGS_VARIABLE, DOCS_RS].map(String::from));
         let own_profile = build_script::profile_folder(env)
             .and_then(|folder| Some(folder.file_name()?.to_str()?.to_owned()));
         for profile in ["dev", "release", "test", "bench"].into_iter().chain(own_profile.as_deref())
@@ -142,6 +150,15 @@ impl Inputs {
         };
         folders.chain(home.clone()).flat_map(places).collect::<Vec<_>>().into_iter()
     }
+}
+
+fn files_below(folder: &Path, is_skipped: &dyn Fn(&Path) -> bool) -> Vec<PathBuf> {
+    let entries = store::entries_named(folder, "").into_iter().filter(|entry| !is_skipped(entry));
+    let expand = |entry: PathBuf| match entry.is_dir() && !entry.is_symlink() {
+        true => files_below(&entry, is_skipped),
+        false => vec![entry],
+    };
+    entries.flat_map(expand).collect()
 }
 
 /// cargo takes a missing file to be changed. But in a folder it passes over a link until the link's target appears.

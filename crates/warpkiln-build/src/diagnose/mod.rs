@@ -8,11 +8,13 @@ use crate::{
         archive::{Failure, rendered},
         crate_graph::CrateGraph,
         device::DeviceCargo,
+        unit_graph::name_and_version,
     },
     symptoms::{says_disk_is_full, was_killed},
 };
 use cargo_metadata::CompilerMessage;
 use std::env;
+use warpkiln_toolkit::settings;
 
 pub fn explain(
     failure: Failure,
@@ -48,7 +50,7 @@ pub fn explain(
         return CudaBuilderError::NoKernels(cargo.package.clone());
     }
 
-    let diagnostics = if errors.is_empty() {
+    let mut diagnostics = if errors.is_empty() {
         "help: cargo's own message, above, says why".into()
     } else if errors.iter().any(needs_std::is_suspect)
         && let Some(graph) = CrateGraph::read(cargo, release, arguments)
@@ -57,7 +59,56 @@ pub fn explain(
     } else {
         errors.iter().map(rendered).collect()
     };
+    diagnostics.extend(hints(cargo, &errors).iter().flat_map(|hint| ["\n", hint]));
     CudaBuilderError::BuildFailed { package: cargo.package.clone(), diagnostics }
+}
+
+/// For causes that rustc cannot know of.
+fn hints(cargo: &DeviceCargo, errors: &[CompilerMessage]) -> Vec<String> {
+    let says = |words: &[&str]| {
+        errors.iter().any(|error| words.iter().all(|word| rendered(error).contains(word)))
+    };
+    let is_published = |error: &CompilerMessage| {
+        name_and_version(&error.package_id.repr).is_some_and(|(name, _)| name == "cuda_std")
+    };
+    if errors.iter().any(is_published) {
+        return vec![
+            "help: that is the published `cuda_std`, which only Rust-CUDA can compile. In the root Cargo.toml, under \
+             [patch.crates-io], take `cuda_std` from Warpkiln's `crates/cuda_std`, or from its git URL"
+                .into(),
+        ];
+    }
+    let mut hints = Vec::new();
+    if says(&["register_attr"]) {
+        hints.push(
+            "help: delete `feature(register_attr)` and `register_attr(nvvm_internal)` from the top of the crate. Rust no \
+             longer has them, and Warpkiln needs neither"
+                .into(),
+        );
+    }
+    if says(&["E0659", "cuda_std::"]) {
+        hints.push(
+            "help: `cuda_std` has that name too, which Rust-CUDA's did not. Import your own by name, as in \
+             `use crate::grid;`, and it wins over every `*`"
+                .into(),
+        );
+    }
+    if says(&["E0308", "versions of crate `glam`"]) {
+        hints.push(
+            "help: give `cuda_std` the feature for your glam, such as `features = [\"glam-0.33\"]`"
+                .into(),
+        );
+    }
+    if let Some(host) = cargo.compiler.host.as_ref().filter(|_| !errors.is_empty()) {
+        hints.push(format!(
+            "note: kernels and their dependencies are compiled with Rust {}, so they cannot use what only the host's \
+             Rust {} has\nhelp: {} chooses another rustc for them",
+            cargo.compiler.release(),
+            host.release(),
+            settings::RUSTC
+        ));
+    }
+    hints
 }
 
 /// Any `#[kernel]` links `cuda_std`, which has both.

@@ -76,9 +76,7 @@ pub fn ask_for_those_of_dependencies(
     crates: &[Crate],
 ) -> bool {
     let before = build.from_host.len();
-    for on_gpu in
-        crates.iter().filter(|member| member.chain.len() == 2 && is_compared(member, cargo))
-    {
+    for on_gpu in crates.iter().filter(|member| member.chain.len() == 2 && is_compared(member)) {
         let declared =
             cargo.declared.dependencies.iter().find(|dependency| dependency.name == on_gpu.name);
         let Some((on_host, declared)) = host.find(&on_gpu.id).zip(declared) else { continue };
@@ -98,13 +96,12 @@ pub fn ask_for_those_of_dependencies(
 
 pub fn compare(
     build: &DeviceBuild,
-    cargo: &DeviceCargo,
     host: &HostPlan,
     crates: &[Crate],
     wishes: &Wishes,
 ) -> Result<()> {
     let compared =
-        crates.iter().filter(|member| is_compared(member, cargo) && !are_chosen_by_hand(wishes));
+        crates.iter().filter(|member| is_compared(member) && !are_chosen_by_hand(wishes));
     for (on_gpu, on_host) in compared.filter_map(|member| Some(member).zip(host.find(&member.id))) {
         for (own, other, is_on_host) in [(on_host, on_gpu, true), (on_gpu, on_host, false)] {
             let is_missing = |feature: &&String| {

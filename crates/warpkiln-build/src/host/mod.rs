@@ -3,20 +3,19 @@
 //! cargo tells a build script neither. So the outer cargo's command is run again, asking only for its plan.
 
 mod features;
+mod glam;
 mod plan;
+
+pub use plan::HostPlan;
 
 use crate::{
     CudaBuilderError, Result,
     cargo::{
-        build_script,
         crate_graph::CrateGraph,
         device::DeviceCargo,
         unit_graph::{Checks, Crate},
-        watch::Inputs,
     },
 };
-use plan::HostPlan;
-use warpkiln_toolkit::Environment;
 
 /// What the builder was told.
 pub struct Wishes<'a> {
@@ -37,22 +36,30 @@ pub struct DeviceBuild {
     pub may_differ: Vec<String>,
 }
 
-pub fn follow(
-    env: &Environment,
-    cargo: &DeviceCargo,
-    wishes: &Wishes,
-    inputs: &mut Inputs,
-) -> Result<DeviceBuild> {
+/// There is a plan only in a build script.
+pub fn follow(host: Option<HostPlan>, cargo: &DeviceCargo, wishes: &Wishes) -> Result<DeviceBuild> {
     let mut build = DeviceBuild {
         release: wishes.release.unwrap_or(true),
         arguments: wishes.arguments.to_vec(),
         from_host: Vec::new(),
         may_differ: features::exempt(wishes),
     };
-    if build_script::out_dir(env).is_none() {
-        return Ok(build);
+    if cargo.is_wrapper {
+        // Its lock file is a copy of the host's, which cargo has to prune.
+        build.arguments.retain(|argument| argument != "--locked");
+        build
+            .arguments
+            .iter_mut()
+            .filter(|argument| *argument == "--frozen")
+            .for_each(|frozen| *frozen = "--offline".into());
     }
-    let host = HostPlan::read(env, cargo, inputs);
+    let Some(host) = host else {
+        if glam::may_be_split(cargo) {
+            let crates = build.crates(cargo).unwrap_or_default();
+            glam::share(&mut build, cargo, None, &crates)?;
+        }
+        return Ok(build);
+    };
     let usual =
         host.find(&cargo.declared.id.repr).map_or(host.own_checks, |kernels| kernels.checks);
     if wishes.release.is_none() {
@@ -65,7 +72,8 @@ pub fn follow(
     if features::ask_for_those_of_dependencies(&mut build, cargo, &host, &crates) {
         crates = build.crates(cargo).unwrap_or_default();
     }
-    features::compare(&build, cargo, &host, &crates, wishes)?;
+    features::compare(&build, &host, &crates, wishes)?;
+    glam::share(&mut build, cargo, Some(&host), &crates)?;
     for on_gpu in crates.iter().filter(|_| wishes.release.is_none()) {
         let wanted = host.find(&on_gpu.id).map_or(on_gpu.checks, |on_host| on_host.checks);
         if on_gpu.checks != wanted {

@@ -1,37 +1,36 @@
 //! The outer cargo's plan, as seen from a build script.
 
 use crate::cargo::{
-    arguments, build_script,
-    device::{self, DeviceCargo},
+    arguments, build_script, device,
     unit_graph::{self, Checks, Crate, DEVICE_LIBRARY, UnitGraph},
     watch::Inputs,
 };
-use std::path::Path;
-use warpkiln_toolkit::Environment;
+use std::path::{Path, PathBuf};
+use warpkiln_toolkit::{Compiler, Environment};
 
 pub struct HostPlan {
     /// Empty under a build system other than cargo.
-    crates: Vec<Crate>,
-    /// Those of the package whose build script this is.
+    pub crates: Vec<Crate>,
+    /// That of the package whose build script this is.
+    pub manifest: PathBuf,
+    /// Where the outer cargo runs.
+    pub folder: PathBuf,
+    /// Those of that package.
     pub own_checks: Checks,
 }
 
 impl HostPlan {
     /// Adds to `inputs` what the plan depends on.
-    pub fn read(env: &Environment, cargo: &DeviceCargo, inputs: &mut Inputs) -> Self {
+    pub fn read(env: &Environment, compiler: &Compiler, inputs: &mut Inputs) -> Self {
         let manifest = env.path("CARGO_MANIFEST_DIR").unwrap_or_default().join("Cargo.toml");
         let (outer, folder) = (arguments::of_outer_cargo(), arguments::folder_of_outer_cargo());
         let folder = folder.unwrap_or_else(|| manifest.with_file_name(""));
         let is_own = |member: &&Crate| member.manifest().is_some_and(|own| own == manifest);
         let plan = |arguments: &[&str]| {
-            let crates = ask(env, cargo, &folder, arguments)?;
+            let crates = ask(env, compiler.for_host(), &folder, arguments)?;
             crates.iter().any(|member| is_own(&member)).then_some(crates)
         };
-        let resolving = arguments::about_resolving(&outer);
-        let configuration: Vec<_> = resolving
-            .into_iter()
-            .filter(|word| !["--locked", "--offline", "--frozen"].contains(word))
-            .collect();
+        let configuration = arguments::about_settings(&outer);
         let alone = || {
             let features = format!(
                 "--features={}",
@@ -46,12 +45,11 @@ impl HostPlan {
             ];
             plan(&[&own, &configuration[..]].concat())
         };
-        let subcommand =
-            match outer.iter().map(String::as_str).find(|word| !word.starts_with(['-', '+'])) {
-                Some("test" | "t") => "test",
-                Some("bench") => "bench",
-                _ => "build",
-            };
+        let subcommand = match arguments::subcommand(&outer) {
+            Some("test" | "t") => "test",
+            Some("bench") => "bench",
+            _ => "build",
+        };
         let selection =
             [arguments::about_selection(&outer), arguments::about_features(&outer)].concat();
         let as_run = plan(&[&[subcommand][..], &selection, &configuration].concat());
@@ -60,13 +58,14 @@ impl HostPlan {
         // must not be kept.
         if let Some(crates) = as_run
             .as_ref()
-            .filter(|crates| crates.iter().any(|member| has_features_to_follow(member, cargo)))
+            .filter(|crates| crates.iter().any(|member| is_own(&member) && member.is_local()))
+            .filter(|crates| crates.iter().any(|member| has_features_to_follow(member)))
         {
             let differs = |usual: &Crate| {
                 crates.iter().any(|other| other.id == usual.id && other.features != usual.features)
             };
             inputs.is_always_stale = alone().is_some_and(|usual| {
-                usual.iter().filter(|member| is_compared(member, cargo)).any(differs)
+                usual.iter().filter(|member| is_compared(member)).any(differs)
             });
         }
         let mut crates = as_run.or_else(alone).unwrap_or_default();
@@ -77,11 +76,21 @@ impl HostPlan {
             .files
             .extend(local.flat_map(|member| unit_graph::manifests_above(&member.root_file)));
         inputs.files.extend(unit_graph::manifests_above(&folder));
-        inputs.working_folders.push(folder);
+        inputs.working_folders.push(folder.clone());
         let is_debug = env.get("CARGO_CFG_DEBUG_ASSERTIONS").is_some()
             || env.get("PROFILE").is_some_and(|profile| profile == "debug");
         let guess = Checks { debug_assertions: is_debug, overflow_checks: is_debug };
-        Self { own_checks: crates.iter().find(is_own).map_or(guess, |own| own.checks), crates }
+        let own_checks = crates.iter().find(is_own).map_or(guess, |own| own.checks);
+        Self { crates, manifest, folder, own_checks }
+    }
+
+    /// The crate of that manifest.
+    pub fn at(&self, manifest: &Path) -> Option<&Crate> {
+        let real = manifest.canonicalize().ok()?;
+        let is_there = |member: &&Crate| {
+            member.manifest().and_then(|own| own.canonicalize().ok()).as_ref() == Some(&real)
+        };
+        self.crates.iter().find(is_there)
     }
 
     pub fn find(&self, id: &str) -> Option<&Crate> {
@@ -90,28 +99,29 @@ impl HostPlan {
 }
 
 /// Whether its features must be the same on both sides.
-pub fn is_compared(member: &Crate, cargo: &DeviceCargo) -> bool {
-    member.id == cargo.declared.id.repr
-        || member.name != DEVICE_LIBRARY && (member.is_local() || member.is_device_code)
+pub fn is_compared(member: &Crate) -> bool {
+    member.name != DEVICE_LIBRARY && (member.is_local() || member.is_device_code)
 }
 
-fn has_features_to_follow(member: &Crate, cargo: &DeviceCargo) -> bool {
-    is_compared(member, cargo) && !member.features.is_empty()
+fn has_features_to_follow(member: &Crate) -> bool {
+    is_compared(member) && !member.features.is_empty()
 }
 
 fn ask(
     env: &Environment,
-    cargo: &DeviceCargo,
+    compiler: &Compiler,
     folder: &Path,
     arguments: &[&str],
 ) -> Option<Vec<Crate>> {
-    let mut command = device::cargo_in(&cargo.compiler, &folder.join("Cargo.toml"));
+    let mut command = device::cargo_in(compiler, folder);
     command.env("RUSTC_BOOTSTRAP", "1").args(arguments).args([
         "-Zunstable-options",
         "--unit-graph",
         "--frozen",
     ]);
-    command.arg("--target-dir").arg(cargo.target_folder.join("host-plan"));
+    command
+        .arg("--target-dir")
+        .arg(build_script::outer_target_folder(env)?.join("warpkiln/host-plan"));
     if let Some(profile) =
         build_script::profile_folder(env)?.file_name().filter(|name| *name != "debug")
     {

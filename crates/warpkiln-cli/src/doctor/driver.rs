@@ -1,14 +1,15 @@
 use super::report::{Report, Status};
 use warpkiln_driver::{CallError, Driver, Error, Gpu, versions};
-use warpkiln_toolkit::{Toolkit, pins::PINS};
+use warpkiln_toolkit::{Environment, NvvmArch, Toolkit, settings};
 
-/// Returns the driver and its first GPU, if it has one and could run this toolkit's PTX.
+/// Returns the driver and its first GPU, if it has one and could run this toolkit's code.
 pub fn check(
     report: &mut Report,
+    env: &Environment,
     driver: Result<&'static Driver, &Error>,
     toolkit: Option<&Toolkit>,
 ) -> Option<(&'static Driver, Gpu)> {
-    let usable = examine(report, driver, toolkit);
+    let usable = examine(report, env, driver, toolkit);
     if usable.is_none() {
         report.add("kernel", Status::Skipped, "not run, for the reason above");
     }
@@ -17,6 +18,7 @@ pub fn check(
 
 fn examine(
     report: &mut Report,
+    env: &Environment,
     driver: Result<&'static Driver, &Error>,
     toolkit: Option<&Toolkit>,
 ) -> Option<(&'static Driver, Gpu)> {
@@ -44,30 +46,38 @@ fn examine(
     }
 
     let (major, minor) = versions::newest_ptx(driver.cuda_version());
-    let too_new = toolkit
-        .map(|toolkit| toolkit.release)
-        .filter(|release| versions::newest_ptx((release.major, release.minor)) > (major, minor));
+    let gpus = driver.gpus();
+    let too_new = toolkit.map(|toolkit| toolkit.release).filter(|_| !takes_ptx(driver, toolkit));
+    let cubins = env.get(settings::CUBINS).unwrap_or_default().to_string_lossy();
+    let has_cubin = |gpu: &Gpu| {
+        let runs = |arch: NvvmArch| {
+            arch.capability() / 10 == gpu.capability.0 && arch.capability() % 10 <= gpu.capability.1
+        };
+        cubins.split([' ', ',']).flat_map(str::parse).any(runs)
+    };
+    let is_covered = too_new.is_none_or(|release| {
+        release.major == driver.cuda_version().0
+            && gpus.as_ref().is_ok_and(|gpus| gpus.iter().all(has_cubin))
+    });
+    let takes = format!("the driver takes up to {major}.{minor}");
     match too_new {
-        None => report.add("PTX", Status::Ok, format!("the driver takes up to {major}.{minor}")),
+        None => report.add("PTX", Status::Ok, takes),
+        Some(_) if is_covered => report.add(
+            "PTX",
+            Status::Note,
+            format!("{takes}, so programs use the machine code that {} asks for", settings::CUBINS),
+        ),
         Some(release) => {
-            let fitting = PINS
-                .cuda
-                .releases
-                .keys()
-                .rfind(|pinned| (pinned.major, pinned.minor) <= driver.cuda_version());
-            let other = fitting
-                .map(|pinned| {
-                    format!(
-                        ", or run `warpkiln setup --cuda {pinned}` and set WARPKILN_CUDA={pinned}"
-                    )
-                })
-                .unwrap_or_default();
             let (made, update) = versions::newest_ptx((release.major, release.minor));
-            report.add("PTX", Status::Fault, format!("the driver takes up to {major}.{minor}, and CUDA {release} writes {made}.{update}\nhelp: upgrade the driver{other}"));
+            let help = driver.help_for_newer_ptx();
+            report.add(
+                "PTX",
+                Status::Fault,
+                format!("{takes}, and CUDA {release} writes {made}.{update}\n{help}"),
+            );
         }
     }
 
-    let gpus = driver.gpus();
     if let Err(error @ CallError::NoDevice(_)) = gpus {
         report.no_gpu("GPUs", error);
         return None;
@@ -76,5 +86,12 @@ fn examine(
         |gpu: &Gpu| format!("{} (sm_{}{})", gpu.name, gpu.capability.0, gpu.capability.1);
     let gpus = report
         .check("GPUs", gpus, |gpus| gpus.iter().map(describe).collect::<Vec<_>>().join("\n"))?;
-    too_new.is_none().then(|| (driver, gpus[0].clone()))
+    is_covered.then(|| (driver, gpus[0].clone()))
+}
+
+pub fn takes_ptx(driver: &Driver, toolkit: Option<&Toolkit>) -> bool {
+    toolkit.is_none_or(|Toolkit { release, .. }| {
+        versions::newest_ptx((release.major, release.minor))
+            <= versions::newest_ptx(driver.cuda_version())
+    })
 }

@@ -34,7 +34,9 @@ pub fn run(env: &Environment, arguments: Arguments) -> Result<ExitCode> {
     } else {
         let toolkit = toolchain::check(&mut report, env);
         loader::check_any_program(&mut report);
-        if let Some((driver, gpu)) = driver::check(&mut report, Driver::get(), toolkit.as_ref()) {
+        if let Some((driver, gpu)) =
+            driver::check(&mut report, env, Driver::get(), toolkit.as_ref())
+        {
             trial_kernel::check(&mut report, driver, &gpu, toolkit.as_ref());
         }
     }

@@ -6,7 +6,16 @@ use warpkiln_toolkit::{Compiler, Environment, Toolkit};
 /// Returns the toolkit if everything needed to compile a kernel is there.
 pub fn check(report: &mut Report, env: &Environment) -> Option<Toolkit> {
     let compiler = report.check("compiler", Compiler::find(env), |compiler| {
-        format!("{} at {}", compiler.version_line(), compiler.rustc.display())
+        let host = compiler
+            .host
+            .as_ref()
+            .map(|host| format!("\nfor kernels only; the host's is {}", host.version_line()));
+        format!(
+            "{} at {}{}",
+            compiler.version_line(),
+            compiler.rustc.display(),
+            host.unwrap_or_default()
+        )
     });
     let rust_is_whole = compiler.is_some_and(|compiler| {
         let source =

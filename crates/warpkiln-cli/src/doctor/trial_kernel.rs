@@ -34,26 +34,30 @@ fn panic(_: &core::panic::PanicInfo) -> ! {{ loop {{}} }}
 }
 
 pub fn check(report: &mut Report, driver: &Driver, gpu: &Gpu, toolkit: Option<&Toolkit>) {
-    if toolkit.is_none() {
+    let Some(toolkit) = toolkit else {
         return report.add("kernel", Status::Skipped, "not run, since it cannot be compiled");
-    }
-    report.check("kernel", compile_and_run(driver, gpu), |arch| {
+    };
+    report.check("kernel", compile_and_run(driver, gpu, toolkit), |arch| {
         format!("compiled for {arch}, and gave the right answer on {}", gpu.name)
     });
 }
 
-fn compile_and_run(driver: &Driver, gpu: &Gpu) -> Result<NvvmArch> {
+fn compile_and_run(driver: &Driver, gpu: &Gpu, toolkit: &Toolkit) -> Result<NvvmArch> {
     // The default, unless the GPU is older.
-    let newest = NvvmArch::default().capability().min(gpu.capability.0 * 10 + gpu.capability.1);
+    let own = gpu.capability.0 * 10 + gpu.capability.1;
+    let newest = NvvmArch::default().capability().min(own);
     let arch: NvvmArch = newest.to_string().parse()?;
     let folder = tempfile::tempdir()?;
     store::write(&folder.path().join("Cargo.toml"), MANIFEST.as_bytes())?;
     store::write(&folder.path().join("src/lib.rs"), source().as_bytes())?;
-    let ptx = fs::read_to_string(
-        CudaBuilder::new(folder.path()).arch(arch).build_args(&["--quiet", "--offline"]).build()?,
-    )?;
-    // SAFETY: `trial` takes one `&mut u32`.
-    let answer = unsafe { driver.run_once(&ptx, c"trial", 14) }?;
+    let ptx =
+        CudaBuilder::new(folder.path()).arch(arch).build_args(&["--quiet", "--offline"]).build()?;
+    let image = match super::driver::takes_ptx(driver, Some(toolkit)) {
+        true => fs::read(&ptx)?,
+        false => toolkit.assemble(&ptx, own.to_string().parse()?)?,
+    };
+    // SAFETY: the image is whole, and `trial` takes one `&mut u32`.
+    let answer = unsafe { driver.run_once(&image, c"trial", 14) }?;
     ensure!(
         answer == 43,
         "3 * 14 + 1 came out as {answer}\nhelp: check the GPU with `nvidia-smi -q`; if it is healthy, please report this"

@@ -179,7 +179,7 @@ fn lock_file(name: &str) -> Result<String> {
 /// The template's lock file is for crates in a folder.
 fn update_lock(env: &Environment, folder: &Path) {
     let update = || {
-        let mut cargo = Command::new(Compiler::find(env)?.cargo);
+        let mut cargo = Command::new(Compiler::of_host(env)?.cargo);
         let status = cargo
             .args(["update", "--workspace", "--quiet"])
             .current_dir(folder)

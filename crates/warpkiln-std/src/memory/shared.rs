@@ -46,7 +46,6 @@ macro_rules! shared_array {
     };
 }
 
-#[cfg(feature = "legacy")]
 #[doc(hidden)]
 #[inline(always)]
 pub fn __pointer_at_site<T, const N: usize, Site>(

@@ -69,6 +69,61 @@ pub const fn layout<T>(name: &str, parts: &[u64]) -> u64 {
     hash | 1
 }
 
+/// How this compiler lays out an enum with a tag. The host's compiler need not be the GPU's.
+#[doc(hidden)]
+pub const TAGS: u64 = {
+    #[allow(dead_code, reason = "the fields are read as bytes")]
+    enum Tagged {
+        First(u8, u32, u16),
+        Second(u16, u8, u32),
+    }
+    // SAFETY: at these sizes each byte holds a field or the tag.
+    let samples = unsafe {
+        [
+            bits::<_, 8>(Tagged::First(2, 3, 4)),
+            bits::<_, 8>(Tagged::Second(2, 3, 4)),
+            bits::<_, 2>(Some(2u8)),
+        ]
+    };
+    layout::<Tagged>("", &samples)
+};
+
+/// Likewise, which of a field's spare values it takes for the other variants.
+#[doc(hidden)]
+pub const NICHES: u64 = {
+    #[allow(dead_code, reason = "the field gives the spare values")]
+    enum Around {
+        Before,
+        Field(bool),
+        After,
+    }
+    // SAFETY: at these sizes the whole value is the one field.
+    let samples = unsafe {
+        [
+            bits::<_, 1>(None::<bool>),
+            bits::<_, 1>(None::<Option<bool>>),
+            bits::<_, 1>(None::<core::cmp::Ordering>),
+            bits::<_, 4>(None::<char>),
+            bits::<_, 1>(Around::Before),
+            bits::<_, 1>(Around::After),
+        ]
+    };
+    layout::<Around>("", &samples)
+};
+
+/// Its bytes, or 0 if it has another size.
+///
+/// # Safety
+/// If it has that size, it has no padding.
+const unsafe fn bits<T, const SIZE: usize>(value: T) -> u64 {
+    let (value, mut word) = (core::mem::ManuallyDrop::new(value), 0);
+    if size_of::<T>() == SIZE && SIZE <= size_of::<u64>() {
+        // SAFETY: both have that many bytes.
+        unsafe { (&raw mut word).cast::<u8>().copy_from((&raw const value).cast(), SIZE) };
+    }
+    word
+}
+
 macro_rules! data {
     ($([$($generics:tt)*] $ty:ty = $name:expr, $parts:expr;)*) => {$(
         // SAFETY: it holds numbers, and what is `DeviceData` itself.
@@ -90,22 +145,9 @@ data!(
     num::NonZeroI32,
     num::NonZeroI64
 );
-data!(
-    glam::Vec2,
-    glam::Vec3,
-    glam::Vec4,
-    glam::DVec2,
-    glam::DVec3,
-    glam::DVec4,
-    glam::Quat,
-    glam::Mat3,
-    glam::Mat4
-);
-data!(glam::UVec2, glam::UVec3, glam::UVec4, glam::IVec2, glam::IVec3, glam::IVec4);
-
 data! {
     [T: DeviceData, const N: usize] [T; N] = "array", [T::LAYOUT];
-    [T: DeviceData] Option<T> = "Option", [T::LAYOUT];
+    [T: DeviceData] Option<T> = "Option", [T::LAYOUT, if size_of::<Self>() == size_of::<T>() { NICHES } else { TAGS }];
     [T: DeviceData] num::Wrapping<T> = "Wrapping", [T::LAYOUT];
     [T: DeviceData + Pod] Wide<T> = "Wide", [T::LAYOUT];
     [T: Pod + Send + Sync] AsPod<T> = "AsPod", [];

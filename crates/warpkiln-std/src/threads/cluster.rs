@@ -4,7 +4,7 @@
 //! multiple of it. Without that, each block is a cluster of its own.
 
 use crate::convergence::{Barrier, call};
-use glam::UVec3;
+use crate::glam::UVec3;
 
 macro_rules! positions {
     ($($(#[$doc:meta])* $name:ident = $register:literal;)*) => {$(

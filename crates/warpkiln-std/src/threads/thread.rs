@@ -5,14 +5,14 @@
 
 pub use crate::position::registers::*;
 
+#[cfg(not(feature = "legacy"))]
+use crate::glam::{UVec2, UVec3};
 use crate::{
     convergence::{Barrier, call},
     position::{in_block, in_grid},
 };
 #[cfg(not(target_os = "cuda"))]
 use core::sync::atomic::{Ordering::SeqCst, fence};
-#[cfg(not(feature = "legacy"))]
-use glam::{UVec2, UVec3};
 
 #[cfg(feature = "legacy")]
 type UVec2 = vek::Vec2<u32>;

@@ -2,21 +2,29 @@
 
 use crate::{Environment, pins::CudaPin, store};
 use std::{
-    fmt, fs,
+    fmt,
+    fs::{self, File},
     path::{Path, PathBuf},
     process::{Command, Stdio},
+    sync::mpsc,
+    thread,
+    time::{Duration, Instant},
 };
+
+const PROGRESS_INTERVAL: Duration = Duration::from_secs(10);
 
 pub(super) enum Package<'a> {
     Cuda(&'a CudaPin),
     RustSrc(&'a str),
+    /// The compiler, cargo, clippy and rust-src.
+    Rust(&'a str),
 }
 
 impl Package<'_> {
     fn version(&self) -> &str {
         match self {
             Self::Cuda(pin) => &pin.version,
-            Self::RustSrc(release) => release,
+            Self::RustSrc(release) | Self::Rust(release) => release,
         }
     }
 
@@ -25,6 +33,10 @@ impl Package<'_> {
             // libnvvm, libdevice and ptxas.
             Self::Cuda(_) => &["cuda-nvvm-impl", "cuda-nvvm-tools", "cuda-nvcc-tools"],
             Self::RustSrc(_) => &["rust-src"],
+            Self::Rust(_) if cfg!(target_arch = "aarch64") => {
+                &["rust", "rust-std-aarch64-unknown-linux-gnu", "rust-src"]
+            }
+            Self::Rust(_) => &["rust", "rust-std-x86_64-unknown-linux-gnu", "rust-src"],
         }
     }
 }
@@ -34,6 +46,7 @@ impl fmt::Display for Package<'_> {
         match self {
             Self::Cuda(pin) => write!(f, "the CUDA {} compiler", pin.version),
             Self::RustSrc(release) => write!(f, "rust-src {release}"),
+            Self::Rust(release) => write!(f, "Rust {release}"),
         }
     }
 }
@@ -71,7 +84,7 @@ impl<'a> Client<'a> {
                     .or_else(|| find("pip3", pip(false)))
                     .or_else(|| find("python3", pip(true)))
             }
-            Package::RustSrc(_) => find("rustup", Kind::Rustup),
+            Package::RustSrc(_) | Package::Rust(_) => find("rustup", Kind::Rustup),
         };
         let conda_family = ["micromamba", "mamba", "conda"].map(|name| find(name, Kind::Conda));
         [find("pixi", Kind::Pixi)]
@@ -87,6 +100,7 @@ impl<'a> Client<'a> {
         let version = package.version();
         let prefix = scratch.join("prefix");
         let mut command = Command::new(&self.program);
+        let run = |command: &mut Command| run(command, package, &scratch.join("log"));
         match self.kind {
             Kind::Pixi => {
                 let manifest =
@@ -118,6 +132,9 @@ impl<'a> Client<'a> {
                 // A home of its own: `rustup component add` would change the user's toolchain.
                 command.env("RUSTUP_HOME", &prefix).env_remove("RUSTUP_TOOLCHAIN");
                 command.args(["toolchain", "install", version, "--no-self-update"]);
+                if matches!(package, Package::Rust(_)) {
+                    command.args(["--component", "clippy"]);
+                }
                 run(command.args(["--profile", "minimal", "--component", "rust-src"]))?;
                 let toolchain = store::entries_named(&prefix.join("toolchains"), version).pop();
                 toolchain.ok_or_else(|| "it installed no toolchain".into())
@@ -148,11 +165,26 @@ fn write_pixi_workspace(package: &Package, scratch: &Path) -> std::io::Result<Pa
     fs::write(&manifest, text).map(|()| manifest)
 }
 
-/// The client's own output is the progress display. It goes to stderr, to keep stdout for results.
-fn run(command: &mut Command) -> Result<(), String> {
-    let status = command.stdin(Stdio::null()).stdout(std::io::stderr()).status();
-    match status.map_err(|cause| format!("it does not start: {cause}"))? {
-        status if status.success() => Ok(()),
-        status => Err(format!("it ended with {status}")),
+/// The client's own output is shown only if it fails, since it is about a folder that is about to be deleted.
+fn run(command: &mut Command, package: &Package, log: &Path) -> Result<(), String> {
+    let started = File::create(log).and_then(|file| {
+        command.stdin(Stdio::null()).stdout(file.try_clone()?).stderr(file).spawn()
+    });
+    let mut child = started.map_err(|cause| format!("it does not start: {cause}"))?;
+    let ((finished, wait), start) = (mpsc::channel(), Instant::now());
+    thread::spawn(move || finished.send(child.wait()));
+    let status = loop {
+        match wait.recv_timeout(PROGRESS_INTERVAL) {
+            Ok(status) => break status.map_err(|cause| cause.to_string())?,
+            Err(_) => eprintln!(
+                "warpkiln: still installing {package}, after {} s",
+                start.elapsed().as_secs()
+            ),
+        }
+    };
+    if status.success() {
+        return Ok(());
     }
+    eprint!("{}", String::from_utf8_lossy(&fs::read(log).unwrap_or_default()));
+    Err(format!("it ended with {status}"))
 }

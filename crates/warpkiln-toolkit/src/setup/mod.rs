@@ -3,17 +3,14 @@
 mod client;
 
 use crate::{
-    Compiler, CudaRelease, Environment, Error, IoContext, Result, Toolkit, cuda, pins::PINS,
-    settings, store,
+    Compiler, CudaRelease, Environment, Error, IoContext, Result, Toolkit, compiler, cuda,
+    pins::PINS, settings, store,
 };
 use client::{Client, Package};
 use std::{
     fs,
     path::{Path, PathBuf},
 };
-
-/// For a download, what it unpacks to, and our copy of that.
-const ROOM_BYTES: u64 = 512 << 20;
 
 const LICENCE_NOTICE: &str = "CUDA comes under NVIDIA's licence, not Warpkiln's. \
     Using it means accepting https://docs.nvidia.com/cuda/eula/";
@@ -35,7 +32,7 @@ pub fn ensure_toolkit(env: &Environment) -> Result<Toolkit> {
         |folder| {
             eprintln!("warpkiln: {LICENCE_NOTICE}");
             install(env, &Package::Cuda(pin), folder, |root| {
-                let toolkit = Toolkit::open(root)?;
+                let toolkit = Toolkit::open(root)?.if_of_one_release()?;
                 let files = [
                     (toolkit.libnvvm, cuda::LIBNVVM),
                     (toolkit.libdevice, cuda::LIBDEVICE),
@@ -46,6 +43,44 @@ pub fn ensure_toolkit(env: &Environment) -> Result<Toolkit> {
         },
     )?;
     Toolkit::find(env)
+}
+
+/// Returns the compiler for the GPU. That is the pinned release if the host's is untested, which this installs.
+pub fn ensure_compiler(env: &Environment) -> Result<Compiler> {
+    let release = match Compiler::find(env) {
+        Err(Error::UntestedCompiler { release }) => release,
+        found => return found,
+    };
+    let pinned = &PINS.rust.stable;
+    eprintln!(
+        "warpkiln: Warpkiln is not tested with Rust {release}, so Rust {pinned} will compile your kernels"
+    );
+    let is_whole = |folder: &Path| Compiler::pinned_in(folder).is_some();
+    store::populate(&compiler::pinned_install(&env.cache()?), is_whole, |folder| {
+        install(env, &Package::Rust(pinned), folder, |root| {
+            // pixi also installs a C compiler there.
+            let parts = [
+                ("bin", "cargo"),
+                ("bin", "clippy-driver"),
+                ("bin", "rustc"),
+                ("lib", "libLLVM"),
+                ("lib", "librustc_driver"),
+                ("lib", "rustlib"),
+            ];
+            for (inner, start) in parts {
+                for part in store::entries_named(&root.join(inner), start) {
+                    copy_tree(
+                        &part,
+                        &folder.join(inner).join(part.file_name().unwrap_or_default()),
+                    )?;
+                }
+            }
+            is_whole(folder)
+                .then_some(())
+                .ok_or(format!("what it installed does not run as Rust {pinned}"))
+        })
+    })?;
+    Compiler::find(env)
 }
 
 /// Returns the compiler's rust-src, after installing it if there is none.
@@ -74,21 +109,27 @@ fn install(
     folder: &Path,
     keep: impl Fn(&Path) -> Result<(), String>,
 ) -> Result<()> {
+    // For a download, what it unpacks to, and our copy of that.
+    let room_mib = if matches!(package, Package::Rust(_)) { 2048 } else { 512 };
     let mut attempts = Vec::new();
     for client in Client::available(env, package) {
         eprintln!("warpkiln: installing {package} with {client}");
         let scratch = tempfile::tempdir_in(folder).cannot("create a folder in", folder)?;
         match client.download(package, scratch.path()).and_then(|root| keep(&root)) {
-            Ok(()) => return Ok(()),
+            Ok(()) => {
+                eprintln!("warpkiln: installed {package}");
+                return Ok(());
+            }
             Err(reason) => {
                 // A client says so only in its own words, and the next would fare no better.
-                if let Some(full) =
-                    places_written(env, folder).into_iter().find(|place| is_nearly_full(place))
+                if let Some(full) = places_written(env, folder)
+                    .into_iter()
+                    .find(|place| is_nearly_full(place, room_mib))
                 {
                     return Err(Error::NoRoom {
                         what: package.to_string(),
                         folder: full,
-                        needed_mib: ROOM_BYTES >> 20,
+                        needed_mib: room_mib,
                     });
                 }
                 eprintln!("warpkiln: {client} did not provide {package}: {reason}");
@@ -100,7 +141,7 @@ fn install(
         (true, Package::Cuda(_)) => {
             "install one of pixi, micromamba, mamba, conda or pip, and run this again"
         }
-        (true, Package::RustSrc(_)) => {
+        (true, Package::RustSrc(_) | Package::Rust(_)) => {
             "install one of pixi, micromamba, mamba, conda or rustup, and run this again"
         }
         (false, _) => {
@@ -120,11 +161,11 @@ fn places_written(env: &Environment, folder: &Path) -> Vec<PathBuf> {
 }
 
 /// A client that fails removes its partial files, so the disk need not be quite full any more.
-fn is_nearly_full(folder: &Path) -> bool {
+fn is_nearly_full(folder: &Path, room_mib: u64) -> bool {
     rustix::fs::statvfs(folder).is_ok_and(|disk| {
         !disk.f_flag.contains(rustix::fs::StatVfsMountFlags::RDONLY)
             && disk.f_blocks > 0
-            && disk.f_bavail.saturating_mul(disk.f_frsize) < ROOM_BYTES
+            && disk.f_bavail.saturating_mul(disk.f_frsize) < room_mib << 20
     })
 }
 

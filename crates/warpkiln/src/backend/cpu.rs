@@ -2,12 +2,11 @@
 
 use super::{Backend, Call, Entry, Finished, Program, Replay, volume};
 use crate::{
+    driver::launch::LaunchError,
     error::{Error, Result},
-    on_cust::launch::LaunchError,
-    runtime::{lock, panic::KernelPanic},
+    runtime::{limits::Limit, lock, panic::KernelPanic},
 };
 use cuda_std::executor::Statics;
-use cust::sys::CUlimit;
 use std::{
     alloc::{self, Layout},
     fmt, ptr,
@@ -47,7 +46,7 @@ impl Backend for Cpu {
     }
 
     /// Its threads have the host's heap, and far more stack than a GPU's can.
-    fn set_limit(&self, _: CUlimit, _: usize) -> Result<()> {
+    fn set_limit(&self, _: Limit, _: usize) -> Result<()> {
         Ok(())
     }
 

@@ -3,9 +3,8 @@
 pub mod cpu;
 pub mod gpu;
 
-use crate::error::Result;
+use crate::{error::Result, runtime::limits::Limit};
 use cuda_std::executor::Statics;
-use cust::{function::Function, sys::CUlimit};
 use std::{alloc::Layout, any::Any, ffi::c_void, fmt, pin::Pin, sync::Arc};
 use warpkiln_abi::{kernel::Shape, manifest::Manifest};
 
@@ -23,7 +22,7 @@ pub trait Backend: Any + fmt::Display + Send + Sync {
     fn new_stream(&self) -> Result<Arc<dyn Backend>>;
     fn synchronize(&self) -> Result<()>;
     fn finished(self: Arc<Self>) -> Result<Finished>;
-    fn set_limit(&self, limit: CUlimit, bytes: usize) -> Result<()>;
+    fn set_limit(&self, limit: Limit, bytes: usize) -> Result<()>;
     fn load(self: Arc<Self>, manifest: Option<Manifest>) -> Result<Arc<dyn Program>>;
 
     /// Until [`Self::end_capture`], launches are recorded and not run.
@@ -77,7 +76,8 @@ pub trait Program: Send + Sync {
 
 /// One kernel of a [`Program`].
 pub trait Entry: Send + Sync {
-    fn as_cust(&self) -> Option<&Function<'_>> {
+    #[cfg(feature = "cust")]
+    fn as_gpu(&self) -> Option<&gpu::GpuEntry> {
         None
     }
 

@@ -1,5 +1,4 @@
 use super::DriverError;
-use cust::context::Context;
 use std::fmt;
 use warpkiln_driver::{CallError, Driver};
 
@@ -21,10 +20,6 @@ pub enum InitError {
 }
 
 impl InitError {
-    pub(crate) fn from_cust(error: cust::error::CudaError) -> Self {
-        Self::Context(error.into())
-    }
-
     /// Whether this machine simply has no GPU, as opposed to a fault in its set-up.
     pub fn is_no_gpu(&self) -> bool {
         match self {
@@ -40,14 +35,7 @@ impl fmt::Debug for InitError {
     }
 }
 
-/// Like [`cust::init`], with an error that names the cause.
+/// Starts the driver, with an error that names the cause.
 pub fn init() -> Result<(), InitError> {
     Ok(Driver::get().map_err(Clone::clone)?.start()?)
-}
-
-/// Like [`cust::quick_init`], with an error that names the cause: makes a context on the first GPU
-/// current. Keep the context for as long as you use the GPU.
-pub fn quick_init() -> Result<Context, InitError> {
-    init()?;
-    cust::quick_init().map_err(InitError::from_cust)
 }

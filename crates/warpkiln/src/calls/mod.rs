@@ -1,20 +1,30 @@
 //! The one way to the driver's functions, each of which is looked up when it is first called.
 
 pub mod init;
-pub mod status;
+mod status;
 
 pub use status::DriverError;
 
-use cust::{
-    error::CudaError,
-    module::Module,
-    sys::{CUmodule, CUresult},
-};
 use std::{
-    ffi::{CString, c_char},
+    ffi::{CString, c_char, c_void},
+    ptr,
     sync::OnceLock,
 };
 use warpkiln_driver::Driver;
+
+/// A context, stream, module, function or graph of the driver's.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[repr(transparent)]
+pub struct Handle(pub *mut c_void);
+
+// SAFETY: only the driver reads through it, and that takes calls from any thread.
+unsafe impl Send for Handle {}
+// SAFETY: likewise.
+unsafe impl Sync for Handle {}
+
+impl Handle {
+    pub const NULL: Self = Self(ptr::null_mut());
+}
 
 /// Calls the driver's function itself, giving each argument's C type. It is `unsafe`, as that function is.
 macro_rules! call_driver {
@@ -42,14 +52,14 @@ pub fn resolve(name: &str) -> Result<usize, DriverError> {
         Err(_) if name == "cuGetErrorString" => {
             return Ok((explain_missing_driver as *const ()).expose_provenance());
         }
-        Err(_) => return Err(CudaError::NoDevice.into()),
+        Err(_) => return Err(DriverError::NO_DEVICE),
     };
-    let address = driver.symbol(name).ok_or(CudaError::NotSupported)?;
+    let address = driver.symbol(name).ok_or(DriverError::NOT_SUPPORTED)?;
     Ok(address.as_ptr().expose_provenance())
 }
 
 /// `cust` asks the driver for the text of an error, and printing panics if that fails too.
-unsafe extern "C" fn explain_missing_driver(_: CUresult, text: *mut *const c_char) -> u32 {
+unsafe extern "C" fn explain_missing_driver(_: u32, text: *mut *const c_char) -> u32 {
     static MESSAGE: OnceLock<CString> = OnceLock::new();
     let message = MESSAGE.get_or_init(|| {
         // On one line, since `cust` prints it with escapes.
@@ -58,11 +68,5 @@ unsafe extern "C" fn explain_missing_driver(_: CUresult, text: *mut *const c_cha
     });
     // SAFETY: `cuGetErrorString`'s caller passes a place for one pointer.
     unsafe { text.write(message.as_ptr()) };
-    CUresult::CUDA_SUCCESS as u32
-}
-
-pub fn handle_of(module: &Module) -> CUmodule {
-    const { assert!(size_of::<Module>() == size_of::<CUmodule>()) };
-    // SAFETY: in the pinned `cust`, which has no accessor, the handle is the struct's one field.
-    unsafe { std::mem::transmute_copy(module) }
+    0
 }

@@ -1,96 +1,41 @@
-//! The driver's status codes, of which `cust` knows only some.
+//! The driver's status codes.
 
-use cust::{error::CudaError, sys::CUresult};
-use std::{cell::Cell, fmt};
+use std::fmt;
 use warpkiln_driver::Driver;
 
 /// A status of the driver's other than success. It prints as the driver's own description, and its number.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct DriverError(pub(crate) u32);
 
-thread_local! {
-    /// The latest failure on this thread that `cust` can only call unknown.
-    static LATEST_UNKNOWN: Cell<u32> = const { Cell::new(CudaError::UnknownError as u32) };
-}
-
 impl DriverError {
+    pub(crate) const OUT_OF_MEMORY: Self = Self(2);
+    pub(crate) const NO_DEVICE: Self = Self(100);
+    pub(crate) const INVALID_IMAGE: Self = Self(200);
+    pub(crate) const INVALID_PTX: Self = Self(218);
+    pub(crate) const OPERATING_SYSTEM: Self = Self(304);
+    pub(crate) const NOT_FOUND: Self = Self(500);
+    pub(crate) const ILLEGAL_ADDRESS: Self = Self(700);
+    pub(crate) const LAUNCH_OUT_OF_RESOURCES: Self = Self(701);
+    pub(crate) const ASSERT: Self = Self(710);
+    pub(crate) const HOST_MEMORY_ALREADY_REGISTERED: Self = Self(712);
+    pub(crate) const HARDWARE_STACK_ERROR: Self = Self(714);
+    pub(crate) const ILLEGAL_INSTRUCTION: Self = Self(715);
+    pub(crate) const MISALIGNED_ADDRESS: Self = Self(716);
+    pub(crate) const INVALID_ADDRESS_SPACE: Self = Self(717);
+    pub(crate) const LAUNCH_FAILED: Self = Self(719);
+    pub(crate) const COOPERATIVE_LAUNCH_TOO_LARGE: Self = Self(720);
+    pub(crate) const NOT_SUPPORTED: Self = Self(801);
+    pub(crate) const INVALID_CLUSTER_SIZE: Self = Self(912);
+    pub(crate) const UNKNOWN: Self = Self(999);
+
     /// Its `CUresult`, as a number.
     pub fn code(self) -> u32 {
         self.0
     }
 
-    /// `cust`'s name for it, which is `UnknownError` for one that is newer than `cust`.
-    pub fn kind(self) -> CudaError {
-        match self.0 {
-            1..=8
-            | 100
-            | 101
-            | 200..=202
-            | 205..=213
-            | 215..=220
-            | 300..=304
-            | 400
-            | 500
-            | 600
-            | 700..=705
-            | 708..=719
-            | 800
-            | 801 => {
-                // SAFETY: those are discriminants of the pinned `cust`'s enum, which is `repr(u32)`.
-                unsafe { std::mem::transmute::<u32, CudaError>(self.0) }
-            }
-            _ => CudaError::UnknownError,
-        }
-    }
-
     /// Whether it is a kernel's fault, which every later call in the context returns too.
     pub(crate) fn is_lasting(self) -> bool {
         matches!(self.0, 700 | 702 | 710 | 714..=719)
-    }
-
-    /// As `cust` declares a status. The code is kept for whoever converts that back, or prints it.
-    pub(crate) fn to_raw(self) -> CUresult {
-        if self.kind() == CudaError::UnknownError {
-            LATEST_UNKNOWN.set(self.0);
-        }
-        match self.0 {
-            1..=8
-            | 34
-            | 100..=102
-            | 200..=202
-            | 205..=224
-            | 300..=304
-            | 400..=401
-            | 500
-            | 600
-            | 700..=705
-            | 708..=720
-            | 800..=809
-            | 900..=911 => {
-                // SAFETY: those are the enum's discriminants.
-                unsafe { std::mem::transmute::<u32, CUresult>(self.0) }
-            }
-            _ => CUresult::CUDA_ERROR_UNKNOWN,
-        }
-    }
-}
-
-/// For the result of a call that this thread has just made.
-impl From<CudaError> for DriverError {
-    fn from(error: CudaError) -> Self {
-        Self(if error == CudaError::UnknownError { LATEST_UNKNOWN.get() } else { error as u32 })
-    }
-}
-
-impl From<DriverError> for CudaError {
-    fn from(error: DriverError) -> Self {
-        error.kind()
-    }
-}
-
-impl PartialEq<CudaError> for DriverError {
-    fn eq(&self, other: &CudaError) -> bool {
-        self.kind() == *other
     }
 }
 
@@ -110,13 +55,3 @@ impl fmt::Debug for DriverError {
 }
 
 impl std::error::Error for DriverError {}
-
-/// For the status of a call that this thread has just made.
-#[inline]
-pub fn check(status: CUresult) -> Result<(), DriverError> {
-    match status {
-        CUresult::CUDA_SUCCESS => Ok(()),
-        CUresult::CUDA_ERROR_UNKNOWN => Err(CudaError::UnknownError.into()),
-        other => Err(DriverError(other as u32)),
-    }
-}

@@ -2,8 +2,7 @@
 //! ends, it is printed, and the exit status is that of a panic.
 
 use super::{SERVED, id_of, lock, panic, printing};
-use crate::calls::{DriverError, call_driver};
-use cust::error::CudaError;
+use crate::calls::{DriverError, Handle, call_driver};
 use std::{
     cell::Cell,
     collections::{BTreeMap, BTreeSet},
@@ -21,7 +20,7 @@ const PANICKED: c_int = 101;
 const LONGEST_WAIT_AT_EXIT: Duration = Duration::from_secs(10);
 
 /// By context: its fault, and whether the program has been told.
-static FAULTS: Mutex<BTreeMap<usize, (DriverError, bool)>> = Mutex::new(BTreeMap::new());
+static FAULTS: Mutex<BTreeMap<Handle, (DriverError, bool)>> = Mutex::new(BTreeMap::new());
 
 thread_local! {
     static IS_IN_DROP: Cell<bool> = const { Cell::new(false) };
@@ -37,7 +36,7 @@ pub fn in_drop<T>(work: impl FnOnce() -> T) -> T {
 
 /// Takes each error that the driver returns.
 #[cold]
-pub fn note(context: usize, error: DriverError, reaches_program: bool) {
+pub fn note(context: Handle, error: DriverError, reaches_program: bool) {
     if !error.is_lasting() {
         return;
     }
@@ -56,7 +55,7 @@ pub fn note(context: usize, error: DriverError, reaches_program: bool) {
             );
         }
         // Drivers report a bare trap as one or the other.
-        if error == CudaError::LaunchFailed || error == CudaError::IllegalInstruction {
+        if matches!(error, DriverError::LAUNCH_FAILED | DriverError::ILLEGAL_INSTRUCTION) {
             panic::print_unless_the_driver_has();
         }
     }
@@ -128,7 +127,7 @@ fn wait_for_kernels() {
             if now != id {
                 return Ok(());
             }
-            call_driver!(cuCtxSetCurrent(context => usize))
+            call_driver!(cuCtxSetCurrent(context => Handle))
                 .and_then(|()| call_driver!(cuCtxSynchronize()))
         });
         waited.unwrap_or_else(|error| note(context, error, false));

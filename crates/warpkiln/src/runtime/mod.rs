@@ -1,30 +1,61 @@
 //! What the host does for a loaded module: it sets the stack and the heap, writes out what kernels print, and
 //! keeps their panics.
 
+pub mod attributes;
 pub mod faults;
 pub mod limits;
 pub mod panic;
 pub mod printing;
 
-use crate::calls::{DriverError, call_driver, status::check};
-use cust::{
-    error::CudaError,
-    sys::{self, CUcontext, CUmodule},
-};
+use crate::calls::{DriverError, Handle, call_driver};
 use std::{
-    ffi::{CString, c_void},
+    ffi::{CString, c_char, c_void},
     io::{self, Write},
-    ptr,
     sync::{Arc, Mutex, MutexGuard, PoisonError},
 };
 use warpkiln_abi::{runtime::Runtime, symbols};
 
+/// The flag of a stream that does not wait for the default one.
+pub const NON_BLOCKING: u32 = 1;
+
 type Result<T = ()> = std::result::Result<T, DriverError>;
 
-/// A loaded module. Handles are kept as numbers, which may go to any thread.
+/// [`call_driver`], and then [`finish`].
+macro_rules! call {
+    ($name:ident $arguments:tt) => {
+        $crate::runtime::finish(stringify!($name), $crate::calls::call_driver!($name $arguments))
+    };
+}
+pub(crate) use call;
+
+/// What follows every call of the function `name` whose status the program may see.
+#[inline]
+pub fn finish(name: &str, outcome: Result) -> Result {
+    printing::catch_up();
+    match outcome {
+        Ok(())
+            if matches!(
+                name,
+                "cuLaunchKernel" | "cuLaunchKernelEx" | "cuLaunchCooperativeKernel"
+            ) =>
+        {
+            warpkiln_driver::witness::note_launch()
+        }
+        Ok(()) => {}
+        Err(error) => {
+            // These are called as things are dropped, and the status is then ignored.
+            let is_cleanup =
+                ["Destroy", "Free", "Release", "Unload"].iter().any(|word| name.contains(word));
+            faults::note(current_context(), error, !is_cleanup);
+        }
+    }
+    outcome
+}
+
+/// A loaded module.
 struct Served {
-    module: usize,
-    context: usize,
+    module: Handle,
+    context: Handle,
     /// Unlike a handle, it is never used again.
     context_id: u64,
     /// The address of its [`Runtime`].
@@ -40,7 +71,7 @@ static SERVED: Mutex<Vec<Served>> = Mutex::new(Vec::new());
 
 /// # Safety
 /// The module has just been loaded, in the current context.
-pub unsafe fn serve(module: CUmodule) -> Result {
+pub unsafe fn serve(module: Handle) -> Result {
     // A driver that lacks these calls cannot run our modules either.
     let Ok(context_id) = id_of(current_context()) else { return Ok(()) };
     faults::check_at_exit();
@@ -48,18 +79,13 @@ pub unsafe fn serve(module: CUmodule) -> Result {
     unsafe {
         // Where the host's memory cannot be mapped, the module still runs, and the driver does the printing.
         _ = panic::connect(module);
-        let mut served = Served {
-            module: module.addr(),
-            context: current_context(),
-            context_id,
-            runtime: None,
-            queue: None,
-        };
+        let mut served =
+            Served { module, context: current_context(), context_id, runtime: None, queue: None };
         let mut all = lock(&SERVED);
         let provided = provide(module, &mut served, &all);
         match provided {
             Ok(()) => all.push(served),
-            Err(_) => _ = call_driver!(cuModuleUnload(module => CUmodule)),
+            Err(_) => _ = call_driver!(cuModuleUnload(module => Handle)),
         }
         provided
     }
@@ -67,20 +93,22 @@ pub unsafe fn serve(module: CUmodule) -> Result {
 
 /// # Safety
 /// As for [`serve`].
-unsafe fn provide(module: CUmodule, served: &mut Served, others: &[Served]) -> Result {
+unsafe fn provide(module: Handle, served: &mut Served, others: &[Served]) -> Result {
     // SAFETY: the module is live.
     let Some((address, size)) = (unsafe { global(module, symbols::RUNTIME) })? else {
         return Ok(());
     };
     let mut runtime = Runtime::default();
-    let (on_host, size) = ((&raw mut runtime).cast(), size.min(size_of::<Runtime>()));
+    let (on_host, size) = (&raw mut runtime, size.min(size_of::<Runtime>()));
     // SAFETY: both sides have that many bytes, and any bytes are a `Runtime`.
-    copy(|stream| unsafe { sys::cuMemcpyDtoHAsync_v2(on_host, address, size, stream) })?;
+    copy(|stream| unsafe {
+        call!(cuMemcpyDtoHAsync_v2(on_host => *mut Runtime, address => u64, size => usize, stream => Handle))
+    })?;
     if runtime.version != warpkiln_abi::VERSION {
         // The status can say no more than that the module is invalid.
         let mismatch = warpkiln_abi::mismatch("the module", runtime.version, "the warpkiln crate");
         _ = writeln!(io::stderr(), "warpkiln: {}", mismatch.as_str());
-        return Err(CudaError::InvalidImage.into());
+        return Err(DriverError::INVALID_IMAGE);
     }
     served.runtime = Some(address);
     limits::raise_for(&runtime, served.context_id)?;
@@ -95,13 +123,13 @@ unsafe fn provide(module: CUmodule, served: &mut Served, others: &[Served]) -> R
 }
 
 /// Passes on the outcome of unloading it.
-pub fn forget_module(module: CUmodule, unloaded: Result) -> Result {
-    forget(|served| served.module == module.addr());
+pub fn forget_module(module: Handle, unloaded: Result) -> Result {
+    forget(|served| served.module == module);
     unloaded
 }
 
-pub fn forget_context(context: CUcontext) {
-    forget(|served| served.context == context.addr());
+pub fn forget_context(context: Handle) {
+    forget(|served| served.context == context);
 }
 
 fn forget(is_gone: impl Fn(&Served) -> bool) {
@@ -112,47 +140,44 @@ fn forget(is_gone: impl Fn(&Served) -> bool) {
     });
 }
 
-/// Its handle, or 0.
-pub fn current_context() -> usize {
-    let mut context: CUcontext = ptr::null_mut();
+/// Null if there is none.
+pub fn current_context() -> Handle {
+    let mut context = Handle::NULL;
     // SAFETY: the signature is that of cuda.h, and the out-pointer is to a local.
-    _ = unsafe { call_driver!(cuCtxGetCurrent(&mut context => *mut CUcontext)) };
-    context.expose_provenance()
+    _ = unsafe { call_driver!(cuCtxGetCurrent(&mut context => *mut Handle)) };
+    context
 }
 
-fn id_of(context: usize) -> Result<u64> {
+fn id_of(context: Handle) -> Result<u64> {
     let mut id = 0;
     // SAFETY: as above. A context that is destroyed is forgotten, and a primary one keeps its handle.
-    unsafe { call_driver!(cuCtxGetId(context => usize, &mut id => *mut u64)) }.map(|()| id)
+    unsafe { call_driver!(cuCtxGetId(context => Handle, &mut id => *mut u64)) }.map(|()| id)
 }
 
 /// The address and the size of a static.
 ///
 /// # Safety
 /// The module is live.
-pub unsafe fn global(module: CUmodule, name: &str) -> Result<Option<(u64, usize)>> {
+pub unsafe fn global(module: Handle, name: &str) -> Result<Option<(u64, usize)>> {
     let (name, mut address, mut size) = (CString::new(name).unwrap_or_default(), 0, 0);
     // SAFETY: as the caller promises, and the out-pointers are to locals.
-    match check(unsafe {
-        sys::cuModuleGetGlobal_v2(&mut address, &mut size, module, name.as_ptr())
-    }) {
-        Err(error) if error == CudaError::NotFound => Ok(None),
+    match unsafe {
+        call!(cuModuleGetGlobal_v2(&mut address => *mut u64, &mut size => *mut usize, module => Handle, name.as_ptr() => *const c_char))
+    } {
+        Err(DriverError::NOT_FOUND) => Ok(None),
         found => found.map(|()| Some((address, size))),
     }
 }
 
 /// Makes a copy that has ended when this returns. It has a stream of its own, since launches in other streams do not
 /// wait for the default one, and the caller's may be capturing.
-fn copy(start: impl FnOnce(sys::CUstream) -> sys::CUresult) -> Result {
-    let mut stream = ptr::null_mut();
+fn copy(start: impl FnOnce(Handle) -> Result) -> Result {
+    let mut stream = Handle::NULL;
     // SAFETY: the stream is made, used and destroyed here.
     unsafe {
-        check(sys::cuStreamCreate(
-            &mut stream,
-            sys::CUstream_flags::CU_STREAM_NON_BLOCKING as u32,
-        ))?;
-        let copied = check(start(stream)).and_then(|()| check(sys::cuStreamSynchronize(stream)));
-        sys::cuStreamDestroy_v2(stream);
+        call!(cuStreamCreate(&mut stream => *mut Handle, NON_BLOCKING => u32))?;
+        let copied = start(stream).and_then(|()| call!(cuStreamSynchronize(stream => Handle)));
+        _ = call!(cuStreamDestroy_v2(stream => Handle));
         copied
     }
 }
@@ -161,7 +186,7 @@ fn copy(start: impl FnOnce(sys::CUstream) -> sys::CUresult) -> Result {
 fn write_word(address: u64, value: u64) -> Result {
     // SAFETY: the driver checks the address, and the copy ends before `value` does.
     copy(|stream| unsafe {
-        sys::cuMemcpyHtoDAsync_v2(address, (&raw const value).cast(), 8, stream)
+        call!(cuMemcpyHtoDAsync_v2(address => u64, &value => *const u64, 8 => usize, stream => Handle))
     })
 }
 
@@ -170,14 +195,16 @@ fn write_word(address: u64, value: u64) -> Result {
 /// # Safety
 /// Those are whole pages, which stay allocated for as long as they are mapped.
 unsafe fn map(start: *mut c_void, bytes: usize) -> Result<u64> {
+    const DEVICE_MAP: u32 = 2;
     let mut on_gpu = 0;
     // SAFETY: as the caller promises.
     unsafe {
-        match sys::cuMemHostRegister_v2(start, bytes, sys::CU_MEMHOSTREGISTER_DEVICEMAP) {
-            sys::CUresult::CUDA_ERROR_HOST_MEMORY_ALREADY_REGISTERED => {}
-            other => check(other)?,
+        match call!(cuMemHostRegister_v2(start => *mut c_void, bytes => usize, DEVICE_MAP => u32)) {
+            Err(DriverError::HOST_MEMORY_ALREADY_REGISTERED) => {}
+            other => other?,
         }
-        check(sys::cuMemHostGetDevicePointer_v2(&mut on_gpu, start, 0)).map(|()| on_gpu)
+        call!(cuMemHostGetDevicePointer_v2(&mut on_gpu => *mut u64, start => *mut c_void, 0 => u32))
+            .map(|()| on_gpu)
     }
 }
 

@@ -2,7 +2,7 @@
 //! the context and everything in it.
 
 use super::{Pages, allocate_pages, current_context, global, lock, map, write_word};
-use cust::{error::CudaResult, module::Module, sys::CUmodule};
+use crate::calls::Handle;
 use std::{
     collections::BTreeMap,
     ffi::CStr,
@@ -54,18 +54,11 @@ const PRINTED: u32 = 2;
 const TAKEN: u32 = 3;
 
 /// The address of each context's record. They are never freed, so a kernel can always write to one.
-static RECORDS: Mutex<BTreeMap<usize, usize>> = Mutex::new(BTreeMap::new());
-
-/// Lets [`take_panic`] see the panics of a module of the current context. Loading a module through `cust` does
-/// this too, and goes on without it if it fails.
-pub fn watch_panics(module: &Module) -> CudaResult<()> {
-    // SAFETY: the module is live.
-    Ok(unsafe { connect(crate::calls::handle_of(module)) }?)
-}
+static RECORDS: Mutex<BTreeMap<Handle, usize>> = Mutex::new(BTreeMap::new());
 
 /// # Safety
 /// The module is live, in the current context.
-pub(super) unsafe fn connect(module: CUmodule) -> super::Result {
+pub unsafe fn connect(module: Handle) -> super::Result {
     // SAFETY: as the caller promises. Without the static, nothing in it can panic, or it only traps.
     let Some((pointer, _)) = (unsafe { global(module, symbols::PANIC_RECORD) })? else {
         return Ok(());
@@ -94,7 +87,7 @@ pub fn take_panic() -> Option<KernelPanic> {
 }
 
 /// The panic in the context with this handle, however often it is asked for. Each of its streams fails with it.
-pub fn of_context(context: usize) -> Option<KernelPanic> {
+pub fn of_context(context: Handle) -> Option<KernelPanic> {
     advance(Some(context), |state| (state != 0).then_some(state))
 }
 
@@ -107,7 +100,7 @@ pub(super) fn print_unless_the_driver_has() {
 }
 
 /// Reads the first record for whose state `next` gives another.
-fn advance(context: Option<usize>, next: fn(u32) -> Option<u32>) -> Option<KernelPanic> {
+fn advance(context: Option<Handle>, next: fn(u32) -> Option<u32>) -> Option<KernelPanic> {
     let mut records = lock(&RECORDS).clone();
     records.retain(|&own, _| context.is_none_or(|context| context == own));
     records.into_values().find_map(|address| {

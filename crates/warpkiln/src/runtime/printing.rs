@@ -2,8 +2,8 @@
 //!
 //! A thread of ours empties each module's [`PrintQueue`] while kernels run, and they wait when it is full.
 
-use super::{Pages, Result, allocate_pages, lock, map};
-use cust::sys;
+use super::{Pages, Result, allocate_pages, call, lock, map};
+use crate::calls::DriverError;
 use std::{
     alloc::Layout,
     fs::File,
@@ -42,7 +42,7 @@ impl Queue {
         if !IS_PRINTING.load(Relaxed) {
             let printer =
                 thread::Builder::new().name("warpkiln-print".into()).spawn(print_while_any_is_open);
-            printer.map_err(|_| cust::error::CudaError::OperatingSystemError)?;
+            printer.map_err(|_| DriverError::OPERATING_SYSTEM)?;
             IS_PRINTING.store(true, Relaxed);
         }
         open.push(queue.clone());
@@ -58,7 +58,7 @@ impl Queue {
         let start = ptr::with_exposed_provenance_mut::<u8>(self.0);
         // SAFETY: `open` allocated and mapped it, and nothing else has it now. If it stays mapped, it stays.
         unsafe {
-            if sys::cuMemHostUnregister(start.cast()) == sys::CUresult::CUDA_SUCCESS {
+            if call!(cuMemHostUnregister(start => *mut u8)).is_ok() {
                 std::alloc::dealloc(start, Layout::new::<Pages<PrintQueue>>());
             }
         }

@@ -15,7 +15,8 @@ pub fn with_driver(source: Option<&str>, check: impl Fn()) {
         fs::write(
             &file,
             format!(
-                "int cuDriverGetVersion(int *version) {{ *version = 13000; return 0; }}\n{source}"
+                "{source}\n#ifndef VERSION\n#define VERSION 13000\n#endif\n\
+                 int cuDriverGetVersion(int *version) {{ *version = VERSION; return 0; }}"
             ),
         )
         .unwrap();

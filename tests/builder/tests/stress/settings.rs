@@ -16,7 +16,7 @@ pub fn all() -> Vec<libtest_mimic::Trial> {
         the_dev_profile_checks_a_package_that_is_set_to_level_0,
         the_target_folder_may_be_configured_but_not_an_argument,
         a_wrapper_compiles_the_device_crates,
-        a_compiler_with_another_llvm_is_refused,
+        an_untested_compiler_is_not_used,
     ]
 }
 
@@ -169,12 +169,15 @@ fn a_wrapper_compiles_the_device_crates() {
     fails_saying(fixture.build().env("RUSTC_WRAPPER", "not-installed"), &["`not-installed "]);
 }
 
-fn a_compiler_with_another_llvm_is_refused() {
+fn an_untested_compiler_is_not_used() {
     let fixture = Fixture::new();
     let version = "rustc 1.199.0\nbinary: rustc\ncommit-hash: unknown\ncommit-date: unknown\n\
         host: host\nrelease: 1.199.0\nLLVM version: 99.1.0";
     let rustc = fixture.write_script("rustc", &format!("echo '{version}'"));
-    let parts = ["Rust 1.199.0 has LLVM 99.1", "help: run `rustup toolchain install 1."];
-    fails_saying(fixture.build().env("RUSTC", rustc), &parts);
+    let parts = ["not tested with Rust 1.199.0", "help: run `warpkiln setup`"];
+    fails_saying(
+        fixture.build().env("RUSTC", rustc).env("WARPKILN_CACHE", fixture.path("cache")),
+        &parts,
+    );
     assert!(!fixture.path("target").exists());
 }

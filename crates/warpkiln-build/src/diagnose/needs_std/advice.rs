@@ -20,7 +20,7 @@ pub fn add_advice(
     member: &Crate,
     to_edit: &[Need],
 ) {
-    if !member.is_kernel_crate() {
+    if !member.is_root() {
         notes.push(format!("the kernel crate depends on it: {}", member.chain.join(" -> ")));
     }
     if let Some(feature) = std_feature(member) {

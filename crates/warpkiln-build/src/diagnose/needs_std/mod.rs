@@ -67,7 +67,7 @@ fn verdict<'a>(
     }
 
     // Otherwise the remedy is in a Cargo.toml, and one place is enough.
-    let is_to_be_edited = member.is_kernel_crate() || (member.is_local() && !has_switch);
+    let is_to_be_edited = member.is_root() || (member.is_local() && !has_switch);
     let places: Vec<_> =
         first_places.into_iter().take(if is_to_be_edited { usize::MAX } else { 1 }).collect();
     let mut error =
@@ -106,7 +106,7 @@ fn names_a_thread_local(graph: &CrateGraph, error: &CompilerMessage, needs: &[Ne
 fn suspicion(graph: &CrateGraph, member: &Crate) -> Option<Diagnostic> {
     let source = root_source(member);
     let import = unconditional_import(&source);
-    let is_silent = !member.is_kernel_crate() && !mentions_no_std(&source);
+    let is_silent = !member.is_root() && !mentions_no_std(&source);
     let has_switch = std_feature(member).is_some();
     if import.is_none() && !is_silent && !has_switch {
         return None;

@@ -1,7 +1,7 @@
 //! The special registers that say where a thread is.
 
 #[cfg(not(feature = "legacy"))]
-use glam::UVec3;
+use crate::glam::UVec3;
 
 #[cfg(feature = "legacy")]
 type UVec3 = vek::Vec3<u32>;

@@ -1,10 +1,9 @@
 use super::Gpu;
 use crate::{
     backend::{Call, Entry, MOST_PARAMS, Program},
+    driver::launch::{Function, LaunchError},
     error::{Result, require},
-    on_cust::launch::{self, LaunchError},
 };
-use cust::function::Function;
 use std::{
     ptr,
     sync::{
@@ -18,7 +17,7 @@ const LARGEST_PORTABLE_CLUSTER: u64 = 8;
 
 pub struct GpuEntry {
     gpu: Arc<Gpu>,
-    function: Function<'static>,
+    pub function: Function,
     /// The function borrows from it.
     _program: Arc<dyn Program>,
     /// For a launch with no dynamic shared memory.
@@ -28,7 +27,7 @@ pub struct GpuEntry {
 }
 
 impl GpuEntry {
-    pub fn new(gpu: Arc<Gpu>, function: Function<'static>, _program: Arc<dyn Program>) -> Self {
+    pub fn new(gpu: Arc<Gpu>, function: Function, _program: Arc<dyn Program>) -> Self {
         Self {
             gpu,
             function,
@@ -47,8 +46,9 @@ impl GpuEntry {
 }
 
 impl Entry for GpuEntry {
-    fn as_cust(&self) -> Option<&Function<'_>> {
-        Some(&self.function)
+    #[cfg(feature = "cust")]
+    fn as_gpu(&self) -> Option<&Self> {
+        Some(self)
     }
 
     fn allow_shared(&self, bytes: u32) -> Result<()> {
@@ -57,8 +57,8 @@ impl Entry for GpuEntry {
         }
         self.gpu.enter()?;
         // All that there is, since the limit is the function's, and other launchers share it.
-        let most = launch::most_dynamic_shared(&self.function)?;
-        launch::allow_dynamic_shared(&self.function, bytes.max(most))?;
+        let most = self.function.most_dynamic_shared().map_err(LaunchError::Driver)?;
+        self.function.allow_dynamic_shared(bytes.max(most))?;
         self.shared_bytes.store(most, Relaxed);
         Ok(())
     }
@@ -71,8 +71,7 @@ impl Entry for GpuEntry {
         );
         if blocks > LARGEST_PORTABLE_CLUSTER {
             self.gpu.enter()?;
-            self.gpu
-                .explain("allow a large cluster", launch::allow_large_clusters(&self.function))?;
+            self.gpu.explain("allow a large cluster", self.function.allow_large_clusters())?;
         }
         Ok(())
     }
@@ -82,9 +81,8 @@ impl Entry for GpuEntry {
             return Ok(known);
         }
         self.gpu.enter()?;
-        let suggested =
-            self.function.suggested_launch_configuration(shared_bytes as usize, most.into());
-        let best = self.gpu.explain("choose a block size", suggested)?.1.max(1);
+        let suggested = self.function.best_block(shared_bytes, most);
+        let best = self.gpu.explain("choose a block size", suggested)?.max(1);
         if shared_bytes == 0 {
             _ = self.best_block.set(best);
         }
@@ -93,7 +91,7 @@ impl Entry for GpuEntry {
 
     fn resident_blocks(&self, shape: Shape) -> Result<u32> {
         self.gpu.enter()?;
-        self.explain("count the resident blocks", launch::resident_blocks_of(&self.function, shape))
+        self.explain("count the resident blocks", self.function.resident_blocks_of(shape))
     }
 
     unsafe fn launch(&self, shape: Shape, states_cluster: bool, call: &dyn Call) -> Result<()> {
@@ -101,15 +99,8 @@ impl Entry for GpuEntry {
         call.addresses(&mut addresses);
         self.gpu.enter()?;
         // SAFETY: as the caller promises.
-        let launched = unsafe {
-            launch::with_shape(
-                &self.function,
-                shape,
-                states_cluster,
-                &self.gpu.stream,
-                &mut addresses,
-            )
-        };
+        let launched =
+            unsafe { self.function.launch(shape, states_cluster, self.gpu.stream, &mut addresses) };
         self.explain("launch", launched)
     }
 }

@@ -3,26 +3,27 @@
 mod entry;
 mod program;
 
+#[cfg(feature = "cust")]
+pub use entry::GpuEntry;
 pub use program::GpuProgram;
 
 use super::{Backend, Finished, Program, Replay};
 use crate::{
     calls::{
-        DriverError,
+        DriverError, Handle,
         init::{InitError, init},
-        status,
     },
+    driver::finished,
     error::{Error, Result, require},
-    on_cust::finished,
-    runtime::{faults, panic},
+    runtime::{
+        NON_BLOCKING,
+        attributes::{self, Attribute},
+        call, faults,
+        limits::{self, Limit},
+        panic,
+    },
 };
-use cust::{
-    context::Context,
-    device::{Device, DeviceAttribute},
-    stream::{Stream, StreamFlags},
-    sys::{self, CUresult},
-};
-use std::{alloc::Layout, fmt, mem::ManuallyDrop, ptr, sync::Arc};
+use std::{alloc::Layout, ffi::CStr, fmt, sync::Arc};
 use warpkiln_abi::manifest::Manifest;
 
 pub struct Gpu {
@@ -30,38 +31,71 @@ pub struct Gpu {
     pub name: String,
     /// Without its dot, as 90.
     pub capability: u32,
-    pub stream: ManuallyDrop<Stream>,
-    pub context: Context,
+    pub stream: Handle,
+    pub context: PrimaryContext,
+    #[cfg(feature = "cust")]
+    pub context_for_cust: std::sync::OnceLock<cust::context::Context>,
+}
+
+/// A share in the context that all libraries use for one GPU.
+pub struct PrimaryContext {
+    pub handle: Handle,
+    device: i32,
+}
+
+impl Drop for PrimaryContext {
+    fn drop(&mut self) {
+        // SAFETY: the signature is that of cuda.h, and this share is not used again.
+        _ = unsafe { call!(cuDevicePrimaryCtxRelease_v2(self.device => i32)) };
+    }
 }
 
 impl Gpu {
     pub fn open(ordinal: u32) -> Result<Self> {
         init()?;
-        let count = Device::num_devices().map_err(InitError::from_cust)?;
+        let count = attributes::device_count().map_err(InitError::Context)?;
         require!(
             ordinal < count,
             "there is no GPU {ordinal}, since the driver shows {count}\nhelp: they count from 0, after CUDA_VISIBLE_DEVICES"
         );
-        let open = || {
-            let device = Device::get_device(ordinal)?;
-            let part = |attribute| device.get_attribute(attribute).map(|number| number as u32);
-            let capability = part(DeviceAttribute::ComputeCapabilityMajor)? * 10
-                + part(DeviceAttribute::ComputeCapabilityMinor)?;
-            let context = Context::new(device)?;
-            let stream = ManuallyDrop::new(Stream::new(StreamFlags::NON_BLOCKING, None)?);
-            Ok(Self { ordinal, name: device.name()?, capability, stream, context })
-        };
-        Ok(open().map_err(InitError::from_cust)?)
+        Ok(Self::start(ordinal).map_err(InitError::Context)?)
+    }
+
+    fn start(ordinal: u32) -> Result<Self, DriverError> {
+        let (mut device, mut name, mut handle, mut stream) =
+            (0, [0; 256], Handle::NULL, Handle::NULL);
+        // SAFETY: the signatures are those of cuda.h, and the out-pointers are to locals of the sizes stated.
+        unsafe {
+            call!(cuDeviceGet(&mut device => *mut i32, ordinal => u32))?;
+            call!(cuDeviceGetName(name.as_mut_ptr() => *mut u8, 255 => i32, device => i32))?;
+            let capability = Attribute::CapabilityMajor.of(device)? * 10
+                + Attribute::CapabilityMinor.of(device)?;
+            call!(cuDevicePrimaryCtxRetain(&mut handle => *mut Handle, device => i32))?;
+            let context = PrimaryContext { handle, device };
+            call!(cuCtxSetCurrent(handle => Handle))?;
+            call!(cuStreamCreateWithPriority(&mut stream => *mut Handle, NON_BLOCKING => u32, 0 => i32))?;
+            Ok(Self {
+                ordinal,
+                name: CStr::from_bytes_until_nul(&name)
+                    .unwrap_or_default()
+                    .to_string_lossy()
+                    .into(),
+                capability,
+                stream,
+                context,
+                #[cfg(feature = "cust")]
+                context_for_cust: Default::default(),
+            })
+        }
     }
 
     /// Makes this GPU's context the thread's current one, and leaves it so.
     #[inline]
     pub fn enter(&self) -> Result<()> {
         // SAFETY: the context lives as long as `self`.
-        self.explain(
-            "use the GPU",
-            status::check(unsafe { sys::cuCtxSetCurrent(self.context.as_raw()) }),
-        )
+        self.explain("use the GPU", unsafe {
+            call!(cuCtxSetCurrent(self.context.handle => Handle))
+        })
     }
 
     /// Makes a call of the driver's, which is given the stream.
@@ -69,26 +103,21 @@ impl Gpu {
     pub fn call(
         &self,
         doing: &'static str,
-        call: impl FnOnce(sys::CUstream) -> CUresult,
+        call: impl FnOnce(Handle) -> Result<(), DriverError>,
     ) -> Result<()> {
         self.enter()?;
-        self.explain(doing, status::check(call(self.stream.as_inner())))
+        self.explain(doing, call(self.stream))
     }
 
     #[inline]
-    pub fn explain<T>(
-        &self,
-        doing: &'static str,
-        outcome: Result<T, impl Into<DriverError>>,
-    ) -> Result<T> {
-        outcome.map_err(|error| self.error(doing, error.into()))
+    pub fn explain<T>(&self, doing: &'static str, outcome: Result<T, DriverError>) -> Result<T> {
+        outcome.map_err(|error| self.error(doing, error))
     }
 
     /// A panic spoils the context, so it is the cause of whatever fails after it.
     #[cold]
     fn error(&self, doing: &'static str, error: DriverError) -> Error {
-        let earlier =
-            panic::of_context(self.context.as_raw().addr()).filter(|_| error.is_lasting());
+        let earlier = panic::of_context(self.context.handle).filter(|_| error.is_lasting());
         earlier.map_or(Error::Driver { doing, error }, |panic| Error::Panic(panic.into()))
     }
 
@@ -109,18 +138,24 @@ impl Backend for Gpu {
 
     fn synchronize(&self) -> Result<()> {
         // SAFETY: the stream is live.
-        self.call("finish the GPU's work", |stream| unsafe { sys::cuStreamSynchronize(stream) })
+        self.call("finish the GPU's work", |stream| unsafe {
+            call!(cuStreamSynchronize(stream => Handle))
+        })
     }
 
     fn finished(self: Arc<Self>) -> Result<Finished> {
         self.enter()?;
-        let waiting = finished::wait(&self.stream);
+        // SAFETY: the stream is live, and its context is current.
+        let waiting = unsafe { finished::wait(self.stream) };
         Ok(Box::pin(async move { self.explain("finish the GPU's work", waiting.await) }))
     }
 
-    fn set_limit(&self, limit: sys::CUlimit, bytes: usize) -> Result<()> {
+    fn set_limit(&self, limit: Limit, bytes: usize) -> Result<()> {
         // SAFETY: it takes only numbers.
-        self.call("set a limit", |_| unsafe { sys::cuCtxSetLimit(limit, bytes) })
+        self.call("set a limit", |_| {
+            unsafe { call!(cuCtxSetLimit(limit => Limit, bytes => usize)) }
+                .and_then(|()| limits::chosen(limit))
+        })
     }
 
     fn load(self: Arc<Self>, manifest: Option<Manifest>) -> Result<Arc<dyn Program>> {
@@ -129,20 +164,25 @@ impl Backend for Gpu {
 
     fn begin_capture(&self) -> Result<()> {
         // Relaxed, so that other streams may go on allocating meanwhile.
-        let mode = sys::CUstreamCaptureMode::CU_STREAM_CAPTURE_MODE_RELAXED;
+        const RELAXED: u32 = 2;
         // SAFETY: the stream is live.
-        self.call("capture", |stream| unsafe { sys::cuStreamBeginCapture_v2(stream, mode) })
+        self.call("capture", |stream| unsafe {
+            call!(cuStreamBeginCapture_v2(stream => Handle, RELAXED => u32))
+        })
     }
 
     fn end_capture(self: Arc<Self>) -> Result<Replay> {
-        let (mut graph, mut handle) = (ptr::null_mut(), ptr::null_mut());
+        let (mut graph, mut handle) = (Handle::NULL, Handle::NULL);
         // SAFETY: the out-pointers are to locals, and the graph is not used after it is destroyed.
         unsafe {
-            self.call("capture", |stream| sys::cuStreamEndCapture(stream, &mut graph))?;
+            self.call(
+                "capture",
+                |stream| call!(cuStreamEndCapture(stream => Handle, &mut graph => *mut Handle)),
+            )?;
             let made = self.call("prepare the graph", |_| {
-                sys::cuGraphInstantiateWithFlags(&mut handle, graph, 0)
+                call!(cuGraphInstantiateWithFlags(&mut handle => *mut Handle, graph => Handle, 0 => u64))
             });
-            sys::cuGraphDestroy(graph);
+            _ = call!(cuGraphDestroy(graph => Handle));
             made?;
         }
         let executable = ExecutableGraph { gpu: self, handle };
@@ -152,7 +192,9 @@ impl Backend for Gpu {
     unsafe fn allocate(&self, layout: Layout) -> Result<u64> {
         let mut address = 0;
         // SAFETY: the out-pointer is to a local.
-        self.call("make a buffer", |_| unsafe { sys::cuMemAlloc_v2(&mut address, layout.size()) })?;
+        self.call("make a buffer", |_| unsafe {
+            call!(cuMemAlloc_v2(&mut address => *mut u64, layout.size() => usize))
+        })?;
         Ok(address)
     }
 
@@ -160,14 +202,14 @@ impl Backend for Gpu {
         // If the wait fails, a kernel may still run, so the memory is left to the context.
         if self.wait_in_drop() {
             // SAFETY: as the caller promises, and no launch that could use it is left.
-            _ = self.call("free a buffer", |_| unsafe { sys::cuMemFree_v2(address) });
+            _ = self.call("free a buffer", |_| unsafe { call!(cuMemFree_v2(address => u64)) });
         }
     }
 
     unsafe fn write(&self, to: u64, from: *const u8, bytes: usize) -> Result<()> {
         // SAFETY: as the caller promises. The wait is for memory that is pinned, which the driver reads later.
         self.call("upload", |stream| unsafe {
-            sys::cuMemcpyHtoDAsync_v2(to, from.cast(), bytes, stream)
+            call!(cuMemcpyHtoDAsync_v2(to => u64, from => *const u8, bytes => usize, stream => Handle))
         })?;
         self.synchronize()
     }
@@ -175,7 +217,7 @@ impl Backend for Gpu {
     unsafe fn read(&self, to: *mut u8, from: u64, bytes: usize) -> Result<()> {
         // SAFETY: as the caller promises, and the copy ends before this returns.
         self.call("download", |stream| unsafe {
-            sys::cuMemcpyDtoHAsync_v2(to.cast(), from, bytes, stream)
+            call!(cuMemcpyDtoHAsync_v2(to => *mut u8, from => u64, bytes => usize, stream => Handle))
         })?;
         self.synchronize()
     }
@@ -183,7 +225,7 @@ impl Backend for Gpu {
     unsafe fn zero(&self, address: u64, bytes: usize) -> Result<()> {
         // SAFETY: as the caller promises.
         self.call("clear a buffer", |stream| unsafe {
-            sys::cuMemsetD8Async(address, 0, bytes, stream)
+            call!(cuMemsetD8Async(address => u64, 0 => u8, bytes => usize, stream => Handle))
         })
     }
 }
@@ -198,31 +240,28 @@ impl Drop for Gpu {
     fn drop(&mut self) {
         self.wait_in_drop();
         // SAFETY: it is not used again, and goes while its context is current.
-        unsafe { ManuallyDrop::drop(&mut self.stream) }
+        _ = unsafe { call!(cuStreamDestroy_v2(self.stream => Handle)) };
     }
 }
 
 struct ExecutableGraph {
     gpu: Arc<Gpu>,
-    handle: sys::CUgraphExec,
+    handle: Handle,
 }
-
-// SAFETY: the driver's handle may be used from any thread, and `Graph::launch` takes one call at a time.
-unsafe impl Send for ExecutableGraph {}
-// SAFETY: likewise.
-unsafe impl Sync for ExecutableGraph {}
 
 impl ExecutableGraph {
     fn launch(&self) -> Result<()> {
         // SAFETY: the `Graph` keeps its buffers and modules, and their launches were checked.
-        self.gpu.call("replay a graph", |stream| unsafe { sys::cuGraphLaunch(self.handle, stream) })
+        self.gpu.call("replay a graph", |stream| unsafe {
+            call!(cuGraphLaunch(self.handle => Handle, stream => Handle))
+        })
     }
 }
 
 impl Drop for ExecutableGraph {
     fn drop(&mut self) {
         // SAFETY: it is not used again, and the driver lets a running replay end first.
-        let destroy = |_| unsafe { sys::cuGraphExecDestroy(self.handle) };
+        let destroy = |_| unsafe { call!(cuGraphExecDestroy(self.handle => Handle)) };
         _ = faults::in_drop(|| self.gpu.call("free a graph", destroy));
     }
 }

@@ -1,19 +1,18 @@
 use super::{Gpu, entry::GpuEntry};
 use crate::{
     backend::{Backend, Entry, Program},
-    calls,
+    calls::{DriverError, Handle},
+    driver::module,
     error::{Error, Result, require},
-    on_cust::module::load_ptx,
     runtime,
 };
 use cuda_std::executor::Statics;
-use cust::{error::CudaError, function::Function, module::Module};
-use std::{alloc::Layout, mem::ManuallyDrop, sync::Arc};
+use std::{alloc::Layout, sync::Arc};
 use warpkiln_abi::manifest::{Manifest, family};
 
 pub struct GpuProgram {
     gpu: Arc<Gpu>,
-    pub module: ManuallyDrop<Module>,
+    pub module: Handle,
     /// The architecture of the machine code that was loaded, if it was not PTX.
     pub cubin: Option<&'static str>,
 }
@@ -22,11 +21,14 @@ impl GpuProgram {
     pub fn load(gpu: Arc<Gpu>, manifest: Option<Manifest>) -> Result<Self> {
         gpu.enter()?;
         let (module, cubin) = load_best(manifest, &gpu)?;
-        Ok(Self { gpu, module: ManuallyDrop::new(module), cubin })
+        Ok(Self { gpu, module, cubin })
     }
 
-    pub fn adopt(gpu: Arc<Gpu>, module: Module) -> Self {
-        Self { gpu, module: ManuallyDrop::new(module), cubin: None }
+    /// # Safety
+    /// The module is loaded in the GPU's context, and has no other owner.
+    #[cfg(feature = "cust")]
+    pub unsafe fn adopt(gpu: Arc<Gpu>, module: Handle) -> Self {
+        Self { gpu, module, cubin: None }
     }
 }
 
@@ -37,9 +39,9 @@ impl Program for GpuProgram {
 
     fn entry(self: Arc<Self>, name: &'static str, _: Statics) -> Result<Box<dyn Entry>> {
         self.gpu.enter()?;
-        let function = self.gpu.explain("find the kernel", self.module.get_function(name))?;
-        // SAFETY: the entry keeps the module, and lends the function for no longer than it lives.
-        let function = unsafe { std::mem::transmute::<Function<'_>, Function<'static>>(function) };
+        // SAFETY: the entry keeps the module.
+        let function =
+            self.gpu.explain("find the kernel", unsafe { module::function(self.module, name) })?;
         Ok(Box::new(GpuEntry::new(self.gpu.clone(), function, self)))
     }
 
@@ -52,8 +54,8 @@ impl Program for GpuProgram {
     ) -> Result<()> {
         self.gpu.enter()?;
         // SAFETY: the module is live.
-        let found = unsafe { runtime::global(calls::handle_of(&self.module), name) };
-        let found = found.and_then(|found| found.ok_or(CudaError::NotFound.into()));
+        let found = unsafe { runtime::global(self.module, name) };
+        let found = found.and_then(|found| found.ok_or(DriverError::NOT_FOUND));
         let (address, _) = self.gpu.explain("find the constant", found)?;
         // SAFETY: as the caller promises, the constant has the value's size.
         unsafe { self.gpu.write(address, value, layout.size()) }
@@ -65,7 +67,7 @@ impl Drop for GpuProgram {
         // If the wait fails, a kernel may still run, so the module is left to the context.
         if self.gpu.wait_in_drop() {
             // SAFETY: it is not used again.
-            unsafe { ManuallyDrop::drop(&mut self.module) }
+            unsafe { module::unload(self.module) }
         }
     }
 }
@@ -86,16 +88,17 @@ fn runs_on(arch: &str, is_ptx: bool, capability: u32) -> bool {
 }
 
 /// Returns the module, and the architecture of its machine code if it came as that. The context is current.
-fn load_best(manifest: Option<Manifest>, gpu: &Gpu) -> Result<(Module, Option<&'static str>)> {
+fn load_best(manifest: Option<Manifest>, gpu: &Gpu) -> Result<(Handle, Option<&'static str>)> {
     let Some(Manifest { arch: ptx_arch, ptx, cubins, .. }) = manifest else {
-        return Err(Error::Misuse("`WithoutImage` has no code for a GPU\nhelp: use `Device::cpu()`, or embed the kernels with a build script".into()));
+        return Err(Error::Misuse("there is no code for a GPU in `WithoutImage`, or in a program that was built with DOCS_RS set\nhelp: use `Device::cpu()`, or embed the kernels with a build script".into()));
     };
     let mut suitable: Vec<_> =
         cubins.iter().filter(|(arch, _)| runs_on(arch, false, gpu.capability)).collect();
     suitable.sort_by_key(|(arch, _)| split(arch));
     // If the driver refuses them all, the PTX either loads or says why not.
     let load = |&(arch, cubin): &(&'static str, &[u8])| {
-        Some((Module::from_cubin(cubin, &[]).ok()?, Some(arch)))
+        // SAFETY: the builder put ptxas's output in the manifest.
+        Some((unsafe { module::load_cubin(cubin) }.ok()?, Some(arch)))
     };
     if let Some(loaded) = suitable.into_iter().rev().find_map(load) {
         return Ok(loaded);
@@ -106,5 +109,5 @@ fn load_best(manifest: Option<Manifest>, gpu: &Gpu) -> Result<(Module, Option<&'
         gpu.name,
         gpu.capability
     );
-    Ok((load_ptx(ptx)?, None))
+    Ok((module::load_ptx(ptx)?, None))
 }

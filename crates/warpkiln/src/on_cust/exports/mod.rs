@@ -3,10 +3,7 @@
 //! With these in the program, the linker needs no libcuda and the loader looks for none. And every module that
 //! `cust` loads, and every status that it gets, passes through [`crate::runtime`].
 
-use crate::{
-    calls::{DriverError, call_driver},
-    runtime,
-};
+use crate::calls::{DriverError, call_driver};
 use cust::{error::CudaError, sys::CUresult};
 use std::ffi::c_char;
 
@@ -23,7 +20,7 @@ macro_rules! forward {
                 $(let outcome = $then(outcome);)?
                 outcome
             };
-            super::finish(stringify!($name), outcome)
+            runtime::finish(stringify!($name), outcome).map_or_else(DriverError::to_raw, |()| CUresult::CUDA_SUCCESS)
         }
     )*};
 }
@@ -42,27 +39,6 @@ unsafe fn describe_latest_unknown(asked: CUresult, text: *mut *const c_char) {
             if call_driver!(cuGetErrorString(latest.code() => u32, &mut found => *mut *const c_char)).is_ok() {
                 text.write(found);
             }
-        }
-    }
-}
-
-/// What follows every call of the function `name`.
-#[inline]
-pub fn finish(name: &str, outcome: Result<(), DriverError>) -> CUresult {
-    runtime::printing::catch_up();
-    match outcome {
-        Ok(()) => {
-            if matches!(name, "cuLaunchKernel" | "cuLaunchKernelEx" | "cuLaunchCooperativeKernel") {
-                warpkiln_driver::witness::note_launch();
-            }
-            CUresult::CUDA_SUCCESS
-        }
-        Err(error) => {
-            // `cust` calls these as it drops things, and then ignores the status.
-            let is_cleanup =
-                ["Destroy", "Free", "Release", "Unload"].iter().any(|word| name.contains(word));
-            runtime::faults::note(runtime::current_context(), error, !is_cleanup);
-            error.to_raw()
         }
     }
 }

@@ -3,7 +3,7 @@
 #![allow(non_snake_case, clippy::too_many_arguments)]
 
 use crate::{
-    calls::{DriverError, call_driver},
+    calls::{DriverError, Handle, call_driver},
     runtime,
 };
 use cust::sys::*;
@@ -42,7 +42,7 @@ forward! {
     cuCtxCreate_v2(pctx: *mut CUcontext, flags: c_uint, dev: CUdevice);
     cuCtxCreate_v3(pctx: *mut CUcontext, paramsArray: *mut CUexecAffinityParam, numParams: c_int, flags: c_uint, dev: CUdevice);
     cuCtxDestroy_v2(ctx: CUcontext)
-        => |outcome: Outcome| outcome.map(|()| runtime::forget_context(ctx));
+        => |outcome: Outcome| outcome.map(|()| runtime::forget_context(Handle(ctx.cast())));
     cuCtxPushCurrent_v2(ctx: CUcontext);
     cuCtxPopCurrent_v2(pctx: *mut CUcontext);
     cuCtxSetCurrent(ctx: CUcontext);
@@ -51,7 +51,7 @@ forward! {
     cuCtxGetFlags(flags: *mut c_uint);
     cuCtxSynchronize();
     cuCtxSetLimit(limit: CUlimit, value: usize)
-        => |outcome: Outcome| outcome.and_then(|()| runtime::limits::chosen(limit));
+        => |outcome: Outcome| outcome.and_then(|()| runtime::limits::chosen(limit as u32));
     cuCtxGetLimit(pvalue: *mut usize, limit: CUlimit);
     cuCtxGetCacheConfig(pconfig: *mut CUfunc_cache);
     cuCtxSetCacheConfig(config: CUfunc_cache);
@@ -64,15 +64,15 @@ forward! {
     cuCtxAttach(pctx: *mut CUcontext, flags: c_uint);
     cuCtxDetach(ctx: CUcontext);
     cuModuleLoad(module: *mut CUmodule, fname: *const c_char)
-        => |outcome: Outcome| outcome.and_then(|()| runtime::serve(*module));
+        => |outcome: Outcome| outcome.and_then(|()| runtime::serve(Handle((*module).cast())));
     cuModuleLoadData(module: *mut CUmodule, image: *const c_void)
-        => |outcome: Outcome| outcome.and_then(|()| runtime::serve(*module));
+        => |outcome: Outcome| outcome.and_then(|()| runtime::serve(Handle((*module).cast())));
     cuModuleLoadDataEx(module: *mut CUmodule, image: *const c_void, numOptions: c_uint, options: *mut CUjit_option, optionValues: *mut *mut c_void)
-        => |outcome: Outcome| outcome.and_then(|()| runtime::serve(*module));
+        => |outcome: Outcome| outcome.and_then(|()| runtime::serve(Handle((*module).cast())));
     cuModuleLoadFatBinary(module: *mut CUmodule, fatCubin: *const c_void)
-        => |outcome: Outcome| outcome.and_then(|()| runtime::serve(*module));
+        => |outcome: Outcome| outcome.and_then(|()| runtime::serve(Handle((*module).cast())));
     cuModuleUnload(hmod: CUmodule)
-        => |outcome: Outcome| runtime::forget_module(hmod, outcome);
+        => |outcome: Outcome| runtime::forget_module(Handle(hmod.cast()), outcome);
     cuModuleGetFunction(hfunc: *mut CUfunction, hmod: CUmodule, name: *const c_char);
     cuModuleGetGlobal_v2(dptr: *mut CUdeviceptr, bytes: *mut usize, hmod: CUmodule, name: *const c_char);
     cuModuleGetTexRef(pTexRef: *mut CUtexref, hmod: CUmodule, name: *const c_char);

@@ -30,6 +30,8 @@ pub struct Crate {
     pub is_unoptimised: bool,
     /// Whether it depends on [`DEVICE_LIBRARY`], and so may have kernels.
     pub is_device_code: bool,
+    /// Their package IDs.
+    pub dependencies: Vec<String>,
     /// The names on a shortest way here from a root, both ends included.
     pub chain: Vec<String>,
 }
@@ -40,7 +42,8 @@ impl Crate {
         is_local(&self.id)
     }
 
-    pub fn is_kernel_crate(&self) -> bool {
+    /// In a build for the GPU, that is the kernel crate.
+    pub fn is_root(&self) -> bool {
         self.chain.len() == 1
     }
 
@@ -64,12 +67,39 @@ pub fn manifests_above(path: &Path) -> impl Iterator<Item = PathBuf> {
     path.ancestors().map(|folder| folder.join("Cargo.toml")).filter(|manifest| manifest.is_file())
 }
 
+/// One step of the plan, which may be for a macro or a build script.
+pub struct Unit<'a> {
+    pub id: &'a str,
+    pub name: &'a str,
+    pub root_file: &'a Path,
+    pub is_build_script: bool,
+    /// Their places among the units.
+    pub dependencies: Vec<usize>,
+}
+
 pub struct UnitGraph(Value);
 
 impl UnitGraph {
     /// Takes a cargo command that would build. None if it fails.
     pub fn read(command: Command) -> Option<Self> {
         serde_json::from_str(&stdout_of(command)?).ok().map(Self)
+    }
+
+    pub fn units<'a>(&'a self) -> Option<Vec<Unit<'a>>> {
+        let read = |unit: &'a Value| {
+            let (id, dependencies) = (unit["pkg_id"].as_str()?, unit["dependencies"].as_array()?);
+            Some(Unit {
+                id,
+                name: name_and_version(id)?.0,
+                root_file: unit["target"]["src_path"].as_str()?.as_ref(),
+                is_build_script: unit["target"]["kind"][0] == "custom-build",
+                dependencies: (dependencies
+                    .iter()
+                    .map(|each| Some(each["index"].as_u64()? as usize)))
+                .collect::<Option<_>>()?,
+            })
+        };
+        self.0["units"].as_array()?.iter().map(read).collect()
     }
 
     /// The crates that end up in what is being built, roots first. Macros and build scripts are left out.
@@ -103,6 +133,9 @@ impl UnitGraph {
                     overflow_checks: profile["overflow_checks"].as_bool()?,
                 },
                 is_unoptimised: profile["opt_level"] == "0",
+                dependencies: (dependencies.clone().filter_map(unit_at))
+                    .filter_map(|unit| Some(unit["pkg_id"].as_str()?.into()))
+                    .collect(),
                 is_device_code: dependencies.filter_map(name_at).any(|name| name == DEVICE_LIBRARY),
                 chain,
             });
