@@ -33,6 +33,7 @@ lib.makeScope pkgs.newScope (
 
     buildSettings = {
       WARPKILN_TOOLKIT = "${self.toolkit}";
+      WARPKILN_RUSTC = "${self.toolchain}/bin/rustc";
       WARPKILN_SYSROOT = "${self.deviceSysroot}";
       WARPKILN_ARCH = self.checked.common;
     };

@@ -61,7 +61,7 @@ rec {
       ../crates/warpkiln-driver
       ../crates/find_cuda_helper
     ];
-    libraries = crates.builder ++ crates.device ++ crates.host;
+    libraries = crates.builder ++ crates.device ++ crates.host ++ [ ../crates/cuda_std ];
   };
 
   # Arguments for crane, with all the Rust there is.

@@ -9,4 +9,5 @@ runCommand "warpkiln-device-sysroot" {
     toolchain
     warpkiln-cargo
   ];
+  WARPKILN_RUSTC = "${toolchain}/bin/rustc";
 } "warpkiln-cargo sysroot $out"

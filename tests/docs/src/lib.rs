@@ -26,6 +26,7 @@ pages! {
     guide "docs/guide.md",
     host "docs/host.md",
     kernels "docs/kernels.md",
+    libraries "docs/libraries.md",
     moving "docs/moving.md",
     nix "docs/nix.md",
     nix_gpu "docs/nix-gpu.md",
