@@ -59,7 +59,7 @@ impl HostPlan {
         if let Some(crates) = as_run
             .as_ref()
             .filter(|crates| crates.iter().any(|member| is_own(&member) && member.is_local()))
-            .filter(|crates| crates.iter().any(|member| has_features_to_follow(member)))
+            .filter(|crates| crates.iter().any(has_features_to_follow))
         {
             let differs = |usual: &Crate| {
                 crates.iter().any(|other| other.id == usual.id && other.features != usual.features)

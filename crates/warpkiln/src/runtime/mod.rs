@@ -128,6 +128,7 @@ pub fn forget_module(module: Handle, unloaded: Result) -> Result {
     unloaded
 }
 
+#[cfg(feature = "cust")]
 pub fn forget_context(context: Handle) {
     forget(|served| served.context == context);
 }

@@ -151,8 +151,8 @@ impl Backend for Gpu {
     }
 
     fn set_limit(&self, limit: Limit, bytes: usize) -> Result<()> {
-        // SAFETY: it takes only numbers.
         self.call("set a limit", |_| {
+            // SAFETY: it takes only numbers.
             unsafe { call!(cuCtxSetLimit(limit => Limit, bytes => usize)) }
                 .and_then(|()| limits::chosen(limit))
         })
