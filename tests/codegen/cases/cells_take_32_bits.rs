@@ -7,7 +7,6 @@ pub fn inside(out: Output2d<u8>) {
         *out = (x < width - 1 && y < height - 1).into();
     }
 }
-// Only the tests of a thread's own column, and of its next one, can need more.
-//@ IR 2 of: icmp \w+ i64
-// The counts are for one body.
-//@ flags: --disable-pass fast-path
+// In the body for the usual launch, which ends at the first brace that starts a line.
+//@ IR has: define void @inside\((.|\n[^}])*icmp \w+ i32
+//@ IR lacks: define void @inside\((.|\n[^}])*icmp \w+ i64

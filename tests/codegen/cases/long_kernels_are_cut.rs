@@ -14,4 +14,5 @@ pub fn chase(next: &[u32], out: Output<u32>) {
     }
 }
 //@ IR has: define .*part
-//@ 512 of: ld\.global\.nc\.[ub]32
+//@ has: ld\.global\.nc\.[ub]32
+//@ lacks: ld\.global\.[ub]32\s+%r\d+, \[%rd

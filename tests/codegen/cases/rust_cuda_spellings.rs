@@ -8,6 +8,8 @@ unsafe extern "C" {
     safe fn multiprocessor() -> u32;
     #[link_name = "llvm.nvvm.ex2.approx.f"]
     safe fn exp2(x: f32) -> f32;
+    #[link_name = "llvm.nvvm.fabs.d"]
+    safe fn magnitude(x: f64) -> f64;
     #[link_name = "llvm.nvvm.shfl.sync.bfly.i32"]
     fn exchange(mask: u32, value: u32, lanes: u32, clamp: u32) -> u32;
     #[link_name = "llvm.nvvm.barrier0"]
@@ -18,7 +20,7 @@ unsafe extern "C" {
 pub unsafe fn hinted(x: f32, out: *mut u32) {
     unsafe {
         barrier();
-        *out = exchange(!0, multiprocessor(), 1, 31) + exp2(x) as u32;
+        *out = exchange(!0, multiprocessor(), 1, 31) + magnitude(exp2(x).into()) as u32;
     }
 }
 //@ has: %smid

@@ -49,6 +49,16 @@ pub fn rewrite(site: &Site) -> Option<Value> {
             barrier.callee().add_flags(&["convergent", "nounwind"]);
             barrier
         }
+        // LLVM has renamed these, and its verifier refuses the names that libnvvm knows.
+        name @ ("nvvm.ex2.approx" | "nvvm.ex2.approx.ftz" | "nvvm.fabs" | "nvvm.fabs.ftz") => {
+            let opcode = name.replace("nvvm.", "").replace("fabs", "abs");
+            let (ty, constraints) = match site.instruction.intrinsic()?.strip_prefix(name)? {
+                ".f32" => ("f32", "=f,f"),
+                ".f64" => ("f64", "=d,d"),
+                _ => return None,
+            };
+            builder.asm(&format!("{opcode}.{ty} $0, $1;"), constraints, site.ty(), operands)
+        }
         _ => return None,
     })
 }

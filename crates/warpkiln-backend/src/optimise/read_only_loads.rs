@@ -65,8 +65,8 @@ fn made_from(pointer: Value) -> Vec<Value> {
         true => user.callee().params(),
         false => vec![user],
     };
-    let candidates = pointer.users().into_iter().flat_map(results);
-    candidates.filter(|&candidate| sources(candidate).contains(&pointer)).collect()
+    let candidates = HashSet::<Value>::from_iter(pointer.users().into_iter().flat_map(results));
+    candidates.into_iter().filter(|&candidate| sources(candidate).contains(&pointer)).collect()
 }
 
 fn sources(pointer: Value) -> Vec<Value> {
@@ -75,9 +75,9 @@ fn sources(pointer: Value) -> Vec<Value> {
             let function = pointer.parent_function();
             let (calls, params) = (function.calls(), function.params());
             let index = params.iter().position(|&param| param == pointer).expect("its own");
-            match calls[..] {
-                [call] if is_private(function, call) => vec![call.arguments()[index]],
-                _ => Vec::new(),
+            match is_private(function, &calls) {
+                true => calls.iter().map(|call| call.arguments()[index]).collect(),
+                false => Vec::new(),
             }
         }
         Some(Opcode::Gep) => vec![pointer.operand(0)],
@@ -87,10 +87,10 @@ fn sources(pointer: Value) -> Vec<Value> {
     }
 }
 
-/// Whether it gets its parameters from that call alone.
-fn is_private(function: Value, call: Value) -> bool {
+/// Whether it gets its parameters from those calls alone.
+fn is_private(function: Value, calls: &[Value]) -> bool {
     function.is_local()
         && !function.is_kernel()
         && !function.is_address_taken()
-        && call.call_type() == function.value_type()
+        && calls.iter().all(|call| call.call_type() == function.value_type())
 }

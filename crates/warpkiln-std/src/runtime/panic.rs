@@ -62,6 +62,14 @@ impl Write for Message {
         append(text);
         Ok(())
     }
+
+    /// The usual one would give a stack to each kernel whose message can have a minus sign.
+    fn write_char(&mut self, character: char) -> fmt::Result {
+        static mut BYTES: [u8; 4] = [0; 4];
+        let bytes = &raw mut BYTES;
+        // SAFETY: only the owner gets here.
+        self.write_str(character.encode_utf8(unsafe { &mut *bytes }))
+    }
 }
 
 /// Returns only in the first thread that calls it.
