@@ -1,5 +1,5 @@
 use cuda_std::{
-    DeviceData, GpuFloat,
+    DeviceData,
     atomic::{AtomicU32, Ordering::Relaxed},
     grid,
     prelude::*,

@@ -4,10 +4,6 @@
 #![no_std]
 #![forbid(unsafe_code)]
 #![allow(clippy::needless_range_loop, clippy::manual_clamp, reason = "people write both ways")]
-#![cfg_attr(
-    not(target_os = "cuda"),
-    allow(unused_imports, reason = "`std` has the methods of `GpuFloat`")
-)]
 
 pub mod first;
 pub mod fourth;

@@ -1,5 +1,4 @@
 use cuda_std::{
-    GpuFloat,
     atomic::{AtomicU32, Ordering::Relaxed},
     block, grid,
     prelude::*,

@@ -1,13 +1,8 @@
 //! Kernels in which a block's threads work together.
 
 use cuda_std::{
-    GpuFloat,
-    atomic::{AtomicF32, AtomicU32, Ordering::Relaxed},
-    block,
+    all::*,
     glam::{UVec4, Vec4},
-    grid,
-    prelude::*,
-    shared,
 };
 
 #[kernel(block = 256)]
@@ -21,10 +16,10 @@ pub fn reduction(values: &[Vec4], total: &AtomicF32) {
 
 /// The scan's first step: each block's total.
 #[kernel(block = 256)]
-pub fn scan_totals(values: &[UVec4], totals: &[AtomicU32]) {
+pub fn scan_totals(values: &[UVec4], totals: BlockValues<u32>) {
     let total = block::reduce(values[thread::index_1d() as usize].element_sum(), |a, b| a + b);
-    if block::thread_rank() == 0 {
-        totals[thread::block_idx_x() as usize].store(total, Relaxed);
+    if let Some((_, own)) = totals.own().filter(|_| block::thread_rank() == 0) {
+        own.set(total);
     }
 }
 
@@ -62,16 +57,16 @@ pub fn histogram(words: &[u32], counts: &[AtomicU32]) {
     counts[rank].fetch_add(own.get(rank), Relaxed);
 }
 
-/// Each block has one row.
 #[kernel(block = 256)]
-pub fn softmax(input: &[f32], out: Output2d<f32>) {
-    let width = out.width();
-    let row = &input[thread::block_idx_y() as usize * width..][..width];
-    let largest = block::stride(width).map(|x| row[x]).fold(f32::MIN, f32::max);
-    let largest = block::reduce(largest, f32::max);
-    let sum: f32 = block::stride(width).map(|x| GpuFloat::exp(row[x] - largest)).sum();
-    let scale = 1.0 / block::reduce(sum, |a, b| a + b);
-    for ((x, _), out) in out {
-        *out = GpuFloat::exp(row[x] - largest) * scale;
+pub fn softmax(input: Input2d<f32>, out: BlockRows<f32>) {
+    for (y, out) in out {
+        let row = input.row(y);
+        let largest = block::stride(row.len()).map(|x| row[x]).fold(f32::MIN, f32::max);
+        let largest = block::reduce(largest, f32::max);
+        let sum: f32 = block::stride(row.len()).map(|x| (row[x] - largest).exp()).sum();
+        let scale = 1.0 / block::reduce(sum, |a, b| a + b);
+        for (x, out) in out {
+            *out = (row[x] - largest).exp() * scale;
+        }
     }
 }

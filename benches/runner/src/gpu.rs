@@ -169,7 +169,7 @@ pub fn bytes<T: DeviceData>(buffer: &Buffer<T>) -> usize {
     buffer.len() * size_of::<T>()
 }
 
-fn check(status: sys::CUresult) -> Result<()> {
+pub fn check(status: sys::CUresult) -> Result<()> {
     ensure!(status == sys::CUresult::CUDA_SUCCESS, "the driver says {status:?}");
     Ok(())
 }

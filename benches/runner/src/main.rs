@@ -8,6 +8,7 @@ mod data;
 mod ed25519;
 mod everyday;
 mod gpu;
+mod pipeline;
 mod products;
 mod report;
 mod twelve;
@@ -38,8 +39,10 @@ fn main() -> Result<()> {
         cases.map(|case| (format!("batch-{batch}/{}", case.0), batch, case))
     });
     let everyday = Vec::from_iter(everyday);
-    let names: Vec<_> =
-        names.chain([ed25519::NAME]).chain(everyday.iter().map(|each| &*each.0)).collect();
+    let names: Vec<_> = names
+        .chain([ed25519::NAME, pipeline::NAME])
+        .chain(everyday.iter().map(|each| &*each.0))
+        .collect();
     ensure!(
         names.iter().any(|name| is_wanted(name)),
         "no benchmark has such a name; there are {names:?}"
@@ -70,6 +73,9 @@ fn main() -> Result<()> {
     }
     if is_wanted(ed25519::NAME) {
         report.ed25519 = Some(ed25519::measure(&gpu, &stock).context(ed25519::NAME)?);
+    }
+    if is_wanted(pipeline::NAME) {
+        report.pipeline = Some(pipeline::measure(&gpu).context(pipeline::NAME)?);
     }
 
     print!("{report}");

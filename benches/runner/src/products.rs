@@ -8,32 +8,47 @@ use crate::{
     report::ProductRow,
 };
 use anyhow::Result;
-use bench_tuned::{bf16_gemm, sgemm};
+use bench_tuned::{
+    bf16_gemm,
+    safe_sgemm::SafeSgemmMethod,
+    sgemm::{self, TunedSgemmMethod},
+};
 use cuda_std::{DeviceData, bf16, bytemuck::cast_slice, glam::Vec4};
 use std::cell::RefCell;
 use warpkiln::{Buffer, Launch, Swizzle};
 
 type Measure = fn(&'static str, &Gpu, usize) -> Result<ProductRow>;
 
-pub const ALL: [(&str, Measure, usize); 3] = [
-    ("tuned SGEMM 4096", in_f32, 4096),
+pub const ALL: [(&str, Measure, usize); 4] = [
+    ("safe SGEMM 4096", safe, 4096),
+    ("tuned SGEMM 4096", tuned, 4096),
     ("bf16 GEMM 4096", in_bf16, 4096),
     ("bf16 GEMM 8192", in_bf16, 8192),
 ];
 
-fn in_f32(name: &'static str, gpu: &Gpu, n: usize) -> Result<ProductRow> {
+fn safe(name: &'static str, gpu: &Gpu, n: usize) -> Result<ProductRow> {
+    let (module, shape) = (gpu.load("tuned")?, [n, n / 4]);
+    in_f32(name, gpu, n, &|a, b, c| {
+        module.safe_sgemm(a.shaped(shape), b.shaped(shape), c.shaped_mut(shape))
+    })
+}
+
+fn tuned(name: &'static str, gpu: &Gpu, n: usize) -> Result<ProductRow> {
+    let module = gpu
+        .load("tuned")?
+        .with(Launch::new((n / sgemm::TILE.1, n / sgemm::TILE.0), sgemm::THREADS));
+    // SAFETY: the sizes and the launch are as the kernel asks.
+    in_f32(name, gpu, n, &|a, b, c| unsafe { module.tuned_sgemm(a, b, c, n) })
+}
+
+type Product<'a> =
+    &'a dyn Fn(&Buffer<Vec4>, &Buffer<Vec4>, &mut Buffer<Vec4>) -> warpkiln::Result<()>;
+
+fn in_f32(name: &'static str, gpu: &Gpu, n: usize, product: Product) -> Result<ProductRow> {
     let (a, b, cublas) = (floats(n * n), floats(n * n), Cublas::new(gpu)?);
-    let kernel = gpu.load("tuned")?.kernel::<sgemm::TunedSgemmKernel>()?;
     let (left, right, result) =
         (gpu.upload_as(&a)?, gpu.upload_as(&b)?, RefCell::new(gpu.poisoned(n * n / 4)?));
-    let launch = Launch::new(
-        ((n / sgemm::TILE.1) as u32, (n / sgemm::TILE.0) as u32),
-        sgemm::THREADS as u32,
-    );
-    let rust = || {
-        // SAFETY: the sizes and the launch are as the kernel asks.
-        Ok(unsafe { kernel.launch_unsafe(launch, (&left, &right, &mut *result.borrow_mut(), n)) }?)
-    };
+    let rust = || Ok(product(&left, &right, &mut result.borrow_mut())?);
     let check = |c: &[Vec4]| {
         let c: &[f32] = cast_slice(c);
         expect_product(n, [&|i, j| a[i * n + j], &|i, j| b[i * n + j], &|i, j| c[i * n + j]], 1e-4)

@@ -11,6 +11,7 @@ pub struct Report {
     pub everyday: Vec<EverydayRow>,
     pub products: Vec<ProductRow>,
     pub ed25519: Option<SignatureRow>,
+    pub pipeline: Option<PipelineRow>,
 }
 
 #[derive(Serialize)]
@@ -45,6 +46,13 @@ pub struct SignatureRow {
     pub stock_rustc_per_second: f64,
 }
 
+/// In bytes each way.
+#[derive(Serialize)]
+pub struct PipelineRow {
+    pub safe_per_second: f64,
+    pub unsafe_per_second: f64,
+}
+
 impl KernelRow {
     /// Warpkiln's time and stock rustc's, over nvcc's.
     pub fn ratios(&self) -> (f64, Option<f64>) {
@@ -61,6 +69,7 @@ impl Report {
             everyday: Vec::new(),
             products: Vec::new(),
             ed25519: None,
+            pipeline: None,
         }
     }
 }
@@ -129,6 +138,15 @@ impl fmt::Display for Report {
         }
         for row in &self.products {
             line(row.name, row.warpkiln_tflops, "TFLOP/s", "cuBLAS", row.cublas_tflops)?;
+        }
+        if let Some(PipelineRow { safe_per_second, unsafe_per_second }) = self.pipeline {
+            line(
+                "pipeline",
+                safe_per_second / 1e9,
+                "GB/s",
+                "`unsafe` copies",
+                unsafe_per_second / 1e9,
+            )?;
         }
         self.ed25519.iter().try_for_each(|row| {
             line(

@@ -198,7 +198,12 @@ fn softmax(sides: &Sides) -> Result<KernelRow> {
         let right = f64::from(values[i]).exp() / sums[i / SIDE];
         (right, 1e-5 * right)
     };
-    of_picture::<SoftmaxKernel, f32>(sides, (&values, result), ((1, SIDE), (256, 1)), expected)
+    let input = sides.gpu.device.upload(&values)?;
+    let arguments = [slice(&input), slice(&result), vec![Twin(SIDE)]];
+    let rivals = Rivals { grid: (1, SIDE as u32), ..in_blocks("softmax", 1, &arguments) };
+    let launch =
+        |out: &mut Buffer<f32>| sides.warpkiln.softmax(input.shaped([SIDE; 2]), out.rows(SIDE));
+    sides.measure(result, launch, &[&rivals], |found| expect_near(found, expected))
 }
 
 fn sgemm<K>(sides: &Sides, side: u32) -> Result<KernelRow>

@@ -4,7 +4,7 @@
 //! used from shared memory, the next is on its way through registers.
 
 use core::array::from_fn;
-use cuda_std::{GpuFloat, device, glam::Vec4, prelude::*, shared, shared::Shared};
+use cuda_std::{device, glam::Vec4, prelude::*, shared, shared::Shared};
 
 pub const THREADS: usize = 256;
 /// A thread's pieces, down and across.
@@ -112,13 +112,13 @@ pub unsafe fn tuned_sgemm(a: *const Vec4, b: *const Vec4, c: *mut Vec4, n: usize
                 next = slabs.fragments(slab ^ 1, 0);
             }
             #[unroll]
-            for i in 0..4 * PIECES.0 {
+            for j in 0..4 * PIECES.1 {
                 #[unroll]
-                for turn in 0..4 * PIECES.1 {
+                for turn in 0..4 * PIECES.0 {
                     // Back and forth, so that each product shares a register with the one before.
-                    let j = if i % 2 == 0 { turn } else { 4 * PIECES.1 - 1 - turn };
+                    let i = if j % 2 == 0 { turn } else { 4 * PIECES.0 - 1 - turn };
                     let sum = &mut sums[i][j / 4][j % 4];
-                    *sum = GpuFloat::mul_add(of_a[i / 4][i % 4], of_b[j / 4][j % 4], *sum);
+                    *sum = of_a[i / 4][i % 4].mul_add(of_b[j / 4][j % 4], *sum);
                 }
             }
         }

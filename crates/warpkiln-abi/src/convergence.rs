@@ -1,5 +1,22 @@
 //! How a barrier or a collective call makes sure that all threads have reached the same one.
 
+/// Which threads make a call together, or have the same value. A value with no level may differ in each thread.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[repr(u32)]
+pub enum Level {
+    /// The lanes of a warp.
+    Warp,
+    /// The threads of a block.
+    Block,
+    /// All threads of the launch.
+    Grid,
+}
+
+impl Level {
+    /// From the narrowest, and so by number.
+    pub const ALL: [Self; 3] = [Self::Warp, Self::Block, Self::Grid];
+}
+
 /// What the back end decides for one call. Where it proves that threads stay together, nothing is checked.
 ///
 /// Otherwise it numbers a kernel's calls, and the threads compare their numbers bit by bit.
@@ -13,6 +30,12 @@ pub struct Plan {
     pub block_bits: u8,
     /// Whether threads may arrive by different paths, which PTX's aligned barriers do not allow.
     pub may_diverge: bool,
+    /// How many bits the blocks of the grid compare. With 0 they need not.
+    pub grid_bits: u8,
+    /// Whether it is proved that no thread of the warp or the block has returned before.
+    pub has_all_threads: bool,
+    /// Whether a barrier lies between this call and each earlier one of its type, with which it shares memory.
+    pub is_memory_free: bool,
 }
 
 impl Plan {
@@ -21,7 +44,10 @@ impl Plan {
         self.number as u64
             | (self.warp_bits as u64) << 32
             | (self.block_bits as u64) << 40
-            | (self.may_diverge as u64) << 48
+            | (self.grid_bits as u64) << 48
+            | (self.may_diverge as u64) << 56
+            | (self.has_all_threads as u64) << 57
+            | (self.is_memory_free as u64) << 58
     }
 
     /// The inverse of [`Self::to_bits`].
@@ -31,7 +57,10 @@ impl Plan {
             number: bits as u32,
             warp_bits: (bits >> 32) as u8,
             block_bits: (bits >> 40) as u8,
-            may_diverge: bits >> 48 != 0,
+            grid_bits: (bits >> 48) as u8,
+            may_diverge: bits >> 56 & 1 != 0,
+            has_all_threads: bits >> 57 & 1 != 0,
+            is_memory_free: bits >> 58 & 1 != 0,
         }
     }
 }

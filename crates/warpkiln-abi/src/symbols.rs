@@ -50,9 +50,13 @@ symbols! { $
     PRINT_STARTS = "__warpkiln_print_starts";
     /// The marker after it.
     PRINT_ENDS = "__warpkiln_print_ends";
-    /// The marker of a barrier or a collective call. It takes whether that is for the whole block, a
+    /// The marker of a barrier or a collective call. It takes a [`Level`](crate::convergence::Level), a
     /// `&Location` and a `&TypeId`, and returns a [`Plan`](crate::convergence::Plan).
     COLLECTIVE = "__warpkiln_collective";
+    /// Wraps a `u32` that is the same in all lanes of a warp.
+    WARP_UNIFORM = "__warpkiln_warp_uniform";
+    /// Wraps a pointer to memory that nothing writes while the kernel runs.
+    READ_ONLY = "__warpkiln_read_only";
     /// The marker before a collective call applies the user's operator.
     OPERATOR_STARTS = "__warpkiln_operator_starts";
     /// The marker after that.
@@ -68,9 +72,11 @@ symbols! { $
     WRITE_TEXT = "__warpkiln_helper_write_text";
     /// The step for one placeholder.
     WRITE_VALUE = "__warpkiln_helper_write_value";
+    /// Each thread's last call, in a kernel whose blocks compare their `grid::sync` calls.
+    GRID_LEAVE = "__warpkiln_helper_grid_leave";
     /// What the helpers that guard the stack start with.
     STACK = "__warpkiln_helper_stack_";
-    /// Takes the size of a kernel's frame. Returns the lowest address that the stack may reach.
+    /// For a kernel's start. Returns the lowest address that the stack may reach.
     STACK_ENTER = "__warpkiln_helper_stack_enter";
     /// Takes that address, the bytes that a call needs, a site and a function's name. Panics if there is no room.
     STACK_CHECK = "__warpkiln_helper_stack_check";

@@ -255,6 +255,8 @@ impl CudaBuilder {
     }
 
     /// In a build script: [builds](Self::build) the crate, for `warpkiln::include_kernels!` to embed.
+    ///
+    /// An error in the kernels' source is not returned. `include_kernels!` reports it, as a compile error.
     pub fn embed(self) -> Result<()> {
         self.embed_as("kernels")
     }
@@ -263,7 +265,11 @@ impl CudaBuilder {
     pub fn embed_as(self, name: &str) -> Result<()> {
         let out_dir =
             Environment::current().path("OUT_DIR").ok_or(CudaBuilderError::NotInBuildScript)?;
-        self.build_and(Some(&out_dir.join(format!("{name}.warpkiln")))).map(drop)
+        let folder = out_dir.join(format!("{name}.warpkiln"));
+        match self.build_and(Some(&folder)) {
+            Err(error) if error.is_in_source() => embed::write_error(&folder, &error),
+            built => built.map(drop),
+        }
     }
 
     /// Compiles the crate and returns the PTX file's path. In a build script it also tells cargo

@@ -108,6 +108,15 @@ pub fn write_nothing(folder: &Path) -> Result<()> {
     )?)
 }
 
+/// cargo buries a build script's failure under its output, and shows a compile error as it is.
+pub fn write_error(folder: &Path, error: &CudaBuilderError) -> Result<()> {
+    // There is no such file, so cargo runs the script again each time.
+    println!("cargo::rerun-if-changed={}", folder.join("failed").display());
+    let listing =
+        format!("{{ let _ = abi::VERSION; ::core::compile_error!({:?}) }}\n", error.to_string());
+    Ok(store::write(&folder.join("image.rs"), listing.as_bytes())?)
+}
+
 /// ptxas takes seconds to minutes, so another profile or a comment's edit does not run it again.
 fn cached_cubin(toolkit: &Toolkit, ptx: &Path, arch: NvvmArch, stamp: &str) -> Result<Vec<u8>> {
     let prefix = format!("{}-", arch.sm_name());

@@ -72,6 +72,15 @@ pub enum CudaBuilderError {
     Backend(#[from] warpkiln_backend::Error),
 }
 
+impl CudaBuilderError {
+    pub(crate) fn is_in_source(&self) -> bool {
+        match self {
+            Self::BuildFailed { diagnostics, .. } => !diagnostics.is_empty(),
+            other => matches!(other, Self::Backend(warpkiln_backend::Error::Unsupported(_))),
+        }
+    }
+}
+
 impl fmt::Debug for CudaBuilderError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         fmt::Display::fmt(self, f)

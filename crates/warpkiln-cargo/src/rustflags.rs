@@ -50,10 +50,11 @@ impl Rustflags {
     }
 
     pub fn give_to(&self, cargo: &mut Command, subcommand: &str, with_arch: bool) {
-        // Those that do say `#![no_std]` now say it twice. A build must survive any `#![deny]` of that,
-        // and filters the warning out; a lint run shows cargo's output as it is.
+        // Those that do say `#![no_std]` now say it twice, and Rust-CUDA's import `GpuFloat` for methods that need
+        // no trait here. A build must survive any `#![deny]` of those, and filters the warnings out; a lint run
+        // shows cargo's output as it is.
         let twice: &[&str] = match subcommand {
-            "rustc" => &["--force-warn=unused_attributes"],
+            "rustc" => &["--force-warn=unused_attributes", "--force-warn=unused_imports"],
             _ => &["-Aunused_attributes", "-Aclippy::duplicated_attributes"],
         };
         let flags: Vec<_> = (self.common.iter().chain(self.for_arch.iter().filter(|_| with_arch)))

@@ -1,17 +1,33 @@
-//! Runs a launch on the host, one thread at a time. `warpkiln::Device::cpu` is the way to it.
+//! Runs a launch on the host, and finds its races. `warpkiln::Device::cpu` is the way to it.
 //!
-//! Each thread is a coroutine on the caller's own thread, and runs until it ends or has to wait. So a run is
-//! the same every time, and a debugger follows it like any other code.
+//! A *gang* is the blocks that must run together: a cluster, which is usually one block, or all of a cooperative
+//! launch. One host thread runs a gang, whose threads are coroutines that each run until they end or have to wait.
+//! Gangs run on all cores, but take turns at whatever another gang could see. So a run is the same every time.
 
-mod hooks;
-mod memory;
+// Each group uses only the groups above it.
+
+mod clocks;
 mod position;
-mod schedule;
 mod stacks;
 mod statics;
+
+mod shadow;
 mod wait;
+
+mod memory;
+mod requests;
+mod turns;
+
+mod watch;
+
+mod hooks;
+
+mod gang;
+
+mod workers;
 
 pub use memory::Constants;
 pub use position::Position;
-pub use schedule::{Fault, resident_blocks, run};
+pub use requests::Fault;
 pub use statics::ModuleStatics;
+pub use workers::{Settings, resident_blocks, run};

@@ -1,17 +1,14 @@
-//! Shared, local and constant memory, as the running thread sees them.
+//! Shared, local and constant memory.
 
-use crate::{
-    position::{at_rank, position},
-    statics::Copies,
-};
+use crate::{shadow::Shadow, statics::Copies};
 use cuda_std::executor::{self, PlacedStatic};
 use std::{
     alloc::Layout,
     any::TypeId,
-    cell::RefCell,
     collections::HashMap,
     mem::MaybeUninit,
-    ptr::{self, NonNull},
+    ptr,
+    sync::{LazyLock, Mutex, PoisonError},
 };
 
 /// Shared memory starts as this, so that relying on zeros shows: as a float of any width, it is NaN.
@@ -28,89 +25,66 @@ impl Constants {
     pub unsafe fn set(&mut self, address: usize, value: *const u8) {
         self.0.insert(address, value.expose_provenance());
     }
-}
 
-#[derive(Clone, Copy)]
-struct Allocation(NonNull<u8>, Layout);
+    pub(super) fn get(&self, address: usize) -> Option<*const u8> {
+        self.0.get(&address).copied().map(ptr::with_exposed_provenance)
+    }
+}
 
 /// The place in the source that asked for it, or `None` for the dynamic part.
-type Site = Option<TypeId>;
+pub type Site = Option<TypeId>;
 
+/// The addresses that blocks which have ended had. They are used again and never freed, since on the host a kernel
+/// could keep a `Shared` in a thread-local.
+static SPARE: LazyLock<Mutex<HashMap<Layout, Vec<usize>>>> = LazyLock::new(Mutex::default);
+
+pub struct Allocation {
+    pub site: Site,
+    pub start: usize,
+    pub layout: Layout,
+    /// `None` once a raw pointer to it is out, whose accesses cannot be seen.
+    pub shadow: Option<Shadow>,
+}
+
+impl Drop for Allocation {
+    fn drop(&mut self) {
+        let mut spare = SPARE.lock().unwrap_or_else(PoisonError::into_inner);
+        spare.entry(self.layout).or_default().push(self.start);
+    }
+}
+
+/// One block's.
 #[derive(Default)]
-struct Memory {
-    constants: Constants,
-    shared: HashMap<([u32; 3], Site), Allocation>,
-    /// Those of blocks that have ended. They are used again and never freed, since on the host a kernel could
-    /// keep a `Shared` in a thread-local.
-    spare: HashMap<(Site, Layout), Vec<Allocation>>,
-}
+pub struct SharedMemory(Vec<Allocation>);
 
-std::thread_local! {
-    static MEMORY: RefCell<Memory> = RefCell::default();
-}
-
-pub(super) fn reset(constants: Constants) {
-    MEMORY.with_borrow_mut(|memory| memory.constants = constants);
-    free_blocks(|_| true);
-}
-
-pub(super) fn free_blocks(has_ended: impl Fn([u32; 3]) -> bool) {
-    MEMORY.with_borrow_mut(|Memory { shared, spare, .. }| {
-        for ((_, site), allocation) in shared.extract_if(|(block, _), _| has_ended(*block)) {
-            spare.entry((site, allocation.1)).or_default().push(allocation);
+impl SharedMemory {
+    pub fn of(&mut self, site: Site, layout: Layout) -> &mut Allocation {
+        if let Some(index) = self.0.iter().position(|allocation| allocation.site == site) {
+            return &mut self.0[index];
         }
-    });
-}
-
-pub fn constant(address: usize) -> Option<*const u8> {
-    let value = MEMORY.with_borrow(|memory| memory.constants.0.get(&address).copied());
-    value.map(ptr::with_exposed_provenance)
-}
-
-pub fn shared(site: TypeId, layout: Layout) -> *mut u8 {
-    let layout = Layout::from_size_align(layout.size().max(1), layout.align().max(16));
-    allocation(position().block, Some(site), layout.expect("a type's layout"))
-}
-
-pub fn dynamic_shared() -> *mut u8 {
-    let size = position().shape.shared_bytes as usize;
-    allocation(
-        position().block,
-        None,
-        Layout::from_size_align(size.next_power_of_two(), 1024).expect("a small size"),
-    )
-}
-
-fn allocation(block: [u32; 3], site: Site, layout: Layout) -> *mut u8 {
-    let new = || {
-        // SAFETY: the layout has a size.
-        let start = NonNull::new(unsafe { std::alloc::alloc(layout) });
-        Allocation(start.unwrap_or_else(|| std::alloc::handle_alloc_error(layout)), layout)
-    };
-    MEMORY.with_borrow_mut(|Memory { shared, spare, .. }| {
-        let unset = || {
-            let allocation = spare.get_mut(&(site, layout)).and_then(Vec::pop).unwrap_or_else(new);
-            // SAFETY: the bytes are its own.
-            unsafe { allocation.0.write_bytes(UNSET, layout.size()) };
-            allocation
+        let layout = Layout::from_size_align(layout.size().max(1), layout.align().max(16))
+            .expect("a small size");
+        let spare = SPARE
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .get_mut(&layout)
+            .and_then(Vec::pop);
+        // SAFETY: the layout has a size, and the bytes are this block's own.
+        let start = unsafe {
+            let start =
+                spare.map_or_else(|| std::alloc::alloc(layout), ptr::with_exposed_provenance_mut);
+            if start.is_null() {
+                std::alloc::handle_alloc_error(layout)
+            }
+            start.write_bytes(UNSET, layout.size());
+            start.expose_provenance()
         };
-        shared.entry((block, site)).or_insert_with(unset).0.as_ptr()
-    })
-}
+        self.0.push_mut(Allocation { site, start, layout, shadow: Some(Shadow::default()) })
+    }
 
-pub fn map_shared(pointer: *mut u8, rank: u32) -> *mut u8 {
-    let (own, cluster) = (position().block, position().shape.cluster);
-    let found = MEMORY.with_borrow(|memory| {
-        memory.shared.iter().find_map(|(&(_, site), Allocation(start, layout))| {
-            let offset = pointer.addr().wrapping_sub(start.addr().get());
-            (offset < layout.size()).then_some((site, *layout, offset))
-        })
-    });
-    let (site, layout, offset) =
-        found.expect("on the CPU, only memory from `shared!` or `shared::dynamic` can be mapped");
-    let within = at_rank(rank as usize, cluster);
-    let block = [0, 1, 2].map(|axis| own[axis] / cluster[axis] * cluster[axis] + within[axis]);
-    allocation(block, site, layout).wrapping_add(offset)
+    pub fn at(&mut self, address: usize) -> Option<&mut Allocation> {
+        self.0.iter_mut().find(|own| address.wrapping_sub(own.start) < own.layout.size())
+    }
 }
 
 /// The first bytes of every local static, or else of every shared one.

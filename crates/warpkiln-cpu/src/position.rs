@@ -1,4 +1,4 @@
-use std::cell::Cell;
+use std::{cell::Cell, fmt};
 use warpkiln_abi::kernel::Shape;
 
 /// Where a thread is in its launch.
@@ -7,6 +7,14 @@ pub struct Position {
     pub shape: Shape,
     pub block: [u32; 3],
     pub thread: [u32; 3],
+    /// Its number in its gang.
+    pub(super) index: usize,
+}
+
+impl fmt::Display for Position {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "thread {:?} of block {:?}", self.thread, self.block)
+    }
 }
 
 std::thread_local! {
@@ -29,6 +37,16 @@ pub fn at_rank(rank: usize, [x, y, _]: [u32; 3]) -> [u32; 3] {
 }
 
 impl Position {
+    /// Of a gang whose first cluster has that rank.
+    pub(super) fn in_gang(shape: Shape, first_cluster: usize, index: usize) -> Self {
+        let (block, size) = (index / volume(shape.block), volume(shape.cluster));
+        let clusters = [0, 1, 2].map(|axis| shape.grid[axis] / shape.cluster[axis]);
+        let (cluster, within) =
+            (at_rank(first_cluster + block / size, clusters), at_rank(block % size, shape.cluster));
+        let block = [0, 1, 2].map(|axis| cluster[axis] * shape.cluster[axis] + within[axis]);
+        Self { shape, block, thread: at_rank(index % volume(shape.block), shape.block), index }
+    }
+
     /// The value of PTX's special register of that name, such as `tid.x`.
     pub fn register(self, name: &str) -> Option<u32> {
         let Shape { grid, block, cluster, shared_bytes, .. } = self.shape;

@@ -10,7 +10,8 @@ use std::{io, ptr};
 const STACK_BYTES: usize = 2 << 20;
 /// The largest page that Linux uses.
 const GUARD_BYTES: usize = 64 << 10;
-const ALWAYS_GUARDED: usize = 8192;
+/// For all host threads together.
+pub const ALWAYS_GUARDED: usize = 16 << 10;
 
 #[derive(Clone, Copy)]
 pub struct ThreadStack {
@@ -47,13 +48,18 @@ impl ThreadStack {
     }
 }
 
-#[derive(Default)]
 pub struct Stacks {
+    always_guarded: usize,
     all: Vec<ThreadStack>,
     free: Vec<ThreadStack>,
 }
 
 impl Stacks {
+    /// For one of so many host threads.
+    pub fn new(workers: usize) -> Self {
+        Self { always_guarded: ALWAYS_GUARDED / workers, all: Vec::new(), free: Vec::new() }
+    }
+
     pub fn take(&mut self) -> io::Result<ThreadStack> {
         if let Some(stack) = self.free.pop() {
             return Ok(stack);
@@ -69,7 +75,7 @@ impl Stacks {
             libc::madvise(start, STACK_BYTES, libc::MADV_NOHUGEPAGE);
             start.expose_provenance()
         };
-        let stack = ThreadStack { start, is_always_guarded: self.all.len() < ALWAYS_GUARDED };
+        let stack = ThreadStack { start, is_always_guarded: self.all.len() < self.always_guarded };
         self.all.push(stack);
         if stack.is_always_guarded {
             stack.protect_guard(libc::PROT_NONE)?;

@@ -23,6 +23,10 @@ impl Copies {
         Self(copies)
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
     pub fn swap(&mut self) {
         for (&address, copy) in &mut self.0 {
             let own = ptr::with_exposed_provenance_mut(address);

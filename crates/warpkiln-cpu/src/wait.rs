@@ -7,8 +7,10 @@ use std::{cell::Cell, mem::MaybeUninit, panic::Location, ptr};
 
 #[derive(Clone, Copy)]
 pub enum Request {
-    /// Nothing but that the other threads get a turn.
-    Turn,
+    /// Nothing but that the other threads run first.
+    Yield,
+    /// The end of the launch, since this thread has raced with another.
+    Stop,
     Barrier {
         group: Group,
         vote: bool,
@@ -31,11 +33,11 @@ pub enum Answer {
 
 std::thread_local! {
     static YIELDER: Cell<*const Yielder<Answer, Request>> = const { Cell::new(ptr::null()) };
-    /// The running thread's atomic operations in this turn.
+    /// What the running thread has done since it last waited, as [`poll`] counts.
     static POLLS: Cell<u32> = const { Cell::new(0) };
 }
 
-/// Each thread calls this at the start of each turn.
+/// Each thread calls this whenever it goes on.
 pub fn start(yielder: &Yielder<Answer, Request>) {
     YIELDER.set(yielder);
     POLLS.set(0);
@@ -53,14 +55,15 @@ pub fn ask(request: Request) -> Answer {
 /// For a thread that may be polling.
 pub fn let_others_run() {
     if !std::thread::panicking() {
-        ask(Request::Turn);
+        ask(Request::Yield);
     }
 }
 
-/// Any atomic operation may be part of a spin lock. Most threads make only a few, and need not pause for those.
-pub fn poll() {
-    const POLLS_IN_A_TURN: u32 = 16;
-    if POLLS.replace(POLLS.get().saturating_add(1)) >= POLLS_IN_A_TURN {
+/// Any read may be part of a spin lock. Most threads make only a few, and need not pause for those. So this lets the
+/// others run on one call in `every`.
+pub fn poll(every: u32) {
+    const WHOLE: u32 = 1 << 16;
+    if POLLS.replace(POLLS.get().saturating_add(WHOLE / every)) >= WHOLE {
         let_others_run();
     }
 }

@@ -15,10 +15,22 @@ pub fn derive(item: TokenStream) -> Result<TokenStream> {
             .collect()
     };
     let named = |name: String| quote!(::cuda_std::data::layout::<()>(#name, &[]));
-    let mut parts = Vec::new();
+    let (mut parts, mut zero, mut when_plain) =
+        (Vec::new(), quote!(::core::option::Option::None), None);
     match &data {
         Data::Struct(data) => {
             parts.extend(of_fields(&data.fields));
+            zero = with_zeros(quote!(Self), &data.fields);
+            let (types, members) =
+                (data.fields.iter().map(|field| &field.ty), data.fields.members());
+            when_plain = Some(quote! {
+                const IS_PLAIN: bool = true #(&& <#types as ::cuda_std::DeviceData>::IS_PLAIN)*;
+
+                fn digest(&self) -> u64 {
+                    // The braces copy a field, which in a packed struct cannot be borrowed.
+                    ::cuda_std::data::digest([#(::cuda_std::DeviceData::digest(&{ self.#members })),*])
+                }
+            });
             for member in data.fields.members() {
                 parts.extend([
                     named(quote!(#member).to_string()),
@@ -39,6 +51,15 @@ pub fn derive(item: TokenStream) -> Result<TokenStream> {
                 parts.extend(of_fields(&variant.fields));
                 parts.extend(is_castable.then(|| quote!(Self::#name as u64)));
             }
+            let names = Vec::from_iter(data.variants.iter().map(|variant| &variant.ident));
+            zero = match data.variants.first().filter(|_| !is_castable) {
+                Some(syn::Variant { ident, fields, .. }) => {
+                    with_zeros(quote!(Self::#ident), fields)
+                }
+                None => {
+                    quote!(#(if Self::#names as i128 == 0 { ::core::option::Option::Some(Self::#names) } else)* { #zero })
+                }
+            };
         }
         Data::Union(_) => {
             return Err(Error::new_spanned(
@@ -55,8 +76,23 @@ pub fn derive(item: TokenStream) -> Result<TokenStream> {
         // SAFETY: `LAYOUT` compiles only if every field is `DeviceData`, and covers each.
         unsafe impl #params ::cuda_std::DeviceData for #ident #arguments #where_clause {
             const LAYOUT: u64 = ::cuda_std::data::layout::<Self>("", &[#(#parts),*]);
+            const ZERO: ::core::option::Option<Self> = #zero;
+            #when_plain
         }
     })
+}
+
+/// An `Option` of the struct or the variant, with each field's zero.
+fn with_zeros(path: TokenStream, fields: &Fields) -> TokenStream {
+    let types = fields.iter().map(|field| &field.ty);
+    let zeros = Vec::from_iter(types.map(|ty| quote!(<#ty as ::cuda_std::DeviceData>::ZERO)));
+    let members = fields.members();
+    quote! {
+        match true #(&& #zeros.is_some())* {
+            true => ::core::option::Option::Some(#path { #(#members: #zeros.unwrap()),* }),
+            false => ::core::option::Option::None,
+        }
+    }
 }
 
 /// Whether it is a `repr` with `C` or an integer type.

@@ -91,6 +91,7 @@ impl Entry<'_> {
                     const FEATURES: &'static [&'static str] = &[#(#features),*];
                     const STATICS: ::cuda_std::executor::Statics = #statics;
                     const BOUNDS: ::cuda_std::kernel_abi::Bounds = __WARPKILN_BOUNDS;
+                    const IS_SAFE: bool = !#is_unsafe;
                 }
 
                 unsafe impl ::cuda_std::launcher::Signature<#signature> for #marker {

@@ -1,6 +1,6 @@
 //! `#[kernel]` leaves the function with Rust's ABI, which keeps `noalias` and takes any alignment.
 
-use crate::{arguments::Arguments, entry::Entry, function::is_named, identity, unroll};
+use crate::{arguments::Arguments, entry::Entry, function::is_named, identity, method, unroll};
 use proc_macro2::{Ident, TokenStream, TokenTree};
 use quote::{format_ident, quote};
 use syn::{
@@ -23,7 +23,7 @@ pub fn expand(arguments: TokenStream, item: TokenStream) -> Result<TokenStream> 
     function.attrs.push(syn::parse_quote!(#[allow(dead_code)]));
 
     let Signature { ident: name, generics, .. } = &function.sig;
-    let (marker, types) = (marker_name(name), parameter_types(&function.sig)?);
+    let (marker, types) = (type_name(name, "Kernel"), parameter_types(&function.sig)?);
     let is_unsafe = matches!(function.sig.safety, syn::Safety::Unsafe(_));
     let entry = Entry {
         name,
@@ -35,7 +35,15 @@ pub fn expand(arguments: TokenStream, item: TokenStream) -> Result<TokenStream> 
         marker: quote!(#marker),
         statics: &statics(&function),
     };
-    let definition = define_marker(&function, &marker);
+    let kernels: Vec<_> = match &instances[..] {
+        [] => vec![(name, quote!(#marker))],
+        all => all
+            .iter()
+            .map(|PathSegment { ident, arguments }| (ident, quote!(#marker #arguments)))
+            .collect(),
+    };
+    let mut definition = define_marker(&function, &marker);
+    definition.extend(method::define(&function, &type_name(name, "Method"), &kernels));
     if instances.is_empty() {
         let (symbol, items) = (entry.body_symbol(), entry.items());
         return Ok(quote! {
@@ -81,7 +89,7 @@ fn statics(ItemFn { block, .. }: &ItemFn) -> TokenStream {
 }
 
 /// `AddOneKernel` for `add_one`. An underscore before a digit stays, so that `f16_8` and `f1_68` differ.
-fn marker_name(kernel: &Ident) -> Ident {
+fn type_name(kernel: &Ident, suffix: &str) -> Ident {
     let word = |word: &str| match word.split_at_checked(1) {
         Some((first, rest)) if !first.starts_with(|first: char| first.is_ascii_digit()) => {
             first.to_uppercase() + rest
@@ -89,7 +97,7 @@ fn marker_name(kernel: &Ident) -> Ident {
         _ => format!("_{word}"),
     };
     let words: String = kernel.unraw().to_string().split('_').map(word).collect();
-    format_ident!("{words}Kernel", span = kernel.span())
+    format_ident!("{words}{suffix}", span = kernel.span())
 }
 
 fn types_and_constants(generics: &Generics) -> impl Iterator<Item = &GenericParam> {

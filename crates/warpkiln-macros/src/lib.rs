@@ -7,6 +7,7 @@ mod entry;
 mod function;
 mod identity;
 mod kernel;
+mod method;
 mod unroll;
 mod wgmma;
 

@@ -1,6 +1,9 @@
 //! What this library needs from whatever runs its kernels on the host. `warpkiln-cpu` supplies it.
 
-use core::{alloc::Layout, any::TypeId, cell::Cell, mem::MaybeUninit, panic::Location};
+use core::{
+    alloc::Layout, any::TypeId, cell::Cell, mem::MaybeUninit, panic::Location,
+    sync::atomic::Ordering,
+};
 use std::{
     sync::{Mutex, PoisonError},
     vec::Vec,
@@ -28,9 +31,33 @@ pub trait Executor {
     #[track_caller]
     fn gather(&self, mask: u32, value: MaybeUninit<u64>) -> Gathered;
     /// Lets the other threads run.
+    #[track_caller]
     fn pause(&self);
+
+    /// Comes before a plain access to shared memory. A write has its new bytes.
+    #[track_caller]
+    fn access_shared(&self, address: usize, size: usize, written: Option<&[u8]>);
+    /// Says that the allocation with this address may now be used in ways that the executor is not told of.
+    fn expose_shared(&self, address: usize);
+    /// Comes before a write to an element that any thread may write. Equal values have equal digests.
+    #[track_caller]
+    fn scatter(&self, address: usize, digest: u64);
     /// Comes before each atomic operation, any of which may be part of a spin lock.
-    fn poll(&self);
+    #[track_caller]
+    fn atomic(&self, operation: AtomicOperation);
+    fn fence(&self, order: Ordering);
+    /// Follows a wait that orders the memory accesses of a warp's lanes.
+    fn sync_warp(&self);
+}
+
+pub struct AtomicOperation<'a> {
+    pub address: usize,
+    pub size: usize,
+    pub reads: bool,
+    pub writes: bool,
+    pub order: Ordering,
+    /// Loads the number.
+    pub peek: &'a dyn Fn() -> u64,
 }
 
 std::thread_local! {
@@ -55,8 +82,15 @@ pub(crate) fn if_in_launch() -> Option<&'static dyn Executor> {
     CURRENT.get()
 }
 
-pub(crate) fn poll() {
-    if_in_launch().inspect(|executor| executor.poll());
+/// `None` while a thread is being unwound, which may be after its launch has ended.
+#[track_caller]
+pub(crate) fn watching() -> Option<&'static dyn Executor> {
+    if std::thread::panicking() { None } else { Some(current()) }
+}
+
+pub(crate) fn fence(order: Ordering) {
+    if_in_launch().inspect(|executor| executor.fence(order));
+    core::sync::atomic::fence(order)
 }
 
 /// What each lane brought, which may have padding in it.
@@ -78,8 +112,8 @@ pub struct Site {
 
 impl Site {
     #[track_caller]
-    pub fn of<Call: 'static>() -> Self {
-        Self { place: Location::caller(), call: TypeId::of::<Call>() }
+    pub fn of<Call>() -> Self {
+        Self { place: Location::caller(), call: typeid::of::<Call>() }
     }
 }
 

@@ -1,7 +1,7 @@
 //! Warpkiln's device library.
 //!
 //! ```
-//! use cuda_std::prelude::*;
+//! use cuda_std::all::*;
 //!
 //! #[kernel]
 //! pub fn double(x: &[f32], out: Output<f32>) {
@@ -13,7 +13,7 @@
 //!
 //! | For | See |
 //! |---|---|
-//! | Results and parameters | [`Output`], [`Output2d`], [`OutputChunks`], [`Constant`], [`GridConstant`], [`parameter`] |
+//! | Results and parameters | [`output`], [`input`], [`Constant`], [`GridConstant`], [`parameter`] |
 //! | Threads together | [`thread`], [`warp`], [`block`], [`cluster`], [`grid`] |
 //! | Memory | [`mod@shared`], [`atomic`], [`wide`], [`mem`], [`ptr`] |
 //! | Numbers | [`GpuFloat`], [`FloatExt`], [`fast`], [`packed`], [`random`], [`intrinsics`] |
@@ -25,7 +25,7 @@
 #![no_std]
 #![cfg_attr(
     target_os = "cuda",
-    feature(alloc_error_handler),
+    feature(alloc_error_handler, rustc_attrs),
     feature(asm_experimental_arch, core_intrinsics, formatting_options, link_llvm_intrinsics),
     allow(internal_features)
 )]
@@ -72,13 +72,15 @@ pub mod warp;
 mod constant;
 #[path = "params/data.rs"]
 pub mod data;
+#[path = "params/input.rs"]
+pub mod input;
 #[doc(hidden)]
 #[path = "params/kernel_abi.rs"]
 pub mod kernel_abi;
 #[cfg(not(target_os = "cuda"))]
 #[path = "params/launcher.rs"]
 pub mod launcher;
-#[path = "params/output.rs"]
+#[path = "params/output/mod.rs"]
 pub mod output;
 #[path = "params/parameter.rs"]
 pub mod parameter;
@@ -157,7 +159,30 @@ pub use warpkiln_macros::{
 #[unsafe(export_name = warpkiln_abi::symbol!(LIBRARY_ROOT))]
 fn library_root() {}
 
-/// What most kernels need.
+/// One import for all that the guide uses: `use cuda_std::all::*;`.
+pub mod all {
+    pub use crate::{
+        AsPod, Constant, DeviceData, GpuFloat, GridConstant,
+        atomic::{
+            self, AtomicF32, AtomicF64, AtomicI32, AtomicI64, AtomicU32, AtomicU64,
+            Ordering::{self, *},
+        },
+        bf16, block, bytemuck, cluster, constant, device, fast, glam, grid,
+        input::{Input2d, Input3d},
+        output::{
+            BlockRows, BlockValues, Output3d, OutputTiles, OutputTiles3d, Scatter, WarpRows,
+            WarpValues,
+        },
+        packed,
+        prelude::*,
+        random, shared,
+        shared::Shared,
+        warp,
+        wide::{self, Wide},
+    };
+}
+
+/// Rust-CUDA's prelude, and the simplest outputs. It gains no names, since they could clash with a project's own.
 pub mod prelude {
     pub use crate::{
         Output, Output2d, OutputChunks, assert_eq, assert_ne, f16, kernel, print, println, thread,

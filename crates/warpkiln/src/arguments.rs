@@ -1,66 +1,120 @@
 //! Which host value stands for which kernel parameter.
 
 use crate::{
-    buffer::{Buffer, Rows, View, ViewMut},
-    device::{Device, Held},
+    device::Device,
     driver::tensor_map::TensorMap,
     error::{Result, require},
+    launch::Output,
+    memory::{
+        buffer::Buffer,
+        shaped::{Rows, Shaped, ShapedMut},
+        view::{View, ViewMut},
+    },
+    stream::Claim,
 };
 use cuda_std::{
     DeviceData, GridConstant,
     data::Atomics,
-    output::LONGEST_SIDE,
     parameter::{
-        self, Access, Exclusive, Extent, Parameter, Reads, Single, Slice, Unchecked, Writes,
+        self, Access, Exclusive, Extent, Layers, Parameter, Reads, Single, Slice, StridedLayers,
+        StridedRows, Unchecked, Writes,
     },
     tma,
 };
 use std::{ffi::c_void, mem::transmute_copy, ptr};
 
-/// What the arguments are checked against.
+/// What the arguments are checked against, and what they say about the launch.
 #[doc(hidden)]
 pub struct Checks<'a> {
     pub(crate) device: &'a Device,
     pub(crate) kernel: &'static str,
-    pub(crate) is_one_thread: bool,
-    /// In a capture, where the buffers go.
-    pub(crate) held: Option<&'a mut Vec<Held>>,
+    pub(crate) claims: Vec<Claim>,
+    /// `None` unless the launch takes its shape from them.
+    pub(crate) outputs: Option<Vec<Output>>,
+    pub(crate) is_exclusive: bool,
+    pub(crate) is_unwatched: bool,
 }
 
-/// A [`Parameter`]'s pointer, and the sizes that it has of the two that it could.
-type Words = [u64; 3];
+/// A [`Parameter`]'s pointer, and the sizes that it has of the five that it could.
+type Words = [u64; 6];
 
 impl Checks<'_> {
-    /// The address and the length.
+    /// `sides` starts with the fastest axis.
     #[inline]
-    fn buffer<'a, P: Parameter<'a>, T>(&mut self, view: &View<T>) -> Result<[u64; 2]> {
-        let (owner, kernel) = (&view.allocation.device, self.kernel);
+    fn buffer<'a, P: Parameter<'a>, T>(
+        &mut self,
+        view: &View<T>,
+        writes: bool,
+        sides: &[usize],
+    ) -> Result<()> {
+        let owner = &view.allocation.device;
         require!(
-            !P::Access::IS_EXCLUSIVE || self.is_one_thread,
-            "`{kernel}` takes a `&mut`, which every thread of this launch would get\nhelp: launch one thread, or take an `Output`"
-        );
-        require!(
-            owner.is(self.device),
-            "`{kernel}` is launched on {}, with a buffer of another `Device`, on {owner}\nhelp: copy it over with `copy_from_buffer`",
+            owner.shares_memory_with(self.device),
+            "`{}` is launched on {}, with a buffer of another `Device`, on {owner}\nhelp: copy it over with `copy_from_buffer`",
+            self.kernel,
             self.device
         );
-        if let Some(held) = &mut self.held {
-            held.push(view.allocation.clone());
+        self.claims.push(view.allocation.claim(writes));
+        self.is_exclusive |= P::Access::IS_EXCLUSIVE;
+        if let Some((outputs, owner)) = self.outputs.as_mut().zip(P::OWNER) {
+            outputs.push(Output::new(owner, sides));
         }
-        Ok([view.address, view.length as u64])
+        Ok(())
     }
 
     #[inline]
-    fn linear<'a, P: Parameter<'a, Extent: Linear>, T>(&mut self, view: &View<T>) -> Result<Words> {
-        let [address, length] = self.buffer::<P, T>(view)?;
+    fn linear<'a, P: Parameter<'a, Extent: Linear>, T>(
+        &mut self,
+        view: &View<T>,
+        writes: bool,
+    ) -> Result<Words> {
+        let length = view.length;
+        self.buffer::<P, T>(view, writes, &[length])?;
         require!(
             !P::Extent::IS_SINGLE || length == 1,
             "`{}` takes a reference to one value, and the buffer has {length}\nhelp: pass a `view` of one",
             self.kernel
         );
-        Ok([address, length, 0])
+        Ok([view.address, length as u64, 0, 0, 0, 0])
+    }
+
+    fn array<'a, P: Parameter<'a, Extent: Axes<N>>, T: DeviceData, const N: usize>(
+        &mut self,
+        array: Shaped<T, N>,
+        writes: bool,
+    ) -> Result<Words> {
+        let ((address, mut strides), mut sides) = (array.layout()?, array.sides);
+        sides.reverse();
+        strides.reverse();
+        self.buffer::<P, T>(&array.values, writes, &sides)?;
+        let at = |sizes: [usize; N], axis| sizes.get(axis).map_or(0, |&size: &usize| size as u64);
+        let [width, height, depth] = [0, 1, 2].map(|axis| at(sides, axis));
+        Ok(match P::Extent::HAS_STRIDES {
+            true => [address, width, height, at(strides, 1), depth, at(strides, 2)],
+            false => [address, width, height, depth, 0, 0],
+        })
     }
 }
+
+/// An [`Extent`] with so many axes.
+pub trait Axes<const N: usize> {
+    const HAS_STRIDES: bool = false;
+}
+
+impl Axes<2> for parameter::Rows {}
+impl Axes<3> for Layers {}
+impl Axes<2> for StridedRows {
+    const HAS_STRIDES: bool = true;
+}
+impl Axes<3> for StridedLayers {
+    const HAS_STRIDES: bool = true;
+}
+
+/// One that can describe a window.
+pub trait Strided {}
+
+impl Strided for StridedRows {}
+impl Strided for StridedLayers {}
 
 /// An [`Extent`] that a buffer has with no more said.
 pub trait Linear {
@@ -74,11 +128,15 @@ impl Linear for Unchecked {}
 impl Linear for Slice {}
 
 /// With this [`Access`] to `Element`s, a kernel may change a buffer of `T`.
-pub trait Changes<Element, T> {}
+pub trait Changes<Element, T> {
+    const IS_WATCHED: bool = true;
+}
 
 impl<T: DeviceData> Changes<T, T> for Writes {}
 impl<T: DeviceData> Changes<T, T> for Exclusive {}
-impl<A: Atomics> Changes<A, A::Numbers> for Reads {}
+impl<A: Atomics> Changes<A, A::Numbers> for Reads {
+    const IS_WATCHED: bool = A::IS_WATCHED;
+}
 
 /// A value that may be passed for a kernel's parameter of the type `P`.
 ///
@@ -87,14 +145,15 @@ impl<A: Atomics> Changes<A, A::Numbers> for Reads {}
 /// | [`DeviceData`], `GridConstant` of it | The value |
 /// | A [`Parameter`] that reads, such as `&[T]` or `*const T` | `&Buffer<T>` or [`View`] |
 /// | One that writes, such as `Output<T>`, `*mut T` or a slice of atomics | `&mut Buffer<T>` or [`ViewMut`] |
-/// | One with rows, such as `Output2d<T>` | [`Buffer::rows`] |
+/// | `Input2d<T>`, `Input3d<T>` | [`Buffer::shaped`] |
+/// | An output with rows, such as `Output2d<T>` | [`Buffer::shaped_mut`] or [`Buffer::rows`] |
 /// | `GridConstant<TensorMap>` | [`TensorMap`] |
 ///
 /// # Safety
 /// Only this crate implements it. For a new kind of parameter, implement [`Parameter`].
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be passed for a kernel parameter of the type `{P}`",
-    note = "a value is passed as itself, a slice as `&buffer`, an output or atomics as `&mut buffer`, and an `Output2d` as `buffer.rows(width)`",
+    note = "a value is passed as itself, a slice as `&buffer`, an output or atomics as `&mut buffer`, and an array as `buffer.shaped([height, width])`, or for an output `shaped_mut`",
     note = "the host's own memory must first be copied, with `device.upload(&values)`"
 )]
 pub unsafe trait Argument<P> {
@@ -173,67 +232,78 @@ macro_rules! as_words {
             used.iter().map(|word| ptr::from_ref(word).cast_mut().cast()).for_each(give);
         }
 
-        unsafe fn raise(&[address, first, second]: &Words) -> P {
+        unsafe fn raise(&[address, sizes @ ..]: &Words) -> P {
             #[repr(C)]
-            struct Parts(*mut u8, u64, u64);
-            // SAFETY: a `Parameter` is the first of these fields, and they are those of a live buffer on the CPU.
+            struct Parts(*mut u8, [u64; 5]);
+            // SAFETY: a `Parameter` is the first of these words, and they are those of a live buffer on the CPU.
             unsafe {
-                transmute_copy(&Parts(
-                    ptr::with_exposed_provenance_mut(address as usize),
-                    first,
-                    second,
-                ))
+                transmute_copy(&Parts(ptr::with_exposed_provenance_mut(address as usize), sizes))
             }
         }
     };
 }
 
 macro_rules! buffers {
-    ($($argument:ty, |$this:ident| $view:expr, where [$($bound:tt)*];)*) => {$(
-        // SAFETY: the borrow is shared only where the kernel just reads, and lasts as long as the parameter.
+    ($($argument:ty $(, const $n:ident)?, where [$($bound:tt)*], |$this:ident, $checks:ident| $lower:expr;)*) => {$(
+        // SAFETY: the borrow is shared only where the kernel just reads, and lasts as long as the parameter. The sizes
+        // describe elements of the view.
         #[diagnostic::do_not_recommend]
-        unsafe impl<'a, T: DeviceData, P: Parameter<'a, Extent: Linear, $($bound)*>> Argument<P> for $argument {
+        unsafe impl<'a, T: DeviceData, P: Parameter<'a, $($bound)*> $(, const $n: usize)?> Argument<P> for $argument {
             as_words!();
 
             #[inline]
-            fn lower(self, checks: &mut Checks) -> Result<Words> {
+            fn lower(self, $checks: &mut Checks) -> Result<Words> {
                 let $this = self;
-                checks.linear::<P, T>(&$view)
+                $lower
             }
         }
     )*};
 }
 
 buffers! {
-    &'a Buffer<T>, |buffer| buffer.whole(), where [Access = Reads, Element = T];
-    View<'a, T>, |view| view, where [Access = Reads, Element = T];
-    &'a mut Buffer<T>, |buffer| buffer.whole(), where [Access: Changes<P::Element, T>];
-    ViewMut<'a, T>, |view| view.0, where [Access: Changes<P::Element, T>];
+    &'a Buffer<T>, where [Extent: Linear, Access = Reads, Element = T],
+        |buffer, checks| checks.linear::<P, T>(&buffer.whole(), false);
+    View<'a, T>, where [Extent: Linear, Access = Reads, Element = T],
+        |view, checks| checks.linear::<P, T>(&view, false);
+    &'a mut Buffer<T>, where [Extent: Linear, Access: Changes<P::Element, T>],
+        |buffer, checks| Argument::<P>::lower(buffer.view_mut(..), checks);
+    ViewMut<'a, T>, where [Extent: Linear, Access: Changes<P::Element, T>], |view, checks| {
+        checks.is_unwatched |= !P::Access::IS_WATCHED;
+        checks.linear::<P, T>(&view.0, true)
+    };
+    Shaped<'a, T, N>, const N, where [Extent: Axes<N> + Strided, Access = Reads, Element = T],
+        |array, checks| checks.array::<P, T, N>(array, false);
+    ShapedMut<'a, T, N>, const N, where [Extent: Axes<N>, Element = T],
+        |array, checks| checks.array::<P, T, N>(array.0, true);
+    Rows<'a, T>, where [Extent: Axes<2>, Element = T],
+        |rows, checks| checks.array::<P, T, 2>(rows.shaped()?.0, true);
 }
 
-// SAFETY: as for a `ViewMut`, and the rows fill it.
-#[diagnostic::do_not_recommend]
-unsafe impl<'a, T: DeviceData, P: Parameter<'a, Extent = parameter::Rows, Element = T>> Argument<P>
-    for Rows<'a, T>
-{
-    as_words!();
+/// A function pointer whose parameters are the tuple `P`.
+///
+/// With one implementation to try, rustc would say that the kernel has the wrong number of parameters for the launch.
+/// With a second that never applies, which `Which` keeps apart, it gives this message.
+#[diagnostic::on_unimplemented(
+    message = "this launch has the wrong number of arguments for its kernel",
+    label = "the kernel is a `{Self}`",
+    note = "pass one argument for each of the kernel's parameters"
+)]
+pub trait Takes<P, Which> {
+    fn call(self, parameters: P);
+}
 
-    fn lower(self, checks: &mut Checks) -> Result<Words> {
-        let ([address, length], width) = (checks.buffer::<P, T>(&self.cells.0)?, self.width as u64);
-        require!(
-            length.is_multiple_of(width),
-            "a buffer of {length} values is not whole rows of {width}\nhelp: correct the width"
-        );
-        let height = length.checked_div(width).unwrap_or(0);
-        require!(
-            width.max(height) <= LONGEST_SIDE as u64,
-            "an `Output2d` of {width} by {height} has a side of more than {LONGEST_SIDE}\nhelp: launch on parts of it, or take an `Output`"
-        );
-        Ok([address, width, height])
+pub trait Never {
+    fn never(self) -> !;
+}
+
+#[diagnostic::do_not_recommend]
+impl<Kernel: Never, P> Takes<P, bool> for Kernel {
+    fn call(self, _: P) {
+        self.never()
     }
 }
 
-/// A tuple with an [`Argument`] for each parameter of the function pointer `F`. `P` is those parameters.
+/// A tuple with an [`Argument`] for each parameter of the function pointer `F`. rustc infers `P`.
 ///
 /// # Safety
 /// Only this crate implements it.
@@ -258,9 +328,17 @@ pub unsafe trait Arguments<F, P> {
 
 macro_rules! tuples {
     (@one $($argument:ident $param:ident)*) => {
+        #[diagnostic::do_not_recommend]
+        #[allow(non_snake_case)]
+        impl<Kernel: Fn($($param),*), $($param),*> Takes<($($param,)*), ()> for Kernel {
+            fn call(self, ($($param,)*): ($($param,)*)) {
+                self($($param),*)
+            }
+        }
+
         // SAFETY: each argument stands for the parameter in its place.
         #[allow(non_snake_case, unused_variables, unused_mut, clippy::unused_unit)]
-        unsafe impl<Kernel: Fn($($param),*), $($argument: Argument<$param>, $param),*> Arguments<Kernel, ($($param,)*)> for ($($argument,)*) {
+        unsafe impl<Which, Kernel: Takes<($($param,)*), Which>, $($argument: Argument<$param>, $param),*> Arguments<Kernel, (Which, $($param,)*)> for ($($argument,)*) {
             type Lowered = ($($argument::Lowered,)*);
 
             #[inline]
@@ -276,7 +354,7 @@ macro_rules! tuples {
 
             unsafe fn call(kernel: *const (), ($($param,)*): &Self::Lowered) {
                 // SAFETY: as the caller promises.
-                unsafe { transmute_copy::<_, Kernel>(&kernel)($($argument::raise($param)),*) }
+                unsafe { transmute_copy::<_, Kernel>(&kernel).call(($($argument::raise($param),)*)) }
             }
         }
     };

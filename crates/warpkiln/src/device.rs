@@ -1,17 +1,15 @@
 use crate::{
     backend::{Backend, cpu::Cpu, gpu::Gpu},
-    calls::init::{InitError, init},
-    error::{Error, Result, require},
-    runtime::{attributes, limits, lock},
-};
-use std::{
-    env, fmt,
-    sync::{
-        Arc, Mutex, MutexGuard,
-        atomic::{AtomicBool, Ordering},
+    calls::{
+        Handle,
+        init::{InitError, init},
     },
-    thread::ThreadId,
+    error::{Error, Result},
+    runtime::{attributes, limits},
+    stream::{Stream, Work},
 };
+use std::{env, ffi::c_void, fmt, sync::Arc};
+use warpkiln_cpu::Settings;
 
 /// The variable that overrides [`Device::auto`].
 const SETTING: &str = "WARPKILN_DEVICE";
@@ -20,24 +18,7 @@ const SETTING: &str = "WARPKILN_DEVICE";
 ///
 /// Launches return at once and run in order. A download waits for them, and reports their faults.
 #[derive(Clone)]
-pub struct Device(Arc<Inner>);
-
-struct Inner {
-    backend: Arc<dyn Backend>,
-    is_capturing: AtomicBool,
-    recording: Mutex<Recording>,
-}
-
-/// A buffer's or a module's share, which keeps it alive.
-pub type Held = Arc<dyn Send + Sync>;
-
-/// A capture that is under way.
-#[derive(Default)]
-pub struct Recording {
-    /// The thread that is capturing.
-    pub owner: Option<ThreadId>,
-    pub held: Vec<Held>,
-}
+pub struct Device(pub(crate) Arc<Stream>);
 
 impl Device {
     /// The GPU of that number, counted from 0. It is never the CPU.
@@ -55,9 +36,25 @@ impl Device {
         }
     }
 
-    /// Runs kernels on the calling thread, one GPU thread at a time. It is for tests and debuggers.
+    /// A device that puts its work into another library's `CUstream`, in order with that library's own.
+    ///
+    /// # Safety
+    /// The stream outlives the device, and all that is made from the device or used on it.
+    pub unsafe fn from_stream(stream: *mut c_void) -> Result<Self> {
+        // SAFETY: as the caller promises.
+        Ok(Self::with(Arc::new(unsafe { Gpu::on_stream(Handle(stream)) }?)))
+    }
+
+    /// Runs kernels on the host's cores, and reports their races. It is for tests and debuggers.
     pub fn cpu() -> Self {
-        Self::with(Arc::new(Cpu::default()))
+        Self::cpu_with(|_| {})
+    }
+
+    /// [`Self::cpu`] with other settings, as in `Device::cpu_with(|cpu| cpu.threads = 1)`.
+    pub fn cpu_with(change: impl FnOnce(&mut Settings)) -> Self {
+        let mut settings = Settings::default();
+        change(&mut settings);
+        Self::with(Arc::new(Cpu::new(settings)))
     }
 
     /// The first GPU, or the CPU if the machine has none, or what `WARPKILN_DEVICE` names: `cpu`, `gpu` or a
@@ -88,8 +85,8 @@ impl Device {
         Ok(device)
     }
 
-    /// Another stream on the same GPU, whose work may overlap this one's. It has buffers and modules of its
-    /// own; [`Buffer::copy_from_buffer`](crate::Buffer::copy_from_buffer) goes between them.
+    /// Another stream on the same GPU, whose work may overlap this one's. Both can use the same buffers and modules.
+    /// Where one writes what the other uses, the work happens in the order of the calls.
     pub fn new_stream(&self) -> Result<Self> {
         self.backend().new_stream().map(Self::with)
     }
@@ -146,8 +143,7 @@ impl Device {
     }
 
     fn with(backend: Arc<dyn Backend>) -> Self {
-        let (is_capturing, recording) = Default::default();
-        Self(Arc::new(Inner { backend, is_capturing, recording }))
+        Self(Stream::new(backend))
     }
 
     #[inline]
@@ -159,43 +155,19 @@ impl Device {
         self.backend().as_gpu()
     }
 
+    /// Whether both are streams of one GPU, or of one CPU executor.
     #[inline]
-    pub(crate) fn is(&self, other: &Self) -> bool {
-        Arc::ptr_eq(&self.0, &other.0)
+    pub(crate) fn shares_memory_with(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0) || self.backend().place() == other.backend().place()
     }
 
-    #[inline]
-    pub(crate) fn is_capturing(&self) -> bool {
-        self.0.is_capturing.load(Ordering::Acquire)
-    }
-
-    /// A launch holds this from deciding whether it is captured until it is in the stream, so that no capture
-    /// can take it in without its buffers.
-    #[inline]
-    pub(crate) fn recording(&self) -> MutexGuard<'_, Recording> {
-        lock(&self.0.recording)
-    }
-
-    /// Returns what it was before.
-    pub(crate) fn set_capturing(&self, on: bool) -> bool {
-        self.0.is_capturing.swap(on, Ordering::AcqRel)
-    }
-
-    /// Keeps something until the capture's graph is dropped, if there is a capture. Otherwise returns it.
-    pub(crate) fn hold_in_capture<T: Send + Sync + 'static>(&self, value: T) -> Option<T> {
-        if !self.is_capturing() {
-            return Some(value);
-        }
-        self.recording().held.push(Arc::new(value) as Held);
-        None
+    /// If this stream is capturing, another for what has to happen at once.
+    pub(crate) fn outside_capture(&self) -> Result<Option<Self>> {
+        self.0.is_capturing().then(|| self.new_stream()).transpose()
     }
 
     pub(crate) fn refuse_in_capture(&self, doing: &str) -> Result<()> {
-        require!(
-            !self.is_capturing(),
-            "cannot {doing} while the device is capturing\nhelp: do that before `capture` or after it; a capture takes only launches"
-        );
-        Ok(())
+        self.0.submit(Work::Immediate(doing), &[], || Ok(()))
     }
 }
 

@@ -42,6 +42,15 @@ pub enum Error {
         report: String,
     },
 
+    /// On the CPU, threads race on shared memory or an output, or one reads shared memory that nothing has set.
+    #[error("in kernel `{kernel}`, {report}")]
+    Race {
+        /// The kernel's name.
+        kernel: &'static str,
+        /// Which threads, and where.
+        report: String,
+    },
+
     /// A size, a shape or a setting that does not fit. Nothing was done.
     #[error("{0}")]
     Misuse(String),

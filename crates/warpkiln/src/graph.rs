@@ -1,66 +1,53 @@
-//! Launches that are recorded once and replayed together.
+//! Work that is recorded once and replayed together.
 
 use crate::{
     backend::Replay,
-    device::{Device, Held},
-    error::{Result, require},
+    device::Device,
+    error::Result,
+    stream::{Capture, Work},
 };
-use std::{mem::ManuallyDrop, thread};
+use std::{collections::BTreeMap, mem::ManuallyDrop, sync::Arc};
 
-/// Launches from [`Device::capture`]. A replay has the same arguments, and the buffers' current values.
+/// Work from [`Device::capture`]. A replay has the same arguments, and the buffers' current values.
 pub struct Graph {
     replay: Replay,
-    _held: Vec<Held>,
+    capture: Capture,
     device: Device,
 }
 
 impl Device {
-    /// Records the launches that `work` makes on this device, without running them. The graph then replays
-    /// them all for the price of about one. It keeps their buffers alive.
+    /// Records the launches, copies and fills that `work` makes on this device, without running them. The graph then
+    /// replays them all for the price of about one. It keeps their buffers alive. A buffer that `work` makes gets its
+    /// first values now, and again at each replay.
     ///
-    /// Meanwhile the device takes only launches, and only from this thread. Other streams are not affected.
+    /// Meanwhile the device cannot be waited for, and takes work only from this thread. Other streams are not affected.
     pub fn capture(&self, work: impl FnOnce() -> Result<()>) -> Result<Graph> {
-        require!(
-            !self.set_capturing(true),
-            "a capture cannot start within another\nhelp: capture the inner launches directly"
-        );
-        let mut recording = self.recording();
-        self.backend().begin_capture().inspect_err(|_| _ = self.set_capturing(false))?;
-        recording.owner = Some(thread::current().id());
-        drop(recording);
-
-        let capture = Capture(self);
+        self.0.begin_capture()?;
+        let unfinished = Unfinished(self);
         work()?;
-        ManuallyDrop::new(capture).end()
+        let (replay, mut capture) = ManuallyDrop::new(unfinished).0.0.end_capture()?;
+        let mut claims = BTreeMap::new();
+        for claim in capture.claims.drain(..) {
+            let (address, writes) = (Arc::as_ptr(&claim.resource).addr(), claim.writes);
+            claims.entry(address).or_insert(claim).writes |= writes;
+        }
+        capture.claims.extend(claims.into_values());
+        Ok(Graph { replay, capture, device: self.clone() })
     }
 }
 
-/// Ends the capture, also if the work fails or panics.
-struct Capture<'a>(&'a Device);
+/// Ends the capture if the work fails or panics.
+struct Unfinished<'a>(&'a Device);
 
-impl Capture<'_> {
-    fn end(&self) -> Result<Graph> {
-        let mut recording = self.0.recording();
-        let replay = self.0.backend().clone().end_capture();
-        self.0.set_capturing(false);
-        let _held = std::mem::take(&mut *recording).held;
-        // Dropping a buffer or a module may take the lock.
-        drop(recording);
-        Ok(Graph { replay: replay?, _held, device: self.0.clone() })
-    }
-}
-
-impl Drop for Capture<'_> {
+impl Drop for Unfinished<'_> {
     fn drop(&mut self) {
-        _ = self.end();
+        _ = self.0.0.end_capture();
     }
 }
 
 impl Graph {
-    /// Runs the launches again, in order with the device's other work.
+    /// Runs the work again, in order with the device's other work.
     pub fn launch(&self) -> Result<()> {
-        let _no_capture_starts = self.device.recording();
-        self.device.refuse_in_capture("replay a graph")?;
-        (self.replay)()
+        self.device.0.submit(Work::Replay, &self.capture.claims, &self.replay)
     }
 }

@@ -1,7 +1,7 @@
 //! The host side of Warpkiln: typed launches, with the driver found when it is first needed.
 //!
 //! ```
-//! use cuda_std::prelude::*;
+//! use cuda_std::all::*;
 //!
 //! #[kernel]
 //! pub fn double(x: &[f32], out: Output<f32>) {
@@ -13,17 +13,16 @@
 //! # fn main() -> warpkiln::Result<()> {
 //! // For a GPU, `Device::auto()` and the type that `include_kernels!` defines.
 //! let device = warpkiln::Device::cpu();
-//! let double = device.load::<warpkiln::WithoutImage>()?.kernel::<DoubleKernel>()?;
+//! let module = device.load::<warpkiln::WithoutImage>()?;
 //!
 //! let (x, mut out) = (device.upload(&[1.0, 2.5])?, device.zeroed(2)?);
-//! double.launch(2, (&x, &mut out))?;
+//! module.double(&x, &mut out)?;
 //! assert_eq!(out.download()?, [2.0, 5.0]);
 //! # Ok(()) }
 //! ```
 //!
-//! Typed launches rest on one rule: everything that touches a buffer goes into the one stream of the [`Device`] that
-//! made it. So uploads, launches, downloads and freeing happen in the order of the calls, and a borrow need only last
-//! for the call.
+//! Typed launches rest on one rule: what is done to a buffer happens in the order of the calls, on whichever streams.
+//! That holds for uploads, launches, downloads and freeing, so a borrow need only last for the call.
 //!
 //! A program that uses this crate builds with no CUDA installed and starts with no driver. It never gets the toolkit's
 //! link stub.
@@ -51,15 +50,18 @@ mod error;
 
 mod backend;
 
+mod stream;
+
 mod arguments;
-mod buffer;
 mod device;
+mod event;
 mod graph;
 mod image;
 mod launch;
 mod launcher;
 mod memory;
 mod module;
+mod profiling;
 
 #[cfg(feature = "cust")]
 mod on_cust;
@@ -68,7 +70,6 @@ mod on_cust;
 pub mod raw;
 
 pub use arguments::{Argument, Arguments};
-pub use buffer::{Buffer, Rows, View, ViewMut};
 pub use calls::{DriverError, init::InitError};
 #[cfg(feature = "cust")]
 pub use cust;
@@ -79,16 +80,25 @@ pub use driver::{
     tensor_map::{Swizzle, TensorMap, TensorMapError},
 };
 pub use error::{Error, Result};
+pub use event::Event;
 pub use graph::Graph;
 pub use image::{Image, WithoutImage};
-pub use launch::{Dimensions, Launch};
+pub use launch::{Dimensions, Launch, Size};
 pub use launcher::Launcher;
+pub use memory::{
+    buffer::Buffer,
+    pinned::{Pinned, PinnedMut, PinnedRef},
+    shaped::{Rows, Shaped, ShapedMut},
+    view::{View, ViewMut},
+};
 pub use module::Module;
 #[cfg(feature = "cust")]
 pub use on_cust::{
     calls::{load_ptx, watch_panics},
     launch::allow_dynamic_shared,
 };
+pub use profiling::{Range, range};
 pub use runtime::panic::{KernelPanic, take_panic};
 #[doc(hidden)]
 pub use warpkiln_abi as abi;
+pub use warpkiln_cpu::Settings as CpuSettings;

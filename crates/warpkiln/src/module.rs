@@ -1,17 +1,61 @@
 use crate::{
+    arguments::Arguments,
     device::Device,
     error::{Result, require},
     image::Image,
+    launch::Launch,
     launcher::{Launcher, Loaded},
+    stream::{Claim, Work},
 };
-use cuda_std::{Constant, DeviceData, executor::Statics, launcher::Kernel};
+use cuda_std::{
+    Constant, DeviceData,
+    executor::Statics,
+    launcher::{Host, Kernel, Launches, Signature},
+};
 use std::{alloc::Layout, marker::PhantomData, ptr, sync::Arc};
 use warpkiln_abi::manifest;
 
-/// The kernels of an [`Image`], loaded on one device.
+/// The kernels of an [`Image`], loaded on one GPU.
+///
+/// With `use kernels::*`, each is a method: `module.add_one(&mut values)`. That launches as [`Launch::auto`] says.
 pub struct Module<I> {
     pub(crate) loaded: Arc<Loaded>,
-    pub(crate) image: PhantomData<fn() -> I>,
+    device: Device,
+    launch: Launch,
+    image: PhantomData<fn() -> I>,
+}
+
+impl<I> Module<I> {
+    pub(crate) fn new(loaded: Arc<Loaded>) -> Self {
+        Self { device: loaded.device.clone(), loaded, launch: Launch::auto(), image: PhantomData }
+    }
+
+    /// The same module, working in another stream of the same GPU.
+    pub fn on(&self, stream: &Device) -> Self {
+        Self { device: stream.clone(), ..self.clone() }
+    }
+
+    /// The same module, whose methods launch so: `module.with(count).histogram(…)`.
+    pub fn with(&self, launch: impl Into<Launch>) -> Self {
+        Self { launch: launch.into(), ..self.clone() }
+    }
+}
+
+impl<I> Clone for Module<I> {
+    fn clone(&self) -> Self {
+        Self { loaded: self.loaded.clone(), device: self.device.clone(), ..*self }
+    }
+}
+
+impl<I: Image> Host for Module<I> {
+    type Result = Result<()>;
+}
+
+impl<I: Image, K: Signature<F>, F: Copy, P, A: Arguments<F, P>> Launches<K, F, P, A> for Module<I> {
+    unsafe fn start(&self, arguments: A) -> Result<()> {
+        // SAFETY: as the caller promises.
+        unsafe { self.kernel::<K>()?.launch_unsafe(self.launch, arguments) }
+    }
 }
 
 impl Device {
@@ -20,7 +64,7 @@ impl Device {
     pub fn load<I: Image>(&self) -> Result<Module<I>> {
         self.refuse_in_capture("load a module")?;
         let program = self.backend().clone().load(I::MANIFEST)?;
-        Ok(Module { loaded: Loaded::new(self, program), image: PhantomData })
+        Ok(Module::new(Loaded::new(self, program)))
     }
 }
 
@@ -42,7 +86,7 @@ impl<I: Image> Module<I> {
                 None => (K::NAME, K::STATICS),
             }
         };
-        Launcher::new(self.loaded.clone(), name, statics)
+        Launcher::new(&self.loaded, &self.device, name, statics)
     }
 
     /// Sets a `#[constant]` static, for the launches that come after.
@@ -51,7 +95,7 @@ impl<I: Image> Module<I> {
         constant: &'static Constant<T>,
         value: T,
     ) -> Result<()> {
-        self.loaded.device.refuse_in_capture("set a constant")?;
+        self.loaded.expect_reachable_from(&self.device)?;
         let key = Constant::key(constant);
         require!(
             !key.is_empty(),
@@ -68,8 +112,18 @@ impl<I: Image> Module<I> {
         );
         let name = item.flatten().map_or(Constant::name(constant), |item| item.name);
         let (address, value) = (ptr::from_ref(constant).addr(), (&raw const value).cast());
-        // SAFETY: the module's constant is this one, and so a `T`.
-        unsafe { self.loaded.program.set_constant(address, name, value, Layout::new::<T>()) }
+        let (device, claim) = (&self.device, Claim { resource: self.loaded.clone(), writes: true });
+        // SAFETY: the module's constant is this one, and so a `T`. The value lasts until the wait has ended.
+        device.0.submit(Work::Immediate("set a constant"), &[claim], || unsafe {
+            self.loaded.program.set_constant(
+                &**device.backend(),
+                address,
+                name,
+                value,
+                Layout::new::<T>(),
+            )
+        })?;
+        device.synchronize()
     }
 
     /// The architecture of the embedded machine code that was loaded. `None` if the driver compiled the PTX.

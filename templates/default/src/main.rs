@@ -1,12 +1,12 @@
-use kernels::SquareKernel;
+use kernels::*;
 use warpkiln::{Device, Result};
 
 warpkiln::include_kernels!(Kernels);
 
 fn square(device: &Device, numbers: &[u32]) -> Result<Vec<u32>> {
-    let square = device.load::<Kernels>()?.kernel::<SquareKernel>()?;
+    let module = device.load::<Kernels>()?;
     let mut squares = device.zeroed(numbers.len())?;
-    square.launch(numbers.len(), (&device.upload(numbers)?, &mut squares))?;
+    module.square(&device.upload(numbers)?, &mut squares)?;
     squares.download()
 }
 

@@ -1,5 +1,4 @@
 //@ flags: --ftz --fast-sqrt --fast-div
-use cuda_std::GpuFloat;
 
 #[cuda_std::kernel]
 pub fn fast(a: f32, b: f32, out: &mut [f32; 2]) {

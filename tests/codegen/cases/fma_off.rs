@@ -1,5 +1,5 @@
 // ptxas would still fuse a `mul` and an `add` that had no rounding mode.
-use cuda_std::{GpuFloat, kernel};
+use cuda_std::kernel;
 
 #[kernel]
 pub fn separate(a: f32, b: f32, c: f32, out: &mut f32) {

@@ -23,3 +23,9 @@ pub fn through_pointer(i: usize, out: &mut u8) {
 //@ IR has: (?s)define void @through_pointer[^}]*stacksave
 //@ IR has: stack_guards::depth
 //@ has: \.visible \.global .* __warpkiln_runtime
+
+#[kernel]
+pub fn own_frame(i: usize, out: &mut u8) {
+    *out = black_box(frame as fn(_) -> _)(black_box([i; 300])[i]);
+}
+//@ has: mov\.u32 %frame, [1-9]\d{3};

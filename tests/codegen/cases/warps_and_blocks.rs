@@ -43,7 +43,7 @@ pub unsafe fn masked(mask: u32, x: u32, out: &mut [u32; 11]) {
 pub fn whole(x: f32, out: &mut [f32; 2]) {
     *out = [warp::inclusive_scan(x, f32::max), block::reduce(x, |a, b| a + b)];
     //@ 15 of: shfl\.sync\.up\.b32
-    //@ has: bar\.red\.popc
+    //@ has: bar\.sync
     grid::sync();
     //@ has: %envreg1[\s\S]*atom\.release\.gpu\.add[\s\S]*ld\.acquire\.gpu
 }

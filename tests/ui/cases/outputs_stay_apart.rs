@@ -28,7 +28,7 @@ pub fn cloned(fourth: Output<u32>) {
 pub fn indexed(mut fifth: Output<u32>) {
     fifth[0] = 1;
 }
-//@ error: cannot index into a value of type `(cuda_std::)?Output<
+//@ error: an `Output` cannot be indexed
 #[kernel]
 pub fn forged(pointer: *mut u32) {
     let _ = Output::from_raw_parts(pointer, 1);

@@ -6,7 +6,7 @@ use cuda_std::{Constant, block, constant, kernel, shared, warp};
 pub fn reference() {
     let _: &mut u32 = &mut shared![u32; 4][0];
 }
-//@ error: cannot index into a value of type `.*Shared<u32>`
+//@ error: shared memory cannot be indexed
 #[kernel]
 pub fn invalid_bits() {
     let _ = (shared![bool; 4], shared::dynamic::<&u8>());

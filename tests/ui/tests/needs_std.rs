@@ -162,7 +162,7 @@ pub fn root(x: f32) -> f32 { x.sqrt() }";
     assert!(!app.contains("depends on it"), "{app}");
 
     project.write("src/lib.rs", format!("{without_import}\n{}", bare_kernel("*out = \"text\"")));
-    let parts = ["cannot find function `misspelt`", "error[E0308]", "use cuda_std::GpuFloat"];
+    let parts = ["cannot find function `misspelt`", "error[E0308]"];
     let said = fails_saying(&mut project.build(), &parts);
     assert!(!said.contains("cannot find value `COUNT`"), "{said}");
 

@@ -15,8 +15,15 @@ pub struct Pair { pub first: u32, pub second: u32 }
 "#;
 
 /// Each line, and what rustc says of it.
-const REFUSED: [(&str, &str); 11] = [
-    ("scale.launch(1, (2.0, &x))", "takes 2 arguments"),
+const REFUSED: [(&str, &str); 15] = [
+    ("scale.launch(1, (2.0, &x))", "wrong number of arguments"),
+    ("module.scale(2.0, &x)", "takes 3 arguments but 2 arguments were supplied"),
+    ("module.scale(2.0, &x, &y)", "Buffer<f32>` cannot be passed"),
+    ("module.raw(&mut y)", "call to unsafe function"),
+    (
+        "{ let mut host = device.pinned(1)?; let seen = host.read()?; device.copy(&x, &mut host) }",
+        "cannot borrow `host` as mutable",
+    ),
     (
         "scale.launch(1, (2u32, &x, &mut y))",
         "`u32` cannot be passed for a kernel parameter of the type `f32`",
@@ -113,6 +120,21 @@ fn wrong_launches_and_layouts_do_not_build() {
             && said.contains("ReadKernel"),
         "{said}"
     );
+
+    for (wrong, expected) in [
+        ("#[cfg(target_os = \"cuda\")] let _: u8 = 1.0; *out", "mismatched types"),
+        ("unsafe extern \"C\" { safe fn getpid() -> u32; } getpid(); *out", "getpid"),
+    ] {
+        project.write(
+            "kernels/src/lib.rs",
+            KERNELS.replace("*out = pairs", &format!("{wrong} = pairs")),
+        );
+        let said = refusal();
+        assert!(
+            said.contains(expected) && !said.contains("panicked") && !said.contains("custom build"),
+            "{said}"
+        );
+    }
 
     project.write(
         "kernels/src/lib.rs",

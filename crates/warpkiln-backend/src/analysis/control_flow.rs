@@ -105,21 +105,21 @@ impl<Node: Copy + Eq + Hash> Flow<Node> {
     pub fn contains(&self, block: Node) -> bool {
         self.positions.contains_key(&block)
     }
-}
 
-impl Flow {
-    pub fn of(function: Value) -> Self {
-        Self::over(function.blocks()[0], |block| block.terminator().successors())
-    }
-
-    pub fn dominates(&self, first: Block, second: Block) -> bool {
+    pub fn dominates(&self, first: Node, second: Node) -> bool {
         self.subtrees[self.positions[&first]]
             .contains(&self.subtrees[self.positions[&second]].start)
     }
 
     /// Whether that edge closes a cycle, even one with several ways in.
-    pub fn goes_back(&self, from: Block, to: Block) -> bool {
+    pub fn goes_back(&self, from: Node, to: Node) -> bool {
         self.positions[&to] <= self.positions[&from]
+    }
+}
+
+impl Flow {
+    pub fn of(function: Value) -> Self {
+        Self::over(function.blocks()[0], |block| block.terminator().successors())
     }
 
     /// A loop comes before those inside it.

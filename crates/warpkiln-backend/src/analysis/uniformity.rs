@@ -1,33 +1,49 @@
-//! Uniformity analysis: which of some calls all of a block's threads reach together.
+//! Uniformity analysis: which of some calls all threads of a warp, a block or the grid reach together.
 //!
-//! A value is *divergent* if it may differ between two threads of a block. A branch on one makes every block of
-//! code divergent from there to where its paths join again. LLVM's own analysis will not serve, since it takes the
-//! block's index and all inline assembly to be divergent.
+//! A value is *divergent* at one of those levels if it may differ between two of its threads. A branch on one makes
+//! every block of code divergent from there to where its paths join again. LLVM's own analysis will not serve, since
+//! it has one level, and takes the block's index and all inline assembly to be divergent.
 //!
-//! A path that makes no more of the calls is excused, as when a thread returns early or panics. The threads that
-//! are left are still together.
+//! A path that panics is excused, since the launch then fails. So may be one that makes no more of the calls, as when
+//! a thread returns early: the threads that are left are still together.
 
 use crate::{
     analysis::{call_graph::CallGraph, control_flow::Flow},
     llvm::{Block, Opcode, Space, Value, ValueKind},
 };
 use std::collections::{HashMap, HashSet};
+use warpkiln_abi::{
+    convergence::Level,
+    symbols::{READ_ONLY, WARP_UNIFORM},
+};
 
-/// What the special registers that are the same throughout a block start with.
-const UNIFORM_REGISTERS: [&str; 9] = [
-    "ntid",
-    "ctaid",
-    "nctaid",
-    "warpsize",
-    "cluster",
-    "ncluster",
-    "dynamic_smem",
-    "total_smem",
-    "gridid",
+/// What the names of special registers start with, and how far each is the same.
+const UNIFORM_REGISTERS: [(&str, Level); 9] = [
+    ("ctaid", Level::Block),
+    ("cluster", Level::Block),
+    ("ntid", Level::Grid),
+    ("nctaid", Level::Grid),
+    ("warpsize", Level::Grid),
+    ("ncluster", Level::Grid),
+    ("dynamic_smem", Level::Grid),
+    ("total_smem", Level::Grid),
+    ("gridid", Level::Grid),
 ];
 
-/// Those of `calls` that some threads of a block may reach while others are at another, or at another iteration.
-pub fn divergent_among(calls: &[Value], graph: &CallGraph) -> Vec<Value> {
+/// What to make of threads that return while others go on to a call.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Returns {
+    Excused,
+    Divergent,
+}
+
+/// Those of `calls` that some threads of a `level` may reach while others are at another, or at another iteration.
+pub fn divergent_among(
+    calls: &[Value],
+    graph: &CallGraph,
+    level: Level,
+    returns: Returns,
+) -> Vec<Value> {
     let functions = graph.leading_to(calls.iter().map(|call| call.parent_function()));
     let wanted: HashSet<_> = calls.iter().copied().collect();
     let leads_on = |call: Value| {
@@ -35,10 +51,13 @@ pub fn divergent_among(calls: &[Value], graph: &CallGraph) -> Vec<Value> {
             || call.is(Opcode::Call)
                 && graph.targets(call).iter().any(|target| functions.contains(target))
     };
-    let paths =
-        functions.iter().map(|&function| (function, Paths::of(function, &leads_on))).collect();
+    let paths = functions
+        .iter()
+        .map(|&function| (function, Paths::of(function, &leads_on, returns)))
+        .collect();
     let mut analysis = Analysis {
         graph,
+        level,
         paths,
         values: HashSet::new(),
         blocks: HashSet::new(),
@@ -49,7 +68,7 @@ pub fn divergent_among(calls: &[Value], graph: &CallGraph) -> Vec<Value> {
             function.params().into_iter().for_each(|param| analysis.mark_value(param));
         }
         for instruction in function.instructions() {
-            if !wanted.contains(&instruction) && is_source(instruction, &functions) {
+            if !wanted.contains(&instruction) && is_source(instruction, &functions, level) {
                 analysis.mark_value(instruction);
             }
         }
@@ -62,6 +81,7 @@ pub fn divergent_among(calls: &[Value], graph: &CallGraph) -> Vec<Value> {
 
 struct Analysis<'a> {
     graph: &'a CallGraph,
+    level: Level,
     /// For each function that can lead to one of the calls. No other is looked into.
     paths: HashMap<Value, Paths>,
     /// Those found to be divergent.
@@ -119,7 +139,7 @@ impl Analysis<'_> {
                     }
                 }
             }
-            Some(Opcode::Call) if is_block_vote(user) => {}
+            Some(Opcode::Call) if level_of_result(user) >= Some(self.level) => {}
             _ => self.mark_value(user),
         }
     }
@@ -156,7 +176,7 @@ struct Paths {
 }
 
 impl Paths {
-    fn of(function: Value, leads_on: &impl Fn(Value) -> bool) -> Self {
+    fn of(function: Value, leads_on: &impl Fn(Value) -> bool, early: Returns) -> Self {
         let flow = Flow::of(function);
         let from = |ends: &dyn Fn(Block) -> bool| {
             Flow::over(None, |block| match block {
@@ -168,7 +188,7 @@ impl Paths {
         };
         let returns = |block: Block| block.terminator().is(Opcode::Ret);
         let live = from(&|block| {
-            returns(block) && !function.is_kernel()
+            returns(block) && (!function.is_kernel() || early == Returns::Divergent)
                 || block.instructions().into_iter().any(leads_on)
         });
         let live: HashSet<_> = live.blocks.into_iter().flatten().collect();
@@ -189,16 +209,17 @@ impl Paths {
 }
 
 /// Whether it may be divergent even if its operands are not.
-fn is_source(instruction: Value, analysed: &HashSet<Value>) -> bool {
-    let is_uniform_register =
-        |name: &str| UNIFORM_REGISTERS.iter().any(|start| name.starts_with(start));
+fn is_source(instruction: Value, analysed: &HashSet<Value>, level: Level) -> bool {
+    let is_uniform_register = |name: &str| {
+        UNIFORM_REGISTERS.iter().any(|&(start, own)| own >= level && name.starts_with(start))
+    };
     match instruction.opcode() {
         Some(Opcode::Alloca | Opcode::AtomicRmw | Opcode::CmpXchg) => true,
         Some(Opcode::Load) => {
             !instruction.is_plain_access() || !is_unchanging(instruction.operand(0).base_object())
         }
         Some(Opcode::Call) => match (instruction.inline_asm(), instruction.callee()) {
-            (Some(_), _) if is_block_vote(instruction) => false,
+            _ if level_of_result(instruction) >= Some(level) => false,
             (Some(asm), _) => {
                 asm.has_side_effects || !asm.text.split('%').skip(1).all(is_uniform_register)
             }
@@ -213,9 +234,12 @@ fn is_source(instruction: Value, analysed: &HashSet<Value>) -> bool {
     }
 }
 
-/// `sync_threads_count` gives every thread the same number.
-fn is_block_vote(call: Value) -> bool {
-    call.inline_asm().is_some_and(|asm| asm.text.contains(".red.popc.u32"))
+/// How far a call's result is the same, whatever its operands, as that of `sync_threads_count` is.
+fn level_of_result(call: Value) -> Option<Level> {
+    match call.inline_asm() {
+        Some(asm) => asm.text.contains(".red.popc.u32").then_some(Level::Block),
+        None => (call.callee().name() == WARP_UNIFORM).then_some(Level::Warp),
+    }
 }
 
 /// Whether nothing writes the object during a launch.
@@ -231,9 +255,6 @@ fn is_unchanging(object: Value) -> bool {
             function.is_kernel()
                 && (function.is_read_only_param(index) || function.by_value_type(index).is_some())
         }
-        _ => {
-            object.is(Opcode::Call)
-                && object.callee().name() == crate::nvptx::symbol::READ_ONLY_MARKER
-        }
+        _ => object.is(Opcode::Call) && object.callee().name() == READ_ONLY,
     }
 }

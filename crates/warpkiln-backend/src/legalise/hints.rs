@@ -2,7 +2,7 @@
 
 use super::Site;
 use crate::llvm::{Module, Opcode, Type, Value};
-use crate::nvptx::symbol::READ_ONLY_MARKER;
+use warpkiln_abi::symbols::READ_ONLY;
 
 pub fn rewrite(site: &Site) -> Option<Value> {
     let Site { builder, operands, .. } = site;
@@ -70,7 +70,7 @@ fn with_wide_length(site: &Site) -> Vec<Value> {
 }
 
 pub fn remove_read_only_markers(module: &Module) {
-    for marker in module.calls_of(READ_ONLY_MARKER) {
+    for marker in module.calls_of(READ_ONLY) {
         marker.replace_with(marker.operand(0));
     }
 }

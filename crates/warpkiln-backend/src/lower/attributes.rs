@@ -9,7 +9,10 @@ pub fn prepare(function: Value) {
     function.remove_string_attribute("target-features");
     if !function.is_declaration() {
         mark_convergent(function);
-    } else if function.name().starts_with(symbols::SCOPE) || function.name() == symbols::USUALLY {
+    } else if function.name().starts_with(symbols::SCOPE)
+        || [symbols::USUALLY, symbols::WARP_UNIFORM, symbols::READ_ONLY]
+            .contains(&&*function.name())
+    {
         function.make_pure();
     } else if function.name() == symbols::COLLECTIVE {
         function.add_flags(&["convergent"]);

@@ -66,7 +66,7 @@ pub fn thread(module: &Module, job: &Job) -> u64 {
                         .iter()
                         .find(|each| !each.is(Opcode::Alloca))
                         .expect("a terminator");
-                    floor = guard.inline(*first, STACK_ENTER, &[bytes(need.frame)]);
+                    floor = guard.inline(*first, STACK_ENTER, &[]);
                     guard.check(*first, floor, need.bounded - need.frame, site);
                 }
                 [floor, site]

@@ -1,23 +1,29 @@
 //! Decides how each barrier and collective call makes sure that all threads are at the same one.
 //!
 //! ```llvm
-//! %plan = call i64 @__warpkiln_collective(i1 true, ptr @location, ptr @type_id)
+//! %plan = call i64 @__warpkiln_collective(i32 1, ptr @location, ptr @type_id)
 //! ```
 //!
-//! becomes 0 where uniformity analysis proves that, and otherwise a [`Plan`] with the call's number. A call that
-//! is proved may still be where some threads wait while others are at one that is not. So one such call makes
-//! all the calls of its kernel compare numbers.
+//! becomes a [`Plan`]. Where uniformity analysis proves that, the plan compares nothing. A call that is proved may
+//! still be where some threads wait while others are at one that is not. So one such call makes all the calls of its
+//! kernel compare numbers, at that level.
 
 use super::formatting::Region;
 use crate::{
-    analysis::{call_graph::CallGraph, reachability::Reach, report::Report, uniformity},
+    analysis::{
+        call_graph::CallGraph,
+        control_flow::Flow,
+        reachability::Reach,
+        report::Report,
+        uniformity::{self, Returns},
+    },
     job::Diagnostic,
-    llvm::{Module, Type, Value, ValueKind},
+    llvm::{Builder, Linkage, Module, Opcode, Type, Value, ValueKind},
 };
 use std::collections::{HashMap, HashSet};
 use warpkiln_abi::{
-    convergence::Plan,
-    symbols::{COLLECTIVE, OPERATOR_ENDS, OPERATOR_STARTS},
+    convergence::{Level, Plan},
+    symbols::{COLLECTIVE, GRID_LEAVE, OPERATOR_ENDS, OPERATOR_STARTS, WARP_UNIFORM},
 };
 
 /// Only some threads apply an operator, while the others wait in the middle of the call, where nothing is checked.
@@ -47,20 +53,22 @@ pub fn check_operators(module: &Module) -> Vec<Diagnostic> {
 
 /// It needs values in registers, and iterators inlined.
 pub fn plan(module: &Module) {
-    let markers = module.calls_of(COLLECTIVE);
-    if markers.is_empty() {
-        return;
-    }
-    let globals = Reach::of(module).globals;
-    let (graph, reached) =
-        (CallGraph::of(&globals), HashSet::<_>::from_iter(globals.iter().copied()));
-    let in_use: Vec<_> =
-        markers.iter().copied().filter(|call| reached.contains(&call.parent_function())).collect();
-    let divergent = HashSet::from_iter(uniformity::divergent_among(&in_use, &graph));
+    let (markers, leave) = (module.calls_of(COLLECTIVE), module.function(GRID_LEAVE));
+    leave.inspect(|leave| leave.set_linkage(Linkage::Internal));
     let mut plans = HashMap::new();
-    if !divergent.is_empty() {
-        for group in groups(&globals, &graph, &in_use) {
-            plans.extend(number(group, &divergent));
+    if !markers.is_empty() {
+        let globals = Reach::of(module).globals;
+        let graph = CallGraph::of(&globals);
+        let groups = groups(&globals, &graph, &markers);
+        let in_use = Vec::from_iter(groups.iter().flat_map(|group| group.calls.iter().copied()));
+        let proofs = Proofs::of(&in_use, &graph);
+        for Group { kernels, calls } in groups {
+            let own = proofs.plans(calls);
+            if own.iter().any(|(_, plan)| plan.grid_bits != 0) {
+                let leave = leave.expect("the device library has it");
+                kernels.into_iter().for_each(|kernel| call_before_returns(kernel, leave));
+            }
+            plans.extend(own);
         }
     }
     for marker in markers {
@@ -68,12 +76,139 @@ pub fn plan(module: &Module) {
             Type::int(64).constant(plans.remove(&marker).unwrap_or_default().to_bits()),
         );
     }
+    for marker in module.calls_of(WARP_UNIFORM) {
+        marker.replace_with(marker.operand(0));
+    }
 }
 
-/// Each kernel's calls, in an order that depends only on the code. Kernels that share a call share a group.
-fn groups(globals: &[Value], graph: &CallGraph, markers: &[Value]) -> Vec<Vec<Value>> {
+fn call_before_returns(kernel: Value, helper: Value) {
+    for end in kernel.instructions().into_iter().filter(|end| end.is(Opcode::Ret)) {
+        Builder::before(end).call(helper, &[]);
+    }
+}
+
+fn level(call: Value) -> Level {
+    Level::ALL[call.operand(0).as_u64().expect("the device library passes a constant") as usize]
+}
+
+/// A copy that inlining made has the same. So has one that only the caller knows.
+fn identity(operand: Value) -> Value {
+    (operand.kind() == ValueKind::Variable)
+        .then(|| operand.initializer())
+        .flatten()
+        .unwrap_or(operand)
+}
+
+/// The calls of which something cannot be proved.
+struct Proofs {
+    /// By [`Level`]: those at which its threads may be apart.
+    apart: [HashSet<Value>; 3],
+    /// Those that a thread of the warp or the block may return before.
+    after_returns: HashSet<Value>,
+    /// The functions that make a collective call, directly or not.
+    waiting: HashSet<Value>,
+}
+
+impl Proofs {
+    fn of(calls: &[Value], graph: &CallGraph) -> Self {
+        let divergent = |at: Level, returns, is_wanted: fn(Level, Level) -> bool| {
+            let wanted =
+                Vec::from_iter(calls.iter().copied().filter(|&call| is_wanted(level(call), at)));
+            HashSet::from_iter(uniformity::divergent_among(&wanted, graph, at, returns))
+        };
+        let apart = Level::ALL.map(|at| {
+            // The hardware stops waiting for a thread that has ended, but nothing does so for a block.
+            let returns = if at == Level::Grid { Returns::Divergent } else { Returns::Excused };
+            divergent(at, returns, |own, at| own >= at)
+        });
+        let mut after_returns = divergent(Level::Block, Returns::Divergent, |own, at| own >= at);
+        after_returns.extend(divergent(Level::Warp, Returns::Divergent, |own, at| own == at));
+        let waiting = graph.leading_to(calls.iter().map(|call| call.parent_function()));
+        Self { apart, after_returns, waiting }
+    }
+
+    fn plans(&self, mut calls: Vec<Value>) -> Vec<(Value, Plan)> {
+        let [in_warp, in_block, in_grid] =
+            self.apart.each_ref().map(|apart| calls.iter().any(|call| apart.contains(call)));
+        // The wider calls get the low numbers, since each bit of theirs costs a barrier.
+        calls.sort_by_key(|&call| std::cmp::Reverse(level(call)));
+        let (mut numbers, mut counts) = (HashMap::new(), [0; 3]);
+        let own_numbers = Vec::from_iter(calls.iter().map(|&call| {
+            let (key, next) = ([1, 2].map(|index| identity(call.operand(index))), numbers.len());
+            let number = *numbers.entry(key).or_insert(next);
+            counts[..=level(call) as usize].fill(numbers.len());
+            number as u32
+        }));
+        let [warp_bits, block_bits, grid_bits] =
+            counts.map(|count| count.next_power_of_two().ilog2() as u8);
+        let mut flows = HashMap::new();
+        let plan = |(call, number): (Value, u32)| {
+            let has_all_threads = !(in_warp || in_block || self.after_returns.contains(&call));
+            let function = call.parent_function();
+            let is_memory_free = has_all_threads
+                && level(call) == Level::Block
+                && self.is_memory_free(
+                    call,
+                    flows.entry(function).or_insert_with(|| Flow::of(function)),
+                );
+            let plan = Plan {
+                number,
+                warp_bits: if in_warp { warp_bits } else { 0 },
+                block_bits: if in_block { block_bits } else { 0 },
+                grid_bits: if in_grid { grid_bits.max(1) } else { 0 },
+                may_diverge: in_block,
+                has_all_threads,
+                is_memory_free,
+            };
+            (call, plan)
+        };
+        calls.into_iter().zip(own_numbers).map(plan).collect()
+    }
+
+    /// Whether each path back from the call meets a barrier of another type, or else the kernel's start.
+    fn is_memory_free(&self, call: Value, flow: &Flow) -> bool {
+        let type_of = |call: Value| {
+            (call.operand(2).kind() == ValueKind::Variable).then(|| identity(call.operand(2)))
+        };
+        let settles = |earlier: Value| {
+            let callee = (earlier.is(Opcode::Call) && earlier.inline_asm().is_none())
+                .then(|| earlier.callee())?;
+            if callee.name() == COLLECTIVE {
+                let differ = type_of(earlier).zip(type_of(call)).is_some_and(|(a, b)| a != b);
+                return (level(earlier) >= Level::Block).then_some(differ);
+            }
+            (!callee.is_function() || self.waiting.contains(&callee)).then_some(false)
+        };
+        let before = call.block().instructions().into_iter().take_while(|&other| other != call);
+        let (mut pending, mut seen) =
+            (vec![(call.block(), Vec::from_iter(before))], HashSet::new());
+        while let Some((block, instructions)) = pending.pop() {
+            let earlier = flow.predecessors(block);
+            match instructions.into_iter().rev().find_map(settles) {
+                Some(true) => {}
+                Some(false) => return false,
+                None if earlier.is_empty() && !call.parent_function().is_kernel() => return false,
+                None => {
+                    let new = earlier.iter().filter(|&&block| seen.insert(block));
+                    pending.extend(new.map(|&block| (block, block.instructions())));
+                }
+            }
+        }
+        true
+    }
+}
+
+/// Kernels that share a call, with all their calls.
+#[derive(Default)]
+struct Group {
+    kernels: Vec<Value>,
+    calls: Vec<Value>,
+}
+
+/// The order depends only on the code.
+fn groups(globals: &[Value], graph: &CallGraph, markers: &[Value]) -> Vec<Group> {
     let markers: HashSet<_> = markers.iter().collect();
-    let mut groups = Vec::<Vec<Value>>::new();
+    let mut groups = Vec::<Group>::new();
     for &root in globals
         .iter()
         .filter(|global| global.is_function() && !global.is_declaration() && !global.is_local())
@@ -81,42 +216,17 @@ fn groups(globals: &[Value], graph: &CallGraph, markers: &[Value]) -> Vec<Vec<Va
         let instructions = graph.reached_from(root).into_iter().flat_map(Value::instructions);
         let own: Vec<_> =
             instructions.filter(|instruction| markers.contains(instruction)).collect();
-        let mut group = groups
-            .extract_if(.., |other| other.iter().any(|call| own.contains(call)))
-            .collect::<Vec<_>>()
-            .concat();
-        let further: Vec<_> = own.into_iter().filter(|call| !group.contains(call)).collect();
-        group.extend(further);
+        let mut group = Group::default();
+        for other in
+            groups.extract_if(.., |other| other.calls.iter().any(|call| own.contains(call)))
+        {
+            group.kernels.extend(other.kernels);
+            group.calls.extend(other.calls);
+        }
+        let further: Vec<_> = own.into_iter().filter(|call| !group.calls.contains(call)).collect();
+        group.calls.extend(further);
+        group.kernels.extend(root.is_kernel().then_some(root));
         groups.push(group);
     }
     groups
-}
-
-fn number(mut calls: Vec<Value>, divergent: &HashSet<Value>) -> Vec<(Value, Plan)> {
-    if !calls.iter().any(|call| divergent.contains(call)) {
-        return Vec::new();
-    }
-    let is_for_block = |call: &Value| !call.operand(0).is_zero();
-    let may_diverge = calls.iter().any(|call| is_for_block(call) && divergent.contains(call));
-    // The block's calls get the low numbers, since each bit of theirs costs a barrier.
-    calls.sort_by_key(|call| !is_for_block(call));
-    let (mut numbers, mut for_block) = (HashMap::new(), 0);
-    let mut number_of = |call: &Value| {
-        // A copy that inlining made is the same call. So is one whose place only its caller knows.
-        let contents = |operand: Value| {
-            (operand.kind() == ValueKind::Variable).then(|| operand.initializer()).flatten()
-        };
-        let next = numbers.len();
-        let number = *numbers
-            .entry([1, 2].map(|index| contents(call.operand(index)).unwrap_or(call.operand(index))))
-            .or_insert(next);
-        for_block = if is_for_block(call) { numbers.len() } else { for_block };
-        number as u32
-    };
-    let own_numbers: Vec<_> = calls.iter().map(&mut number_of).collect();
-    let bits = |count: usize| count.next_power_of_two().ilog2() as u8;
-    let (warp_bits, block_bits) =
-        (bits(numbers.len()), if may_diverge { bits(for_block) } else { 0 });
-    let plan = |number| Plan { number, warp_bits, block_bits, may_diverge };
-    calls.into_iter().zip(own_numbers.into_iter().map(plan)).collect()
 }

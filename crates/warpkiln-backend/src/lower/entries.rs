@@ -10,12 +10,12 @@ use crate::{
     llvm::{Attribute, Builder, Module, Opcode, Place, Space, Type, Value, ValueKind},
     nvptx::{
         launch::{Launch, Launches},
-        symbol::{self, READ_ONLY_MARKER},
+        symbol,
     },
 };
 use warpkiln_abi::{
     kernel::{self, Class, Param},
-    symbols::{KERNEL, KERNEL_BODY, KERNEL_CALLER, UNVERSIONED_KERNEL},
+    symbols::{KERNEL, KERNEL_BODY, KERNEL_CALLER, READ_ONLY, UNVERSIONED_KERNEL},
 };
 
 fn ptx_params(param: &Param) -> Vec<Type> {
@@ -104,7 +104,11 @@ fn generate_entry(module: &Module, name: &str, layouts: &[Param]) -> Vec<usize> 
             }
             grid_constants.push(index);
         }
-        let slot = builder.alloca(Type::int(8).array(layout.size.clamp(8, 32)));
+        let slot = builder.alloca(Type::int(8).array(if matches!(layout.class, Class::Slice) {
+            layout.size
+        } else {
+            8
+        }));
         slot.set_alignment(layout.align.max(8) as u32);
         for ((_, param), offset) in own.into_iter().zip((0u32..).step_by(8)) {
             builder.store(param, builder.offset(slot, Type::int(64).constant(offset)));
@@ -154,8 +158,7 @@ fn forward(module: &Module, entry: Value, call: Value, index: usize, argument: V
         }
     } else if argument.is(Opcode::Load) && body.is_read_only_param(index) {
         // A reference inside a struct parameter has nowhere to carry an attribute.
-        let marker =
-            module.declare(READ_ONLY_MARKER, Type::function(argument.ty(), &[argument.ty()]));
+        let marker = module.declare(READ_ONLY, Type::function(argument.ty(), &[argument.ty()]));
         marker.make_pure();
         call.set_operand(index as u32, Builder::before(call).call(marker, &[argument]));
     }

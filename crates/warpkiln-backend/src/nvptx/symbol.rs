@@ -5,8 +5,6 @@ use warpkiln_abi::symbols::KERNEL_BODY;
 
 /// The entry. It gets the kernel's own name only when printed, as that may be `sinf` or `memcpy`.
 pub const KERNEL_ENTRY: &str = "__warpkiln_entry_";
-/// Wraps a pointer to memory that nothing writes while the kernel runs, until `legalise` removes it.
-pub const READ_ONLY_MARKER: &str = "__warpkiln_read_only";
 /// Starts the name of a kernel's copy of a local static that safe code can borrow.
 pub const BORROWABLE_COPY: &str = "local static ";
 /// The shared memory whose size a launch chooses.

@@ -25,13 +25,10 @@ use super::{
 use crate::{
     analysis::{control_flow::Flow, stack::size_of_variable},
     llvm::{Block, Builder, Linkage, Module, Opcode, Place, Type, Value, ValueKind},
-    nvptx::{
-        launch::Launches,
-        symbol::{GENERAL_BODY, READ_ONLY_MARKER},
-    },
+    nvptx::{launch::Launches, symbol::GENERAL_BODY},
 };
 use std::collections::{HashMap, HashSet};
-use warpkiln_abi::symbols::USUALLY;
+use warpkiln_abi::symbols::{READ_ONLY, USUALLY};
 
 const RESTART: &str = "warpkiln.restart";
 /// A larger kernel spends little of its time on indices, and would take long to compile twice.
@@ -298,8 +295,7 @@ pub fn join(module: &Module, kernel: Value, general: Value) {
                 copy
             }
             None if kernel.is_read_only_param(index) => {
-                let marker =
-                    module.declare(READ_ONLY_MARKER, Type::function(param.ty(), &[param.ty()]));
+                let marker = module.declare(READ_ONLY, Type::function(param.ty(), &[param.ty()]));
                 marker.make_pure();
                 inside.call(marker, &[next()])
             }

@@ -6,11 +6,9 @@
 //! %x = load float, ptr %a                   %x = load float, ptr %a, !invariant.load !{}
 //! ```
 
-use crate::{
-    llvm::{InlineAsm, Module, Opcode, Value, ValueKind},
-    nvptx::symbol::READ_ONLY_MARKER,
-};
+use crate::llvm::{InlineAsm, Module, Opcode, Value, ValueKind};
 use std::collections::HashSet;
+use warpkiln_abi::symbols::READ_ONLY;
 
 /// `Wide::load`, which is assembly because libnvvm would take a plain load of bytes apart.
 const WIDE_LOAD: &str = "ld.v4.b32 { ${0}, ${1}, ${2}, ${3} }, [${4}];";
@@ -18,7 +16,7 @@ const READ_ONLY_WIDE_LOAD: &str = "{ .reg .b64 global; cvta.to.global.u64 global
     ld.global.nc.v4.b32 { ${0}, ${1}, ${2}, ${3} }, [global]; }";
 
 pub fn mark_loads(module: &Module) {
-    let mut roots = module.calls_of(READ_ONLY_MARKER);
+    let mut roots = module.calls_of(READ_ONLY);
     for kernel in module.functions().into_iter().filter(|function| function.is_kernel()) {
         for (index, param) in kernel.params().into_iter().enumerate() {
             if kernel.is_read_only_param(index) && kernel.by_value_type(index).is_none() {

@@ -117,7 +117,7 @@ const LOWER: &[Pass] = table! { c:
         => lower::formatting::flatten(&mut c.module);
     needed "local-statics" "Gives each thread its copy of a local static" => {
         c.errors.extend(lower::local_statics::place(&mut c.module));
-        lower::exports::keep_only(&mut c.module, |name| name.starts_with(symbols::STACK));
+        lower::exports::keep_only(&mut c.module, |name| name.starts_with(symbols::STACK) || name == symbols::GRID_LEAVE);
     };
 };
 
@@ -247,6 +247,12 @@ const LIBNVVM: &[Pass] = table! { c:
         c.ptx = nvvm::compile(c.job, &c.nvvm_ir, libdevice)?;
     };
     needed "unset-registers" "Zeroes the registers that nothing writes" => rewrite_ptx(c, ptx::unset_registers::clear);
+    needed "latches" "Joins the back edges of the loops that ptxas takes for uniform" => {
+        let mut ptx = Ptx::parse(&c.ptx);
+        ptx::latches::join(&mut ptx);
+        c.ptx = ptx.to_string();
+    };
+    needed "frames" "Tells each stack guard the size of its kernel's frame" => rewrite_ptx(c, ptx::frames::state_size);
     needed "repairs" "Rewrites the instructions that ptxas miscompiles" => rewrite_ptx(c, ptx::repairs::apply);
     optional "descriptors" "Keeps a fast path's memory descriptor in a uniform register" => rewrite_ptx(c, ptx::descriptors::load_early);
     needed "stack-alignment" "Aligns the frames that pass arguments on the stack" => {

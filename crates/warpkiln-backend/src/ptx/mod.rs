@@ -2,6 +2,8 @@
 
 pub mod check;
 pub mod descriptors;
+pub mod frames;
+pub mod latches;
 pub mod register_limits;
 pub mod repairs;
 pub mod stack_alignment;

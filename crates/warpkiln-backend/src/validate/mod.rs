@@ -15,7 +15,7 @@ use crate::{
     nvptx::{
         CONSTANT_BYTES,
         launch::{Launch, Launches},
-        symbol::{self, READ_ONLY_MARKER, readable},
+        symbol::{self, readable},
     },
     tools::libdevice::Libdevice,
 };
@@ -69,7 +69,7 @@ pub fn run(
 fn check_declaration(report: &mut Report, global: Value, libdevice: &Libdevice) {
     let name = global.name();
     let is_supplied = name.starts_with("llvm.")
-        || name == READ_ONLY_MARKER
+        || name == warpkiln_abi::symbols::READ_ONLY
         || name.starts_with(warpkiln_abi::symbols::SCOPE)
         || symbol::DRIVER_FUNCTIONS.contains(&&*name);
     match libdevice.signature_of(&name) {

@@ -195,8 +195,11 @@ fn show_and_keep(output: impl Read) -> String {
 
 fn sort_diagnostic(message: CompilerMessage, errors: &mut Vec<CompilerMessage>) {
     let diagnostic = &message.message;
-    // This lint is forced on for the `no_std` that we add. The host build reports its real finds.
-    let is_ours = diagnostic.code.as_ref().is_some_and(|code| code.code == "unused_attributes");
+    // Our flags force these lints on. The host build reports their real finds.
+    let is_ours = diagnostic
+        .code
+        .as_ref()
+        .is_some_and(|code| matches!(&*code.code, "unused_attributes" | "unused_imports"));
     match diagnostic.level {
         DiagnosticLevel::Error | DiagnosticLevel::Ice => errors.push(message),
         DiagnosticLevel::Warning if !is_ours => {

@@ -1,6 +1,6 @@
 //! The release of glam that a project has. Each is a crate of its own, so each has a feature.
 
-use crate::data::{DeviceData, layout};
+use crate::data::{DeviceData, as_pod, layout};
 
 macro_rules! device_data {
     ($glam:ident) => {
@@ -10,6 +10,7 @@ macro_rules! device_data {
         // SAFETY: it holds only numbers.
         unsafe impl DeviceData for $glam::$ty {
             const LAYOUT: u64 = layout::<Self>(concat!("glam::", stringify!($ty)), &[]);
+            as_pod!(bytemuck::bytes_of);
         }
     )*};
 }

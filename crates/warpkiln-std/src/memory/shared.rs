@@ -2,12 +2,13 @@
 
 use crate::{
     atomic::{Number, SharedAtomic},
+    input::check_index,
     mem,
     position::in_block,
     words::{self, Word},
 };
 use bytemuck::Pod;
-use core::mem::MaybeUninit;
+use core::{mem::MaybeUninit, ops};
 
 /// `shared![T; N]` is a [`Shared<T>`](crate::shared::Shared) of `N` elements. It is aligned to at least 16
 /// bytes, and with `shared![T; N; align = BYTES]` to more.
@@ -60,7 +61,8 @@ pub fn __pointer_at_site<T, const N: usize, Site>(
 ///
 /// A thread sees another's [`set`](Self::set) after a barrier such as
 /// [`sync_threads`](crate::thread::sync_threads). An element that nobody has set, or that another thread
-/// is setting, reads as arbitrary bits. That is a wrong answer, but since any bits are a `T`, no worse.
+/// is setting, reads as arbitrary bits. That is a wrong answer, but since any bits are a `T`, no worse. The CPU
+/// executor reports both.
 #[derive(Clone, Copy)]
 pub struct Shared<T> {
     start: *mut T,
@@ -96,7 +98,7 @@ impl<T: Pod> Shared<T> {
     #[track_caller]
     pub fn get(self, index: usize) -> T {
         // SAFETY: the element exists. In LLVM a load that races gives undefined bits and does nothing else.
-        let loaded = unsafe { self.element(index).cast::<MaybeUninit<T>>().read() };
+        let loaded = unsafe { self.element(index, None).cast::<MaybeUninit<T>>().read() };
         // SAFETY: `settle` has made those bits definite, and any bits are a `T`.
         unsafe { words::map(loaded, settle).assume_init() }
     }
@@ -106,14 +108,17 @@ impl<T: Pod> Shared<T> {
     #[track_caller]
     pub fn set(self, index: usize, value: T) {
         // SAFETY: the element exists, and there is no reference to it but to an atomic.
-        unsafe { self.element(index).write(value) }
+        unsafe { self.element(index, Some(&value)).write(value) }
     }
 
     /// Sets this thread's [share](crate::block::stride) of the elements. Once every thread has called it and
     /// passed a barrier, all are set.
     #[inline(always)]
+    #[cfg_attr(not(target_os = "cuda"), track_caller)]
     pub fn fill(self, value: T) {
-        in_block::stride(self.length).for_each(|index| self.set(index, value));
+        for index in in_block::stride(self.length) {
+            self.set(index, value);
+        }
     }
 
     /// The first `middle` elements, and the rest. Panics if there are fewer.
@@ -158,17 +163,47 @@ impl<T: Pod> Shared<T> {
     /// The first element's address, for the copy engines and the tensor cores.
     #[inline(always)]
     pub fn as_ptr(self) -> *mut T {
+        #[cfg(not(target_os = "cuda"))]
+        crate::executor::watching().inspect(|executor| executor.expose_shared(self.start.addr()));
         self.start
     }
 
     #[inline(always)]
     #[track_caller]
-    fn element(self, index: usize) -> *mut T {
-        // Indexing a slice gives the usual message, from code that all checks share.
-        const UNITS: &[()] = &[(); usize::MAX];
-        let () = UNITS[..self.length][index];
+    #[cfg_attr(target_os = "cuda", allow(unused_variables))]
+    fn element(self, index: usize, written: Option<&T>) -> *mut T {
+        check_index(index, self.length);
         // SAFETY: the index is in bounds.
-        unsafe { self.start.add(index) }
+        let element = unsafe { self.start.add(index) };
+        #[cfg(not(target_os = "cuda"))]
+        if let Some(executor) = crate::executor::watching() {
+            executor.access_shared(element.addr(), size_of::<T>(), written.map(bytemuck::bytes_of));
+        }
+        element
+    }
+}
+
+/// Nothing implements it. It is there for rustc's message.
+#[doc(hidden)]
+#[diagnostic::on_unimplemented(
+    message = "shared memory cannot be indexed, since other threads may change it",
+    note = "copy values out with `get(index)` and in with `set(index, value)`, where the index is a `usize`"
+)]
+pub trait NoIndex {
+    fn never(self) -> !;
+}
+
+impl<T, I: NoIndex> ops::Index<I> for Shared<T> {
+    type Output = T;
+
+    fn index(&self, index: I) -> &T {
+        index.never()
+    }
+}
+
+impl<T, I: NoIndex> ops::IndexMut<I> for Shared<T> {
+    fn index_mut(&mut self, index: I) -> &mut T {
+        index.never()
     }
 }
 
@@ -177,15 +212,19 @@ impl<T: Pod> Shared<T> {
 #[inline(always)]
 pub fn dynamic<T: Pod>() -> Shared<T> {
     const { assert!(size_of::<T>() > 0, "shared memory cannot be cut into values of no size") };
-    Shared {
-        start: dynamic_shared_mem(),
-        length: mem::dynamic_smem_size() as usize / size_of::<T>(),
-    }
+    Shared { start: dynamic_start(), length: mem::dynamic_smem_size() as usize / size_of::<T>() }
 }
 
 /// The start of [`dynamic`] shared memory, aligned for `T` and to at least 16 bytes.
 #[inline(always)]
 pub fn dynamic_shared_mem<T>() -> *mut T {
+    #[cfg(not(target_os = "cuda"))]
+    crate::executor::current().expose_shared(dynamic_start::<T>().addr());
+    dynamic_start()
+}
+
+#[inline(always)]
+fn dynamic_start<T>() -> *mut T {
     on_gpu!({
         unsafe extern "C" {
             #[link_name = warpkiln_abi::symbol!(DYNAMIC_SHARED)]

@@ -17,6 +17,8 @@ macro_rules! gpu_float {
         /// On the GPU these call libdevice. Rounding to integers, `sqrt` and `mul_add` are exact; the
         /// rest are within the few units in the last place that the CUDA programming guide lists,
         /// so they may differ from the host's in the last digits. On the host they are `std`'s.
+        ///
+        /// `x.sqrt()` needs no import, in any crate that uses this one. The trait is for generic code.
         pub trait GpuFloat: Copy + PartialOrd + sealed::Sealed {
             $($(#[$doc])* #[must_use] fn $name(self $(, $argument: $ty)*) -> Self;)*
             $($(#[$composed_doc])* #[must_use] fn $composed(self $(, $other: $other_ty)*) -> $result;)*
@@ -51,6 +53,29 @@ macro_rules! gpu_float {
                         #[inline(always)]
                         fn $inherent(self $(, $operand: Self)*) -> $inherent_result {
                             $float::$inherent(self $(, $operand)*)
+                        }
+                    )*
+                }
+
+                // As `std` adds them on the host. A trait would have to be imported for the GPU alone.
+                #[cfg(target_os = "cuda")]
+                impl $float {
+                    $(
+                        $(#[$doc])*
+                        #[rustc_allow_incoherent_impl]
+                        #[inline(always)]
+                        #[must_use]
+                        pub fn $name(self $(, $argument: $ty)*) -> Self {
+                            GpuFloat::$name(self $(, $argument)*)
+                        }
+                    )*
+                    $(
+                        $(#[$composed_doc])*
+                        #[rustc_allow_incoherent_impl]
+                        #[inline(always)]
+                        #[must_use]
+                        pub fn $composed(self $(, $other: $other_ty)*) -> $result {
+                            GpuFloat::$composed(self $(, $other)*)
                         }
                     )*
                 }

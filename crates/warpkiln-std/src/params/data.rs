@@ -7,7 +7,7 @@ use crate::{
     parameter::Parameter,
     wide::Wide,
 };
-use bytemuck::Pod;
+use bytemuck::{Pod, bytes_of};
 use core::{marker::PhantomData, num, ops, sync::atomic};
 
 /// A value that means the same on the host and on the GPU, so that a typed launch may copy it across.
@@ -21,8 +21,11 @@ use core::{marker::PhantomData, num, ops, sync::atomic};
 /// }
 /// ```
 ///
+/// Deriving it also lets other code make values field by field, as `zeroed` and a `Scatter` do. So do not derive it
+/// for a type whose `unsafe` code relies on how its fields relate.
+///
 /// # Safety
-/// The value holds no reference or pointer, and `LAYOUT` changes with its layout.
+/// The value holds no reference or pointer, `LAYOUT` changes with its layout, and `IS_PLAIN` is right.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be copied to the GPU",
     note = "add `#[derive(cuda_std::DeviceData)]` to a type of your own, or wrap another crate's `Pod` type in `cuda_std::AsPod`",
@@ -31,6 +34,17 @@ use core::{marker::PhantomData, num, ops, sync::atomic};
 pub unsafe trait DeviceData: Copy + Send + Sync + 'static {
     /// A hash of the size, the alignment and the fields.
     const LAYOUT: u64;
+    /// What `Device::zeroed` fills a buffer with: 0, `false` or `None` in each field. An enum has its variant whose
+    /// discriminant is 0, or with fields its first.
+    const ZERO: Option<Self> = None;
+    /// Whether any bits are a value of it.
+    const IS_PLAIN: bool = false;
+
+    /// For a plain type, a hash of its bits without the padding.
+    #[doc(hidden)]
+    fn digest(&self) -> u64 {
+        0
+    }
 }
 
 /// Makes [`DeviceData`] of any type that is plain bytes, such as nalgebra's matrices.
@@ -47,12 +61,18 @@ impl<T> ops::Deref for AsPod<T> {
     }
 }
 
+const fn mix(hash: u64, part: u64) -> u64 {
+    (hash ^ part).wrapping_mul(0x100_0000_01B3).rotate_left(23)
+}
+
+#[doc(hidden)]
+pub fn digest(parts: impl IntoIterator<Item = u64>) -> u64 {
+    parts.into_iter().fold(1, mix)
+}
+
 /// FNV-1a of a name, of a type's size and alignment, and of further numbers. Never 0.
 #[doc(hidden)]
 pub const fn layout<T>(name: &str, parts: &[u64]) -> u64 {
-    const fn mix(hash: u64, part: u64) -> u64 {
-        (hash ^ part).wrapping_mul(0x100_0000_01B3).rotate_left(23)
-    }
     let mut hash = mix(mix(0xCBF2_9CE4_8422_2325, size_of::<T>() as u64), align_of::<T>() as u64);
     let mut index = 0;
     while index < name.len() + parts.len() {
@@ -125,38 +145,72 @@ const unsafe fn bits<T, const SIZE: usize>(value: T) -> u64 {
 }
 
 macro_rules! data {
-    ($([$($generics:tt)*] $ty:ty = $name:expr, $parts:expr;)*) => {$(
+    ($([$($generics:tt)*] $ty:ty = $name:expr, $parts:expr, { $($rest:tt)* })*) => {$(
         // SAFETY: it holds numbers, and what is `DeviceData` itself.
         unsafe impl<$($generics)*> DeviceData for $ty {
             const LAYOUT: u64 = layout::<Self>($name, &$parts);
+            $($rest)*
         }
     )*};
-    ($($ty:ty),*) => { data! { $([] $ty = stringify!($ty), [];)* } };
+    ($rest:tt for $($ty:ty),*) => { data! { $([] $ty = stringify!($ty), [], $rest)* } };
 }
 
-data!((), bool, char, u8, u16, u32, u64, u128, usize, i8, i16, i32, i64, i128, isize, f32, f64);
-data!(half::f16, half::bf16, F16x2, Bf16x2);
-data!(
-    num::NonZeroU8,
-    num::NonZeroU16,
-    num::NonZeroU32,
-    num::NonZeroU64,
-    num::NonZeroUsize,
-    num::NonZeroI32,
-    num::NonZeroI64
-);
+/// The rest of [`DeviceData`], for a type that is `Pod`.
+macro_rules! as_pod {
+    ($bytes_of:expr) => {
+        // SAFETY: any bits are a value.
+        const ZERO: Option<Self> = Some(unsafe { core::mem::zeroed() });
+        const IS_PLAIN: bool = true;
+
+        fn digest(&self) -> u64 {
+            let bytes_of: fn(&Self) -> &[u8] = $bytes_of;
+            $crate::data::digest(bytes_of(self).iter().map(|&byte| byte.into()))
+        }
+    };
+}
+pub(crate) use as_pod;
+
+data!({ as_pod!(bytes_of); } for (), u8, u16, u32, u64, u128, usize, i8, i16, i32, i64, i128, isize, f32, f64);
+data!({ as_pod!(bytes_of); } for half::f16, half::bf16, F16x2, Bf16x2);
+data!({ const ZERO: Option<Self> = Some(false); } for bool);
+data!({ const ZERO: Option<Self> = Some('\0'); } for char);
+data!({} for num::NonZeroU8, num::NonZeroU16, num::NonZeroU32, num::NonZeroU64, num::NonZeroUsize);
+data!({} for num::NonZeroI32, num::NonZeroI64);
 data! {
-    [T: DeviceData, const N: usize] [T; N] = "array", [T::LAYOUT];
-    [T: DeviceData] Option<T> = "Option", [T::LAYOUT, if size_of::<Self>() == size_of::<T>() { NICHES } else { TAGS }];
-    [T: DeviceData] num::Wrapping<T> = "Wrapping", [T::LAYOUT];
-    [T: DeviceData + Pod] Wide<T> = "Wide", [T::LAYOUT];
-    [T: Pod + Send + Sync] AsPod<T> = "AsPod", [];
-    [T: Send + Sync + 'static] PhantomData<T> = "PhantomData", [];
+    [T: DeviceData, const N: usize] [T; N] = "array", [T::LAYOUT], {
+        const ZERO: Option<Self> = if let Some(zero) = T::ZERO { Some([zero; N]) } else { None };
+        const IS_PLAIN: bool = T::IS_PLAIN;
+
+        fn digest(&self) -> u64 {
+            digest(self.iter().map(T::digest))
+        }
+    }
+    [T: DeviceData] Option<T> = "Option", [T::LAYOUT, if size_of::<Self>() == size_of::<T>() { NICHES } else { TAGS }], {
+        const ZERO: Option<Self> = Some(None);
+    }
+    [T: DeviceData] num::Wrapping<T> = "Wrapping", [T::LAYOUT], {
+        const ZERO: Option<Self> = if let Some(zero) = T::ZERO { Some(Self(zero)) } else { None };
+        const IS_PLAIN: bool = T::IS_PLAIN;
+
+        fn digest(&self) -> u64 {
+            self.0.digest()
+        }
+    }
+    [T: DeviceData + Pod] Wide<T> = "Wide", [T::LAYOUT], { as_pod!(bytes_of); }
+    [T: Pod + Send + Sync] AsPod<T> = "AsPod", [], { as_pod!(|value| bytes_of(&value.0)); }
+    [T: Send + Sync + 'static] PhantomData<T> = "PhantomData", [], { as_pod!(|_| &[]); }
 }
 
 macro_rules! tuples {
     ($(($($ty:ident $field:tt),*))*) => {$(
-        data! { [$($ty: DeviceData),*] ($($ty,)*) = "tuple", [$($ty::LAYOUT, core::mem::offset_of!(Self, $field) as u64),*]; }
+        data! { [$($ty: DeviceData),*] ($($ty,)*) = "tuple", [$($ty::LAYOUT, core::mem::offset_of!(Self, $field) as u64),*], {
+            const ZERO: Option<Self> = if $($ty::ZERO.is_some())&&* { Some(($($ty::ZERO.unwrap(),)*)) } else { None };
+            const IS_PLAIN: bool = $($ty::IS_PLAIN)&&*;
+
+            fn digest(&self) -> u64 {
+                digest([$(self.$field.digest()),*])
+            }
+        } }
     )*};
 }
 tuples!((A 0) (A 0, B 1) (A 0, B 1, C 2) (A 0, B 1, C 2, D 3) (A 0, B 1, C 2, D 3, E 4) (A 0, B 1, C 2, D 3, E 4, F 5));
@@ -168,16 +222,21 @@ tuples!((A 0) (A 0, B 1) (A 0, B 1, C 2) (A 0, B 1, C 2, D 3) (A 0, B 1, C 2, D 
 pub unsafe trait Atomics: Sync {
     /// What the host's buffer holds for one.
     type Numbers: DeviceData;
+    /// Whether the CPU executor is told of each operation, and so can keep them in order.
+    #[doc(hidden)]
+    const IS_WATCHED: bool = false;
 }
 
 // SAFETY: each of these is `repr(transparent)` or documented to have its number's layout.
 unsafe impl<T: Number + DeviceData, S: Scope + Sync> Atomics for Atomic<T, S> {
     type Numbers = T;
+    const IS_WATCHED: bool = true;
 }
 
 // SAFETY: arrays of like elements are alike.
 unsafe impl<A: Atomics, const N: usize> Atomics for [A; N] {
     type Numbers = [A::Numbers; N];
+    const IS_WATCHED: bool = A::IS_WATCHED;
 }
 
 macro_rules! core_atomics {

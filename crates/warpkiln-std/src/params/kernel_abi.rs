@@ -18,7 +18,7 @@ pub struct Layout(Result<Accepted, &'static str>);
 
 impl Layout {
     const EXCLUSIVE: Self = Self(Err(
-        "a kernel cannot take `&mut [T]`, since every thread would get the same one; take `Output<T>`, which gives each thread its own elements",
+        "a kernel cannot take `&mut [T]`, since every thread would get the same one; take `Output<T>`, which gives each thread its own elements, or `Scatter<T>` to write at computed indices",
     ));
     const OWNING: Self = Self(Err(
         "a kernel cannot take a type that needs dropping, since every thread would drop it; take a reference",

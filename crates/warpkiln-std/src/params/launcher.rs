@@ -1,5 +1,6 @@
 //! What `#[kernel]` tells the host about a kernel. For `fn add_one` it defines the type `AddOneKernel`,
-//! which `warpkiln::Module::kernel` turns into a launcher.
+//! which `warpkiln::Module::kernel` turns into a launcher, and the trait `AddOneMethod`, which gives a module the
+//! method `add_one`.
 
 use crate::{executor::Statics, kernel_abi::Bounds};
 
@@ -25,6 +26,8 @@ pub unsafe trait Kernel: 'static {
     const STATICS: Statics;
     #[doc(hidden)]
     const BOUNDS: Bounds;
+    #[doc(hidden)]
+    const IS_SAFE: bool;
 }
 
 /// A kernel that is not an `unsafe fn`.
@@ -48,4 +51,19 @@ pub unsafe trait Signature<F>: Kernel {
     /// # Safety
     /// Whoever calls the result meets the kernel's conditions.
     unsafe fn on_host() -> F;
+}
+
+/// What has kernels as its methods: a `warpkiln::Module`, alone or with a launch's shape.
+pub trait Host {
+    /// Of a launch.
+    type Result;
+}
+
+/// Says that a [`Host`] can launch the kernel `K` with the tuple `A`. `F` and `P` follow from `K`.
+pub trait Launches<K, F, P, A>: Host {
+    /// Starts the kernel.
+    ///
+    /// # Safety
+    /// The kernel's own conditions hold, if it is an `unsafe fn`.
+    unsafe fn start(&self, arguments: A) -> Self::Result;
 }

@@ -13,9 +13,14 @@ use warpkiln_abi::{
     symbol,
 };
 
-/// Returns the lowest address that the stack may reach. `frame` is what the kernel itself has taken of it.
+/// Returns the lowest address that the stack may reach.
 #[unsafe(export_name = symbol!(STACK_ENTER))]
-fn enter(frame: u32) -> u32 {
+fn enter() -> u32 {
+    let frame: u32;
+    // SAFETY: it only writes its result. In place of the zero, the back end puts what the kernel has taken of the stack.
+    unsafe {
+        asm!("{{ .reg .u32 %frame; mov.u32 %frame, 0x00000000; mov.u32 {}, %frame; }}", out(reg32) frame, options(nomem))
+    };
     stack_pointer().wrapping_add(frame).wrapping_sub(usable())
 }
 

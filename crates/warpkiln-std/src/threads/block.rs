@@ -10,8 +10,7 @@ pub use crate::position::in_block::*;
 
 use crate::{
     convergence::{Barrier, apply, call},
-    lanes::{WARP_SIZE, lane_count},
-    position::stride::Stride,
+    lanes::{WARP_SIZE, lane_count, warp_count},
     shared, warp,
 };
 
@@ -34,7 +33,7 @@ const FEW_WARPS: u32 = 8;
 #[inline(always)]
 #[track_caller]
 pub fn reduce<T: Copy + Send + 'static>(value: T, operator: impl Fn(T, T) -> T) -> T {
-    scan_warps::<call::Reduce, T>(value, warp_count(), &operator).1
+    scan_warps::<call::Reduce, T, _>(value, warp_count(), &operator).1
 }
 
 /// The values of the threads up to this one, combined.
@@ -42,7 +41,7 @@ pub fn reduce<T: Copy + Send + 'static>(value: T, operator: impl Fn(T, T) -> T) 
 #[track_caller]
 pub fn inclusive_scan<T: Copy + Send + 'static>(value: T, operator: impl Fn(T, T) -> T) -> T {
     let warp = thread_rank() / WARP_SIZE;
-    let (in_warp, earlier) = scan_warps::<call::InclusiveScan, T>(value, warp, &operator);
+    let (in_warp, earlier) = scan_warps::<call::InclusiveScan, T, _>(value, warp, &operator);
     if warp == 0 { in_warp } else { apply(&operator, earlier, in_warp) }
 }
 
@@ -55,33 +54,24 @@ pub fn exclusive_scan<T: Copy + Send + 'static>(
     operator: impl Fn(T, T) -> T,
 ) -> T {
     let warp = thread_rank() / WARP_SIZE;
-    let (in_warp, earlier) = scan_warps::<call::ExclusiveScan, T>(value, warp, &operator);
+    let (in_warp, earlier) = scan_warps::<call::ExclusiveScan, T, _>(value, warp, &operator);
     let before_warp = if warp == 0 { initial } else { apply(&operator, initial, earlier) };
     // SAFETY: `scan_warps` saw that all threads are here.
     let previous = unsafe { warp::previous(in_warp) };
     previous.map_or(before_warp, |previous| apply(&operator, before_warp, previous))
 }
 
-#[inline(always)]
-fn warp_count() -> u32 {
-    size().div_ceil(WARP_SIZE)
-}
-
 /// Returns the inclusive scan within this warp, and the total of the first `warps` warps. For no warps
 /// that is some other valid value. All lanes of a warp ask for the same number.
 #[inline(always)]
 #[track_caller]
-fn scan_warps<Call: 'static, T: Copy + 'static>(
-    value: T,
-    warps: u32,
-    operator: &impl Fn(T, T) -> T,
-) -> (T, T) {
-    let totals = shared::allocate::<T, { WARP_SIZE as usize }, 1, (Stride, T)>();
+fn scan_warps<Call, T: Copy, F: Fn(T, T) -> T>(value: T, warps: u32, operator: &F) -> (T, T) {
+    // Calls with one type share their totals, and the back end goes by that.
+    let totals = shared::allocate::<T, { WARP_SIZE as usize }, 1, (Call, T, F)>();
+    let barrier = Barrier::of::<(Call, T, F)>();
     let (warp, lane, last) =
         (thread_rank() / WARP_SIZE, thread_rank() % WARP_SIZE, warps.max(1) - 1);
-    let barrier = Barrier::of::<(Call, T)>();
-    // This also waits for those who still read the totals of the call before.
-    barrier.wait_for_all();
+    barrier.prepare_to_write();
     // SAFETY: all threads are here. A block has at most 32 warps. A total has one writer, and a barrier
     // before its readers.
     unsafe {

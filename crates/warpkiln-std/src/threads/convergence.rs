@@ -7,7 +7,10 @@
 #[cfg(not(target_os = "cuda"))]
 use crate::executor::{self, Group, Site};
 #[cfg(target_os = "cuda")]
-use warpkiln_abi::{convergence::Plan, symbol};
+use warpkiln_abi::{
+    convergence::{Level, Plan},
+    symbol,
+};
 
 /// With the line and the type of the values, this tells calls apart. One macro can put several on a line.
 pub(crate) mod call {
@@ -21,11 +24,14 @@ pub(crate) mod call {
     pub struct GridBarrier;
 }
 
-/// Panics if some lanes of the warp are at another call. Lanes that have ended do not count.
+/// Panics if some lanes of the warp are at another call. Returns whether it is proved that none has ended.
 #[inline(always)]
 #[track_caller]
-pub(crate) fn meet_warp<Call: 'static>() {
-    on_gpu!(_ = gpu::meet::<Call>(false), else executor::current().meet_warp(Site::of::<Call>()))
+pub(crate) fn meet_warp<Call>() -> bool {
+    on_gpu!(gpu::meet::<Call>(Level::Warp).has_all_threads, else {
+        executor::current().meet_warp(Site::of::<Call>());
+        false
+    })
 }
 
 /// The barriers of one call that a whole block makes.
@@ -36,8 +42,17 @@ impl Barrier {
     /// Threads of the block that are at another call make this fail, or else its first wait.
     #[inline(always)]
     #[track_caller]
-    pub fn of<Call: 'static>() -> Self {
-        Self(on_gpu!(gpu::meet::<Call>(true), else Site::of::<Call>()))
+    pub fn of<Call>() -> Self {
+        Self(on_gpu!(gpu::meet::<Call>(Level::Block), else Site::of::<Call>()))
+    }
+
+    /// The same for a call that every block makes, with the plan for comparing the blocks.
+    #[cfg(target_os = "cuda")]
+    #[inline(always)]
+    #[track_caller]
+    pub fn of_grid() -> (Self, Plan) {
+        let plan = gpu::meet::<call::GridBarrier>(Level::Grid);
+        (Self(plan), plan)
     }
 
     #[inline(always)]
@@ -62,10 +77,22 @@ impl Barrier {
     #[inline(always)]
     #[track_caller]
     pub fn wait_for_all(self) {
+        if on_gpu!(self.0.has_all_threads, else false) {
+            return self.wait();
+        }
         assert!(
             self.count(1) == crate::position::in_block::size(),
             "every thread of the block must make this call, but some have returned; let those pass a neutral value"
         );
+    }
+
+    /// Makes sure that all threads are here, and that none still reads the memory of an earlier call of this type.
+    #[inline(always)]
+    #[track_caller]
+    pub fn prepare_to_write(self) {
+        if !on_gpu!(self.0.has_all_threads && self.0.is_memory_free, else false) {
+            self.wait_for_all()
+        }
     }
 }
 
@@ -80,14 +107,14 @@ pub(crate) fn apply<T>(operator: &impl Fn(T, T) -> T, a: T, b: T) -> T {
 
 #[cfg(target_os = "cuda")]
 mod gpu {
-    use super::{Plan, symbol};
+    use super::{Level, Plan, symbol};
     use crate::{lanes, ptx::unroll};
     use core::{any::TypeId, panic::Location, ptr};
 
     #[allow(improper_ctypes)]
     unsafe extern "C" {
         #[link_name = symbol!(COLLECTIVE)]
-        safe fn plan(is_for_block: bool, place: &Location, call: &TypeId) -> u64;
+        safe fn plan(level: u32, place: &Location, call: &TypeId) -> u64;
         #[link_name = symbol!(OPERATOR_STARTS)]
         pub safe fn operator_starts();
         #[link_name = symbol!(OPERATOR_ENDS)]
@@ -96,14 +123,16 @@ mod gpu {
 
     #[inline(always)]
     #[track_caller]
-    pub fn meet<Call: 'static>(is_for_block: bool) -> Plan {
-        let call = const { &TypeId::of::<Call>() };
-        let plan = Plan::from_bits(plan(is_for_block, Location::caller(), call));
+    pub fn meet<Call>(level: Level) -> Plan {
+        let call = const { &core::intrinsics::type_id::<Call>() };
+        let mut plan = Plan::from_bits(plan(level as u32, Location::caller(), call));
+        // On an older GPU a thread that panics may end, where a later one waits.
+        plan.has_all_threads &= cfg!(target_feature = "compute_70");
         // The warp comes first, since lanes at a warp's call would never reach a block's barrier.
         if plan.warp_bits != 0 {
             compare::<false>(plan.number, plan.warp_bits);
         }
-        if is_for_block && plan.block_bits != 0 {
+        if !matches!(level, Level::Warp) && plan.block_bits != 0 {
             compare::<true>(plan.number, plan.block_bits);
         }
         plan

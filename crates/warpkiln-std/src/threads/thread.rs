@@ -12,7 +12,7 @@ use crate::{
     position::{in_block, in_grid},
 };
 #[cfg(not(target_os = "cuda"))]
-use core::sync::atomic::{Ordering::SeqCst, fence};
+use {crate::executor::fence, core::sync::atomic::Ordering::SeqCst};
 
 #[cfg(feature = "legacy")]
 type UVec2 = vek::Vec2<u32>;
@@ -112,9 +112,12 @@ pub fn system_fence() {
 /// Suspends this thread for between zero and twice `nanoseconds`. Before compute_70 there is no such
 /// instruction, and the time is zero.
 #[inline(always)]
+#[cfg_attr(not(target_os = "cuda"), track_caller)]
 pub fn nanosleep(nanoseconds: u32) {
     #[cfg(not(target_os = "cuda"))]
-    crate::executor::if_in_launch().inspect(|executor| executor.pause());
+    if let Some(executor) = crate::executor::if_in_launch() {
+        executor.pause();
+    }
     if cfg!(target_feature = "compute_70") {
         // SAFETY: sleeping touches no memory.
         unsafe { asm!("nanosleep.u32 {};", in(reg32) nanoseconds) }

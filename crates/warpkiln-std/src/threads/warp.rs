@@ -10,9 +10,28 @@ pub use crate::lanes::{WARP_SIZE, activemask, lane_id, shuffle::*, sync_warp, vo
 use crate::{
     convergence::{apply, call, meet_warp},
     lanes::{all_lanes, first, lane_count, shuffle::exchange},
-    position::in_block,
+    position::{in_block, stride::Stride},
     ptx::unroll,
 };
+
+/// This warp's number in its block. The compiler knows that a branch on it keeps the lanes together.
+#[inline(always)]
+pub fn rank() -> u32 {
+    let rank = in_block::thread_rank() / WARP_SIZE;
+    on_gpu!({
+        unsafe extern "C" {
+            #[link_name = warpkiln_abi::symbol!(WARP_UNIFORM)]
+            safe fn mark(value: u32) -> u32;
+        }
+        mark(rank)
+    }, else rank)
+}
+
+/// This lane's share of `0..length`, when its warp goes through all of it.
+#[inline(always)]
+pub fn stride(length: usize) -> Stride {
+    Stride::new((in_block::thread_rank() % WARP_SIZE) as usize, lane_count() as usize, length)
+}
 
 /// All the lanes' values combined, in every lane.
 ///
@@ -68,7 +87,9 @@ pub fn broadcast<T: Copy + Send + 'static>(value: T, lane: u32) -> T {
 #[inline(always)]
 #[track_caller]
 fn expect_all_lanes<Call: 'static>() {
-    meet_warp::<Call>();
+    if meet_warp::<Call>() {
+        return;
+    }
     let mask = all_lanes();
     // SAFETY: this lane is in the mask, and the vote waits for the others that still run.
     let present = unsafe { warp_vote_ballot(mask, true) };

@@ -5,7 +5,7 @@ pub mod gpu;
 
 use crate::{error::Result, runtime::limits::Limit};
 use cuda_std::executor::Statics;
-use std::{alloc::Layout, any::Any, ffi::c_void, fmt, pin::Pin, sync::Arc};
+use std::{alloc::Layout, any::Any, ffi::c_void, fmt, pin::Pin, sync::Arc, time::Duration};
 use warpkiln_abi::{kernel::Shape, manifest::Manifest};
 
 pub type Finished = Pin<Box<dyn Future<Output = Result<()>> + Send>>;
@@ -19,30 +19,38 @@ pub trait Backend: Any + fmt::Display + Send + Sync {
         None
     }
 
+    /// The same for all streams that can use one another's memory.
+    fn place(&self) -> usize;
     fn new_stream(&self) -> Result<Arc<dyn Backend>>;
     fn synchronize(&self) -> Result<()>;
     fn finished(self: Arc<Self>) -> Result<Finished>;
     fn set_limit(&self, limit: Limit, bytes: usize) -> Result<()>;
     fn load(self: Arc<Self>, manifest: Option<Manifest>) -> Result<Arc<dyn Program>>;
 
-    /// Until [`Self::end_capture`], launches are recorded and not run.
+    /// Marks the end of the work so far.
+    fn record(self: Arc<Self>, is_timed: bool) -> Result<Arc<dyn Marker>>;
+    /// Holds later work back until the marker is reached.
+    fn wait(&self, marker: &dyn Marker) -> Result<()>;
+
+    /// Until [`Self::end_capture`], launches and copies are recorded and not run.
     fn begin_capture(&self) -> Result<()>;
     fn end_capture(self: Arc<Self>) -> Result<Replay>;
 
-    /// Returns the address, or 0 if there is no room.
+    /// Returns the address, or 0 if there is no room. The stream's later work may use it.
     ///
     /// # Safety
     /// The layout has a size.
-    unsafe fn allocate(&self, layout: Layout) -> Result<u64>;
+    unsafe fn allocate(&self, layout: Layout, memory: Memory) -> Result<u64>;
 
-    /// Waits for the launches that may still use it.
+    /// Frees it once the stream's work so far has ended.
     ///
     /// # Safety
-    /// [`Self::allocate`] made it with this layout, and it is not used again.
-    unsafe fn free(&self, address: u64, layout: Layout);
+    /// [`Self::allocate`] made it so, and nothing else uses it again.
+    unsafe fn free(&self, address: u64, layout: Layout, memory: Memory);
 
     /// # Safety
-    /// The bytes at `to` lie in an allocation of this stream's, and those at `from` may be read.
+    /// The bytes at `to` lie in an allocation of this place's. Those at `from` may be read until the next
+    /// [`Self::synchronize`].
     unsafe fn write(&self, to: u64, from: *const u8, bytes: usize) -> Result<()>;
 
     /// # Safety
@@ -50,8 +58,29 @@ pub trait Backend: Any + fmt::Display + Send + Sync {
     unsafe fn read(&self, to: *mut u8, from: u64, bytes: usize) -> Result<()>;
 
     /// # Safety
-    /// The bytes lie in an allocation of this stream's.
-    unsafe fn zero(&self, address: u64, bytes: usize) -> Result<()>;
+    /// Both lie in allocations of this place's, which outlive the copy, and they do not overlap.
+    unsafe fn copy(&self, to: u64, from: u64, bytes: usize) -> Result<()>;
+
+    /// Writes `count` copies of a pattern of 1, 2 or 4 bytes.
+    ///
+    /// # Safety
+    /// Likewise, and the address is a multiple of the pattern's size.
+    unsafe fn set(&self, address: u64, pattern: &[u8], count: usize) -> Result<()>;
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Memory {
+    Device,
+    /// The host's, which a GPU reaches at the same address.
+    Pinned,
+}
+
+/// A point in a stream.
+pub trait Marker: Any + Send + Sync {
+    fn synchronize(&self) -> Result<()>;
+    fn is_reached(&self) -> Result<bool>;
+    /// Both are timed and reached. `None` if they are of different places.
+    fn since(&self, earlier: &dyn Marker) -> Result<Option<Duration>>;
 }
 
 /// A loaded module. Dropping it waits for its kernels.
@@ -61,12 +90,14 @@ pub trait Program: Send + Sync {
     }
 
     /// `name` is the kernel's in the PTX.
-    fn entry(self: Arc<Self>, name: &'static str, statics: Statics) -> Result<Box<dyn Entry>>;
+    fn entry(self: Arc<Self>, name: &'static str, statics: Statics) -> Result<Arc<dyn Entry>>;
 
     /// # Safety
-    /// The host's `Constant<T>` at `address` is the module's `name`, and `value` is a `T` of this layout.
+    /// The host's `Constant<T>` at `address` is the module's `name`, and `value` is a `T` of this layout, which may be
+    /// read until the stream's next wait. The stream is of the program's place.
     unsafe fn set_constant(
         &self,
+        stream: &dyn Backend,
         address: usize,
         name: &str,
         value: *const u8,
@@ -93,17 +124,27 @@ pub trait Entry: Send + Sync {
     /// `states_cluster` is whether the launch, and not the kernel, chose the cluster.
     ///
     /// # Safety
-    /// The call is of this kernel and meets its conditions, with buffers of this stream that outlive it.
-    unsafe fn launch(&self, shape: Shape, states_cluster: bool, call: &dyn Call) -> Result<()>;
+    /// The call is of this kernel and meets its conditions, with buffers that outlive it. They and the stream are of
+    /// the program's place.
+    unsafe fn launch(
+        &self,
+        stream: &dyn Backend,
+        shape: Shape,
+        states_cluster: bool,
+        call: &dyn Call,
+    ) -> Result<()>;
 }
 
 /// The most PTX parameters that a tuple of arguments can come to.
-pub const MOST_PARAMS: usize = 3 * 16;
+pub const MOST_PARAMS: usize = 6 * 16;
 
 /// A kernel with its arguments, in the form that each kind of device needs.
 pub trait Call {
     /// Stores the address of each PTX parameter.
     fn addresses(&self, addresses: &mut [*mut c_void; MOST_PARAMS]);
+
+    /// Whether the kernel may share memory among its threads in ways that the CPU executor is not told of.
+    fn is_unwatched(&self) -> bool;
 
     /// One thread's work, on the host.
     ///

@@ -14,6 +14,7 @@ impl DriverError {
     pub(crate) const INVALID_PTX: Self = Self(218);
     pub(crate) const OPERATING_SYSTEM: Self = Self(304);
     pub(crate) const NOT_FOUND: Self = Self(500);
+    pub(crate) const NOT_READY: Self = Self(600);
     pub(crate) const ILLEGAL_ADDRESS: Self = Self(700);
     pub(crate) const LAUNCH_OUT_OF_RESOURCES: Self = Self(701);
     pub(crate) const ASSERT: Self = Self(710);

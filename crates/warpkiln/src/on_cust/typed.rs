@@ -16,7 +16,7 @@ use cust::{
     memory::{DeviceCopy, DevicePointer},
     stream::Stream,
 };
-use std::{any::Any, marker::PhantomData, mem::ManuallyDrop, sync::Arc};
+use std::{any::Any, mem::ManuallyDrop, sync::Arc};
 
 impl Device {
     /// For other libraries: the context, which this makes current, and the stream. Work that they put in that
@@ -87,5 +87,5 @@ pub unsafe fn adopt_module(
     })?;
     // SAFETY: the program takes the module over.
     let program = Arc::new(unsafe { GpuProgram::adopt(gpu, ManuallyDrop::new(module).handle()) });
-    Ok(Module { loaded: Loaded::new(device, program), image: PhantomData })
+    Ok(Module::new(Loaded::new(device, program)))
 }

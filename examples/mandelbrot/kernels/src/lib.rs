@@ -1,7 +1,7 @@
 #![no_std]
 #![forbid(unsafe_code)]
 
-use cuda_std::{Constant, GpuFloat, Output2d, constant, kernel};
+use cuda_std::{Constant, Output2d, constant, kernel};
 
 pub type Colour = [u8; 3];
 pub type Palette = [Colour; 32];
@@ -18,13 +18,13 @@ pub fn colour(
     (width, height): (usize, usize),
 ) -> Colour {
     let scale = 3.2 / width as f32;
-    let real = GpuFloat::mul_add(x as f32, scale, -2.3);
+    let real = (x as f32).mul_add(scale, -2.3);
     let imaginary = (y as i32 - height as i32 / 2) as f32 * scale;
     let (mut a, mut b) = (0f32, 0f32);
     for step in 0..MOST_STEPS {
-        let next_a = GpuFloat::mul_add(a, a, GpuFloat::mul_add(b, -b, real));
-        (a, b) = (next_a, GpuFloat::mul_add(a + a, b, imaginary));
-        if GpuFloat::mul_add(a, a, b * b) > 4.0 {
+        let next_a = a.mul_add(a, b.mul_add(-b, real));
+        (a, b) = (next_a, (a + a).mul_add(b, imaginary));
+        if a.mul_add(a, b * b) > 4.0 {
             return palette[step % palette.len()];
         }
     }

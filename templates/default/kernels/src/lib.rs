@@ -1,6 +1,6 @@
 #![no_std]
 
-use cuda_std::prelude::*;
+use cuda_std::all::*;
 
 #[kernel]
 pub fn square(numbers: &[u32], squares: Output<u32>) {

@@ -8,6 +8,8 @@ extern crate alloc;
 pub mod collectives;
 pub mod limits;
 pub mod numbers;
+pub mod owners;
+pub mod races;
 pub mod state;
 
 pub use device_helper as helper;

@@ -13,28 +13,25 @@ use cuda_std::{
     wide::{self, Wide},
 };
 
-/// Swaps with a cell that is this instance's own.
+/// One that is this instance's own.
 #[inline(never)]
-fn swap_in<T: Pod, const TAG: usize>(value: T) -> T {
-    let cell = shared![T; 1];
-    let old = cell.get(0);
-    cell.set(0, value);
-    old
+fn cell<T: Pod, const TAG: usize>() -> shared::Shared<T> {
+    shared![T; 1]
 }
 
 #[kernel(block = 1)]
 pub fn shared_instances(x: u32, out: Output<[u32; 6]>) {
-    swap_in::<u32, 0>(x);
-    swap_in::<u32, 1>(x + 1);
-    swap_in::<i32, 0>(x as i32 + 2);
+    cell::<u32, 0>().set(0, x);
+    cell::<u32, 1>().set(0, x + 1);
+    cell::<i32, 0>().set(0, x as i32 + 2);
     let (first, second) = (shared![u32; 1], shared![u32; 1]);
     first.set(0, x + 3);
     second.set(0, x + 4);
     device_helper::own_copy_of_cell().set(0, x + 5);
     let row = [
-        swap_in::<u32, 0>(0),
-        swap_in::<u32, 1>(0),
-        swap_in::<i32, 0>(0) as u32,
+        cell::<u32, 0>().get(0),
+        cell::<u32, 1>().get(0),
+        cell::<i32, 0>().get(0) as u32,
         first.get(0),
         second.get(0),
         device_helper::cell().get(0),

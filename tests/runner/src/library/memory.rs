@@ -46,7 +46,7 @@ fn dynamic_shared(library: &Library) -> Result<()> {
         matches!(refusal, Err(LaunchError::TooMuchSharedMemory { .. })),
         "a mebibyte gave {refusal:?}"
     );
-    for bytes in [1003, 60_000] {
+    for bytes in [1003u32, 60_000] {
         expect_each(collect!(library, DynamicSharedKernel, 2, 99, shared bytes, ()), |i| {
             let (other, bytes) = (98 - i as u64 % 99, u64::from(bytes));
             [other + 9, other << 33, (bytes - 104) / 8, bytes, 1]

@@ -9,21 +9,24 @@ pub const TESTS: &[Named] = &[
         linear(
             library,
             |launch, out| Ok(run!(library, VisitAllKernel, launch, (out))?),
-            |i, threads| Some(i % threads),
+            |_| 5003,
+            |i, threads| i % threads,
         )
     }),
     ("output_own", |library| {
         linear(
             library,
             |launch, out| Ok(run!(library, VisitOwnKernel, launch, (out))?),
-            |i, threads| (i < threads).then_some(i),
+            |threads| threads.min(5003),
+            |i, _| i,
         )
     }),
     ("output_chunks", |library| {
         linear(
             library,
             |launch, out| Ok(run!(library, VisitChunksKernel, launch, (out))?),
-            |i, threads| Some(i / 7 % threads),
+            |_| 5003,
+            |i, threads| i / 7 % threads,
         )
     }),
     ("output_2d", cells),
@@ -50,14 +53,16 @@ fn volume((x, y, z): Shape) -> u64 {
 fn linear(
     library: &Library,
     visit: impl Fn(Launch, ViewMut<Visit>) -> Result<()>,
-    owner: fn(u64, u64) -> Option<u64>,
+    length_for: fn(u64) -> u64,
+    owner: fn(u64, u64) -> u64,
 ) -> Result<()> {
-    for ((grid, block), length) in
-        LAUNCHES.into_iter().flat_map(|launch| [(launch, 0), (launch, 5003)])
+    for ((grid, block), length) in LAUNCHES
+        .into_iter()
+        .flat_map(|launch| [(launch, 0), (launch, length_for(volume(launch.0) * volume(launch.1)))])
     {
         let mut out = library.device.zeroed((length + GUARD) as usize)?;
         visit(Launch::new(grid, block), out.view_mut(..length as usize))?;
-        let owner = |i| owner(i, volume(grid) * volume(block)).filter(|_| i < length);
+        let owner = |i| (i < length).then(|| owner(i, volume(grid) * volume(block)));
         expect_each(out.download()?, |i| {
             owner(i as u64).map_or([0; 3], |owner| [i as u64, owner, 1])
         })?;

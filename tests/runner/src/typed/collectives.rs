@@ -1,6 +1,6 @@
 //! Threads that take different paths either meet at the same call or fail, and unset memory is only some number.
 
-use super::{Check, fails_saying, kernel};
+use super::{Check, fails_saying, kernel, lenient};
 use crate::gpu::{expect, expect_each};
 use anyhow::{Result, ensure};
 use device_defaults::collectives::*;
@@ -25,6 +25,7 @@ pub const TESTS: &[(&str, Check)] = &[
         })
     }),
     ("unset_shared_memory", |device, _| {
+        let device = &lenient(device);
         let (threads, length) =
             if device.is_cpu() { (1 << 8, 1 << 12) } else { (1 << 20, 64 << 20) };
         let mut buffer = device.zeroed::<u32>(length)?;
@@ -34,6 +35,7 @@ pub const TESTS: &[(&str, Check)] = &[
 ];
 
 pub const ON_CPU: &[(&str, Check)] = &[("unset_floats_are_nan", |device, _| {
+    let device = &lenient(device);
     let mut out = device.zeroed(1)?;
     kernel::<AddToUnsetKernel>(device)?.launch(Launch::new(1, 1), (&mut out,))?;
     expect(out.download()?[0].is_nan(), true)

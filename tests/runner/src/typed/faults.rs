@@ -40,7 +40,7 @@ pub const REFUSALS: &[(&str, Check)] = &[
         )?;
         fails_saying(special.launch(one, (0.0, &mut device.zeroed(0)?)), &["the buffer has 0"])?;
         fails_saying(
-            special.launch(one, (0.0, &mut device.new_stream()?.zeroed(1)?)),
+            special.launch(one, (0.0, &mut Device::cpu().zeroed(1)?)),
             &["a buffer of another `Device`"],
         )?;
         for width in [0, 4] {

@@ -8,8 +8,11 @@ mod limits;
 mod numbers;
 mod ordering;
 mod others;
+mod owners;
 pub mod programs;
+mod races;
 mod state;
+mod streams;
 
 use crate::{tests::Skip, worker};
 use anyhow::{Result, bail, ensure};
@@ -31,6 +34,8 @@ pub fn tests(on_cpu: bool, with_faults: bool) -> Vec<(String, Check)> {
         (!on_cpu && with_faults, limits::UNCHANGED),
         (true, kernels::TESTS),
         (true, ordering::TESTS),
+        (true, streams::TESTS),
+        (true, owners::TESTS),
         (true, faults::REFUSALS),
         (true, collectives::TESTS),
         (true, numbers::TESTS),
@@ -38,11 +43,14 @@ pub fn tests(on_cpu: bool, with_faults: bool) -> Vec<(String, Check)> {
         (true, limits::TESTS),
         (on_cpu, collectives::ON_CPU),
         (on_cpu, faults::ON_CPU),
+        (on_cpu, races::TESTS),
+        (!on_cpu, streams::ON_GPU),
         (!on_cpu, others::TESTS),
         (!on_cpu && with_faults, programs::TESTS),
         // Last, since each spoils a GPU's context.
         (with_faults, faults::PANICS),
         (with_faults, collectives::MISMATCHES),
+        (with_faults, owners::PANICS),
         (!on_cpu && with_faults, limits::PANICS),
     ];
     let tests = lists.into_iter().filter(|(is_wanted, _)| *is_wanted).flat_map(|(_, list)| list);
@@ -62,6 +70,11 @@ pub fn run(tests: &[(String, Check)], on_cpu: bool) -> Result<()> {
 
 fn kernel<K: Kernel>(device: &Device) -> Result<Launcher<K>> {
     Ok(device.load::<Defaults>()?.kernel()?)
+}
+
+/// A CPU that lets a kernel read unset memory, as a GPU does.
+fn lenient(device: &Device) -> Device {
+    if device.is_cpu() { Device::cpu_with(|cpu| cpu.finds_races = false) } else { device.clone() }
 }
 
 fn hopper(device: &Device) -> Result<Module<ForHopper>> {

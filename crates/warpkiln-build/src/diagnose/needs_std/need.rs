@@ -91,7 +91,9 @@ impl Need {
             Self::Heap => {
                 "add `extern crate alloc;` and import it from there, as in `use alloc::vec::Vec;`"
             }
-            Self::FloatMethod => "add `use cuda_std::GpuFloat;`, or call the `libm` crate",
+            Self::FloatMethod => {
+                "use `cuda_std`, which gives floats these methods, or call the `libm` crate"
+            }
         }
     }
 }

@@ -12,18 +12,21 @@ macro_rules! floats {
         impl<S: Scope> Atomic<$ty, S> {
             /// The number.
             #[inline(always)]
+            #[cfg_attr(not(target_os = "cuda"), track_caller)]
             pub fn load(&self, order: Ordering) -> $ty {
                 $ty::from_bits(self.bits().load(order))
             }
 
             /// Replaces the number.
             #[inline(always)]
+            #[cfg_attr(not(target_os = "cuda"), track_caller)]
             pub fn store(&self, value: $ty, order: Ordering) {
                 self.bits().store(value.to_bits(), order)
             }
 
             /// Stores `new` if the number has the bits of `current`. Returns the number before, as `Ok` if so.
             #[inline(always)]
+            #[cfg_attr(not(target_os = "cuda"), track_caller)]
             pub fn compare_exchange(&self, current: $ty, new: $ty, success: Ordering, failure: Ordering) -> Result<$ty, $ty> {
                 let outcome = self.bits().compare_exchange(current.to_bits(), new.to_bits(), success, failure);
                 outcome.map($ty::from_bits).map_err($ty::from_bits)
@@ -31,6 +34,7 @@ macro_rules! floats {
 
             /// Applies `change`, again if another thread came between. Returns the number before.
             #[inline(always)]
+            #[cfg_attr(not(target_os = "cuda"), track_caller)]
             pub fn update(&self, order: Ordering, mut change: impl FnMut($ty) -> $ty) -> $ty {
                 $ty::from_bits(self.bits().update(order, |bits| change($ty::from_bits(bits)).to_bits()))
             }
@@ -38,6 +42,7 @@ macro_rules! floats {
             /// Adds, and returns the number before. The threads' order varies from run to run, and with it
             /// the rounding.
             #[inline(always)]
+            #[cfg_attr(not(target_os = "cuda"), track_caller)]
             pub fn fetch_add(&self, value: $ty, order: Ordering) -> $ty {
                 // SAFETY: the pointer is to this atomic. The instruction is kept off the stack, where it faults.
                 unsafe {
@@ -53,18 +58,21 @@ macro_rules! floats {
 
             /// [`Self::fetch_add`] of `-value`.
             #[inline(always)]
+            #[cfg_attr(not(target_os = "cuda"), track_caller)]
             pub fn fetch_sub(&self, value: $ty, order: Ordering) -> $ty {
                 self.fetch_add(-value, order)
             }
 
             /// Keeps the lesser, or the one that is not NaN, and returns the number before.
             #[inline(always)]
+            #[cfg_attr(not(target_os = "cuda"), track_caller)]
             pub fn fetch_min(&self, value: $ty, order: Ordering) -> $ty {
                 self.update(order, |old| old.min(value))
             }
 
             /// Keeps the greater, or the one that is not NaN, and returns the number before.
             #[inline(always)]
+            #[cfg_attr(not(target_os = "cuda"), track_caller)]
             pub fn fetch_max(&self, value: $ty, order: Ordering) -> $ty {
                 self.update(order, |old| old.max(value))
             }
@@ -81,6 +89,7 @@ macro_rules! floats {
     (@on_bits $ty:ident: $($name:ident)*) => {$(
         #[doc = concat!("An integer's `", stringify!($name), "`, on the float's bits.")]
         #[inline(always)]
+        #[cfg_attr(not(target_os = "cuda"), track_caller)]
         pub fn $name(&self, value: $ty, order: Ordering) -> $ty {
             $ty::from_bits(self.bits().$name(value.to_bits(), order))
         }

@@ -27,8 +27,7 @@ pub trait Scope: Sealed + 'static {
 pub fn fence<S: Scope>(order: Ordering) {
     match order {
         Ordering::Relaxed => {}
-        _ if cfg!(target_os = "cuda") => S::fence(order == Ordering::SeqCst),
-        _ => core::sync::atomic::fence(order),
+        _ => on_gpu!(S::fence(order == Ordering::SeqCst), else crate::executor::fence(order)),
     }
 }
 

@@ -34,7 +34,10 @@ pub fn activemask() -> u32 {
 #[cfg_attr(not(target_os = "cuda"), track_caller)]
 pub unsafe fn sync_warp(mask: u32) {
     // SAFETY: the caller answers for the mask.
-    on_gpu!(unsafe { asm!("bar.warp.sync {};", in(reg32) mask) }, else _ = lanes_where(mask, 0, |_| true))
+    on_gpu!(unsafe { asm!("bar.warp.sync {};", in(reg32) mask) }, else {
+        lanes_where(mask, 0, |_| true);
+        crate::executor::current().sync_warp();
+    })
 }
 
 /// On the CPU: a bit for each lane of `mask` whose value passes the test.
@@ -50,6 +53,11 @@ fn lanes_where(mask: u32, value: u64, test: impl Fn(u64) -> bool) -> u32 {
             u32::from(value.is_some_and(|value| test(unsafe { value.assume_init() }))) << lane
         })
         .sum()
+}
+
+#[inline(always)]
+pub(crate) fn warp_count() -> u32 {
+    in_block::size().div_ceil(WARP_SIZE)
 }
 
 /// The last warp of a block may have fewer than 32 lanes.

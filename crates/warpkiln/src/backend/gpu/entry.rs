@@ -1,6 +1,6 @@
 use super::Gpu;
 use crate::{
-    backend::{Call, Entry, MOST_PARAMS, Program},
+    backend::{Backend, Call, Entry, MOST_PARAMS, Program},
     driver::launch::{Function, LaunchError},
     error::{Result, require},
 };
@@ -94,13 +94,20 @@ impl Entry for GpuEntry {
         self.explain("count the resident blocks", self.function.resident_blocks_of(shape))
     }
 
-    unsafe fn launch(&self, shape: Shape, states_cluster: bool, call: &dyn Call) -> Result<()> {
+    unsafe fn launch(
+        &self,
+        stream: &dyn Backend,
+        shape: Shape,
+        states_cluster: bool,
+        call: &dyn Call,
+    ) -> Result<()> {
         let mut addresses = [ptr::null_mut(); MOST_PARAMS];
         call.addresses(&mut addresses);
+        let stream = stream.as_gpu().expect("it is of the program's place").stream;
         self.gpu.enter()?;
         // SAFETY: as the caller promises.
         let launched =
-            unsafe { self.function.launch(shape, states_cluster, self.gpu.stream, &mut addresses) };
+            unsafe { self.function.launch(shape, states_cluster, stream, &mut addresses) };
         self.explain("launch", launched)
     }
 }

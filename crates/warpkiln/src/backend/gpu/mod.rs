@@ -1,13 +1,15 @@
 //! One stream on one GPU, which every call goes through.
 
 mod entry;
+mod event;
+mod pool;
 mod program;
 
 #[cfg(feature = "cust")]
 pub use entry::GpuEntry;
 pub use program::GpuProgram;
 
-use super::{Backend, Finished, Program, Replay};
+use super::{Backend, Finished, Marker, Memory, Program, Replay};
 use crate::{
     calls::{
         DriverError, Handle,
@@ -23,7 +25,9 @@ use crate::{
         panic,
     },
 };
-use std::{alloc::Layout, ffi::CStr, fmt, sync::Arc};
+use event::GpuEvent;
+use pool::Pool;
+use std::{alloc::Layout, any::Any, ffi::CStr, fmt, sync::Arc};
 use warpkiln_abi::manifest::Manifest;
 
 pub struct Gpu {
@@ -32,6 +36,9 @@ pub struct Gpu {
     /// Without its dot, as 90.
     pub capability: u32,
     pub stream: Handle,
+    owns_stream: bool,
+    /// `None` where the driver has no pools. It goes before the context.
+    pool: Option<Arc<Pool>>,
     pub context: PrimaryContext,
     #[cfg(feature = "cust")]
     pub context_for_cust: std::sync::OnceLock<cust::context::Context>,
@@ -58,12 +65,32 @@ impl Gpu {
             ordinal < count,
             "there is no GPU {ordinal}, since the driver shows {count}\nhelp: they count from 0, after CUDA_VISIBLE_DEVICES"
         );
-        Ok(Self::start(ordinal).map_err(InitError::Context)?)
+        Ok(Self::start(ordinal, None).map_err(InitError::Context)?)
     }
 
-    fn start(ordinal: u32) -> Result<Self, DriverError> {
+    /// # Safety
+    /// The stream is live for as long as the result.
+    pub unsafe fn on_stream(stream: Handle) -> Result<Self> {
+        init()?;
+        let (mut context, mut ordinal) = (Handle::NULL, 0);
+        // SAFETY: as the caller promises, and the out-pointers are to locals.
+        let found = unsafe {
+            call!(cuStreamGetCtx(stream => Handle, &mut context => *mut Handle))
+                .and_then(|()| call!(cuCtxSetCurrent(context => Handle)))
+                .and_then(|()| call!(cuCtxGetDevice(&mut ordinal => *mut u32)))
+        };
+        let gpu =
+            found.and_then(|()| Self::start(ordinal, Some(stream))).map_err(InitError::Context)?;
+        require!(
+            gpu.context.handle == context,
+            "the stream is not in its GPU's primary context\nhelp: make it in that one, as CUDA's runtime and PyTorch do"
+        );
+        Ok(gpu)
+    }
+
+    fn start(ordinal: u32, foreign: Option<Handle>) -> Result<Self, DriverError> {
         let (mut device, mut name, mut handle, mut stream) =
-            (0, [0; 256], Handle::NULL, Handle::NULL);
+            (0, [0; 256], Handle::NULL, foreign.unwrap_or(Handle::NULL));
         // SAFETY: the signatures are those of cuda.h, and the out-pointers are to locals of the sizes stated.
         unsafe {
             call!(cuDeviceGet(&mut device => *mut i32, ordinal => u32))?;
@@ -73,7 +100,9 @@ impl Gpu {
             call!(cuDevicePrimaryCtxRetain(&mut handle => *mut Handle, device => i32))?;
             let context = PrimaryContext { handle, device };
             call!(cuCtxSetCurrent(handle => Handle))?;
-            call!(cuStreamCreateWithPriority(&mut stream => *mut Handle, NON_BLOCKING => u32, 0 => i32))?;
+            if foreign.is_none() {
+                call!(cuStreamCreateWithPriority(&mut stream => *mut Handle, NON_BLOCKING => u32, 0 => i32))?;
+            }
             Ok(Self {
                 ordinal,
                 name: CStr::from_bytes_until_nul(&name)
@@ -82,6 +111,8 @@ impl Gpu {
                     .into(),
                 capability,
                 stream,
+                owns_stream: foreign.is_none(),
+                pool: Pool::of(device),
                 context,
                 #[cfg(feature = "cust")]
                 context_for_cust: Default::default(),
@@ -130,6 +161,23 @@ impl Gpu {
 impl Backend for Gpu {
     fn as_gpu(&self) -> Option<&Gpu> {
         Some(self)
+    }
+
+    fn place(&self) -> usize {
+        self.context.handle.0.addr()
+    }
+
+    fn record(self: Arc<Self>, is_timed: bool) -> Result<Arc<dyn Marker>> {
+        Ok(Arc::new(GpuEvent::record(self, is_timed)?))
+    }
+
+    fn wait(&self, marker: &dyn Marker) -> Result<()> {
+        // Any other is the CPU's, and was reached as it was made.
+        let Some(event) = (marker as &dyn Any).downcast_ref::<GpuEvent>() else { return Ok(()) };
+        // SAFETY: the stream and the event are live.
+        self.call("wait for an event", |stream| unsafe {
+            call!(cuStreamWaitEvent(stream => Handle, event.handle => Handle, 0 => u32))
+        })
     }
 
     fn new_stream(&self) -> Result<Arc<dyn Backend>> {
@@ -189,43 +237,68 @@ impl Backend for Gpu {
         Ok(Box::new(move || executable.launch()))
     }
 
-    unsafe fn allocate(&self, layout: Layout) -> Result<u64> {
-        let mut address = 0;
-        // SAFETY: the out-pointer is to a local.
-        self.call("make a buffer", |_| unsafe {
-            call!(cuMemAlloc_v2(&mut address => *mut u64, layout.size() => usize))
+    unsafe fn allocate(&self, layout: Layout, memory: Memory) -> Result<u64> {
+        const PORTABLE: u32 = 1;
+        let (mut address, bytes) = (0, layout.size());
+        // SAFETY: the out-pointer is to a local, and the pool and the stream are live.
+        self.call("make a buffer", |stream| unsafe {
+            match (memory, &self.pool) {
+                (Memory::Pinned, _) => call!(cuMemHostAlloc(&mut address => *mut u64, bytes => usize, PORTABLE => u32)),
+                (Memory::Device, None) => call!(cuMemAlloc_v2(&mut address => *mut u64, bytes => usize)),
+                (Memory::Device, Some(pool)) => call!(cuMemAllocFromPoolAsync(
+                    &mut address => *mut u64, bytes => usize, pool.handle => Handle, stream => Handle
+                )),
+            }
         })?;
         Ok(address)
     }
 
-    unsafe fn free(&self, address: u64, _: Layout) {
+    unsafe fn free(&self, address: u64, _: Layout, memory: Memory) {
+        let is_pooled = memory == Memory::Device && self.pool.is_some();
         // If the wait fails, a kernel may still run, so the memory is left to the context.
-        if self.wait_in_drop() {
-            // SAFETY: as the caller promises, and no launch that could use it is left.
-            _ = self.call("free a buffer", |_| unsafe { call!(cuMemFree_v2(address => u64)) });
+        if is_pooled || self.wait_in_drop() {
+            // SAFETY: as the caller promises, and it is freed after all work that could use it.
+            let free = |stream| unsafe {
+                match memory {
+                    _ if is_pooled => call!(cuMemFreeAsync(address => u64, stream => Handle)),
+                    Memory::Device => call!(cuMemFree_v2(address => u64)),
+                    Memory::Pinned => call!(cuMemFreeHost(address => u64)),
+                }
+            };
+            _ = faults::in_drop(|| self.call("free a buffer", free));
         }
     }
 
     unsafe fn write(&self, to: u64, from: *const u8, bytes: usize) -> Result<()> {
-        // SAFETY: as the caller promises. The wait is for memory that is pinned, which the driver reads later.
+        // SAFETY: as the caller promises.
         self.call("upload", |stream| unsafe {
             call!(cuMemcpyHtoDAsync_v2(to => u64, from => *const u8, bytes => usize, stream => Handle))
-        })?;
-        self.synchronize()
+        })
     }
 
     unsafe fn read(&self, to: *mut u8, from: u64, bytes: usize) -> Result<()> {
-        // SAFETY: as the caller promises, and the copy ends before this returns.
+        // SAFETY: as the caller promises.
         self.call("download", |stream| unsafe {
             call!(cuMemcpyDtoHAsync_v2(to => *mut u8, from => u64, bytes => usize, stream => Handle))
-        })?;
-        self.synchronize()
+        })
     }
 
-    unsafe fn zero(&self, address: u64, bytes: usize) -> Result<()> {
+    unsafe fn copy(&self, to: u64, from: u64, bytes: usize) -> Result<()> {
+        // SAFETY: as the caller promises. The driver tells from an address whose memory it is.
+        self.call("copy", |stream| unsafe {
+            call!(cuMemcpyAsync(to => u64, from => u64, bytes => usize, stream => Handle))
+        })
+    }
+
+    unsafe fn set(&self, address: u64, pattern: &[u8], count: usize) -> Result<()> {
         // SAFETY: as the caller promises.
-        self.call("clear a buffer", |stream| unsafe {
-            call!(cuMemsetD8Async(address => u64, 0 => u8, bytes => usize, stream => Handle))
+        self.call("fill a buffer", |stream| unsafe {
+            match *pattern {
+                [a] => call!(cuMemsetD8Async(address => u64, a => u8, count => usize, stream => Handle)),
+                [a, b] => call!(cuMemsetD16Async(address => u64, u16::from_le_bytes([a, b]) => u16, count => usize, stream => Handle)),
+                [a, b, c, d] => call!(cuMemsetD32Async(address => u64, u32::from_le_bytes([a, b, c, d]) => u32, count => usize, stream => Handle)),
+                _ => unreachable!("a pattern has 1, 2 or 4 bytes"),
+            }
         })
     }
 }
@@ -238,9 +311,11 @@ impl fmt::Display for Gpu {
 
 impl Drop for Gpu {
     fn drop(&mut self) {
-        self.wait_in_drop();
-        // SAFETY: it is not used again, and goes while its context is current.
-        _ = unsafe { call!(cuStreamDestroy_v2(self.stream => Handle)) };
+        if self.owns_stream {
+            self.wait_in_drop();
+            // SAFETY: it is not used again, and goes while its context is current.
+            _ = unsafe { call!(cuStreamDestroy_v2(self.stream => Handle)) };
+        }
     }
 }
 

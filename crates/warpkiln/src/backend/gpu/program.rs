@@ -37,16 +37,17 @@ impl Program for GpuProgram {
         Some(self)
     }
 
-    fn entry(self: Arc<Self>, name: &'static str, _: Statics) -> Result<Box<dyn Entry>> {
+    fn entry(self: Arc<Self>, name: &'static str, _: Statics) -> Result<Arc<dyn Entry>> {
         self.gpu.enter()?;
         // SAFETY: the entry keeps the module.
         let function =
             self.gpu.explain("find the kernel", unsafe { module::function(self.module, name) })?;
-        Ok(Box::new(GpuEntry::new(self.gpu.clone(), function, self)))
+        Ok(Arc::new(GpuEntry::new(self.gpu.clone(), function, self)))
     }
 
     unsafe fn set_constant(
         &self,
+        stream: &dyn Backend,
         _: usize,
         name: &str,
         value: *const u8,
@@ -58,7 +59,7 @@ impl Program for GpuProgram {
         let found = found.and_then(|found| found.ok_or(DriverError::NOT_FOUND));
         let (address, _) = self.gpu.explain("find the constant", found)?;
         // SAFETY: as the caller promises, the constant has the value's size.
-        unsafe { self.gpu.write(address, value, layout.size()) }
+        unsafe { stream.write(address, value, layout.size()) }
     }
 }
 
