@@ -20,7 +20,7 @@ pub fn through_pointer(i: usize, out: &mut u8) {
     *out = black_box(frame as fn(_) -> _)(i);
 }
 //@ IR has: (?s)define internal i32 @stack_guards_depth[^}]*stacksave
-//@ IR has: (?s)define void @through_pointer[^}]*stacksave
+//@ IR has: define void @through_pointer.*(\n[^}].*)*stacksave
 //@ IR has: stack_guards::depth
 //@ has: \.visible \.global .* __warpkiln_runtime
 
