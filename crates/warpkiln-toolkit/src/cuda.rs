@@ -115,7 +115,10 @@ impl Toolkit {
         }
         let (base, libnvvm) = LAYOUTS
             .iter()
-            .map(|(base, libnvvm)| (root.join(base), root.join(base).join(libnvvm)))
+            // A user may name either folder.
+            .flat_map(|(base, libnvvm)| {
+                [root.join(base), root.into()].map(|base| (base.clone(), base.join(libnvvm)))
+            })
             .find(|(_, libnvvm)| libnvvm.is_file())
             .ok_or("it has no libnvvm.so")?;
         let required = |relative: &str| {

@@ -91,10 +91,12 @@ fn every_layout_is_found() {
     for (name, prefix, libnvvm) in layouts {
         let machine = Machine::new();
         machine.toolkit(&format!("{name}{prefix}"), libnvvm, "13.0");
-        let found =
-            Toolkit::find(&machine.env().with("WARPKILN_TOOLKIT", machine.path(name))).unwrap();
-        assert_eq!(found.libnvvm, machine.path(&format!("{name}{prefix}/{libnvvm}")));
-        assert_eq!(found.ptxas, machine.path(&format!("{name}{prefix}/bin/ptxas")));
+        for named in [name, &format!("{name}{prefix}")] {
+            let found = Toolkit::find(&machine.env().with("WARPKILN_TOOLKIT", machine.path(named)));
+            let found = found.unwrap();
+            assert_eq!(found.libnvvm, machine.path(&format!("{name}{prefix}/{libnvvm}")));
+            assert_eq!(found.ptxas, machine.path(&format!("{name}{prefix}/bin/ptxas")));
+        }
     }
 }
 
