@@ -79,7 +79,8 @@ impl SharedMemory {
             start.write_bytes(UNSET, layout.size());
             start.expose_provenance()
         };
-        self.0.push_mut(Allocation { site, start, layout, shadow: Some(Shadow::default()) })
+        self.0.push(Allocation { site, start, layout, shadow: Some(Shadow::default()) });
+        self.0.last_mut().expect("one was pushed")
     }
 
     pub fn at(&mut self, address: usize) -> Option<&mut Allocation> {

@@ -7,9 +7,13 @@ use syn::{FnArg, ItemFn, Pat, ext::IdentExt};
 /// `kernels` has a name and a marker type for the kernel, or for each of its instances.
 pub fn define(function: &ItemFn, name: &Ident, kernels: &[(&Ident, TokenStream)]) -> TokenStream {
     let ItemFn { vis, sig, .. } = function;
-    let param = |(index, input): (usize, &FnArg)| match input {
-        FnArg::Typed(param) if let Pat::Ident(named) = &*param.pat => named.ident.clone(),
-        _ => format_ident!("argument_{index}"),
+    let param = |(index, input): (usize, &FnArg)| {
+        if let FnArg::Typed(param) = input
+            && let Pat::Ident(named) = &*param.pat
+        {
+            return named.ident.clone();
+        }
+        format_ident!("argument_{index}")
     };
     let params = Vec::from_iter(sig.inputs.iter().enumerate().map(param));
     let types = Vec::from_iter((0..params.len()).map(|index| format_ident!("__A{index}")));

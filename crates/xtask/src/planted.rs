@@ -83,11 +83,11 @@ const FAULTS: [Fault; 11] = [
         wrong: "builder.icmp(Eq, wide, wide)",
         caught_by: Catcher::Fuzzer("speculation"),
     },
-    // A value with its top bit set then becomes negative.
+    // A negative value then loses its sign.
     Fault {
         file: "optimise/narrowing.rs",
         right: "resize_as(interval.fits_signed(), narrow",
-        wrong: "resize_as(interval.fits(), narrow",
+        wrong: "resize_as(interval.fits_signed() && false, narrow",
         caught_by: Catcher::Fuzzer("narrowing"),
     },
     // A comparison with a masked value is then folded wrongly.

@@ -57,7 +57,8 @@ impl Toolchain {
         Ok(toolchains)
     }
 
-    /// The folder with the programs of a real Rust that Warpkiln does not compile kernels with.
+    /// The folder with the programs of a real Rust that Warpkiln does not compile kernels with. No newer stable one can be
+    /// pinned yet, so the crates that a program depends on must build with this older one.
     pub fn untested_rust(workspace: &Workspace) -> Result<PathBuf> {
         rust_programs(workspace, "1.94.0")
     }

@@ -10,7 +10,9 @@ use anyhow::{Result, bail};
 use differential_harness::{Expected, Suite, TestModule, compare, inputs, jit::JitModule};
 
 /// A miscompiled kernel may never end. This also covers the driver's compiling of the module.
-const SECONDS_FOR_A_TEST: u32 = 900;
+pub const SECONDS_FOR_A_TEST: u32 = 900;
+/// The JIT has compiled the module by then, and a case takes milliseconds.
+const SECONDS_ON_THE_JIT: u32 = 10;
 
 enum Device {
     Jit(JitModule),
@@ -35,8 +37,9 @@ pub fn run(module: Option<&TestModule>, tests: &[Test], on_jit: bool) -> Result<
         }
         other => other?,
     };
+    let seconds = if on_jit { SECONDS_ON_THE_JIT } else { SECONDS_FOR_A_TEST };
     for test in tests {
-        report(&test.name, || device.check(module, &test.kind));
+        report(&test.name, seconds, || device.check(module, &test.kind));
         let is_spoilt = match &device {
             Device::Jit(_) => false,
             Device::Gpu(gpu) => gpu.stream.synchronize().is_err(),
@@ -52,9 +55,9 @@ pub fn run(module: Option<&TestModule>, tests: &[Test], on_jit: bool) -> Result<
 }
 
 /// Runs one test, and prints its line.
-pub fn report(name: &str, test: impl FnOnce() -> Result<()>) {
+pub fn report(name: &str, seconds: u32, test: impl FnOnce() -> Result<()>) {
     // SAFETY: this only asks the kernel for a signal, which ends the process.
-    unsafe { libc::alarm(SECONDS_FOR_A_TEST) };
+    unsafe { libc::alarm(seconds) };
     match test() {
         Ok(()) => println!("ok   {name}"),
         Err(reason) if reason.is::<Skip>() => println!("skip {name}: {reason}"),

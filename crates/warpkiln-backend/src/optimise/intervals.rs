@@ -250,16 +250,15 @@ impl<'a> Intervals<'a> {
                 both().map(|(a, b)| new(a.least + b.least, a.most + b.most))?
             }
             // LLVM writes `a % b` as `a - a / b * b` where it has the quotient.
-            Sub if let Some([a, b]) = division_undone_by(operands[1])
-                && a == operands[0] =>
-            {
+            Sub if division_undone_by(operands[1]).is_some_and(|[a, _]| a == operands[0]) => {
+                let [_, b] = division_undone_by(operands[1])?;
                 new(0, (self.at(b, value.block()).natural()?.most - 1).max(0))
             }
-            Mul if let Some([a, _]) = division_undone_by(value) => {
-                new(0, self.at(a, value.block()).natural()?.most)
-            }
             Sub => both().map(|(a, b)| new(a.least - b.most, a.most - b.least))?,
-            Mul => corners(operand(0)?, operand(1)?, |a, b| a * b)?,
+            Mul => match division_undone_by(value) {
+                Some([a, _]) => new(0, self.at(a, value.block()).natural()?.most),
+                None => corners(operand(0)?, operand(1)?, |a, b| a * b)?,
+            },
             Shl => corners(operand(0)?, amounts()?, |a, by| a << by)?,
             AShr => corners(operand(0)?, amounts()?, |a, by| a >> by)?,
             LShr => {

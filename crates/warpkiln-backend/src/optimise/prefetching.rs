@@ -90,8 +90,10 @@ fn step_along_x(value: Value, depth: u32) -> Option<i64> {
     match value.opcode()? {
         _ if value.is_sum() => of(0)?.checked_add(of(1)?),
         Sub => of(0)?.checked_sub(of(1)?),
-        Mul if let Some(factor) = operands[1].as_i64() => of(0)?.checked_mul(factor),
-        Shl if let Some(bits @ ..16) = operands[1].as_u64() => of(0)?.checked_mul(1 << bits),
+        Mul if operands[1].as_i64().is_some() => of(0)?.checked_mul(operands[1].as_i64()?),
+        Shl if matches!(operands[1].as_u64(), Some(..16)) => {
+            of(0)?.checked_mul(1 << operands[1].as_u64()?)
+        }
         ZExt | SExt | Trunc | Freeze | UiToFp | SiToFp => of(0),
         // A row's number seldom changes, and a column's grows as the thread's does. So does a scaled coordinate, roughly.
         UDiv | SDiv if of(1)? == 0 => of(0).map(|_| 0),

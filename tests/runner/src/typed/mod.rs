@@ -60,7 +60,7 @@ pub fn tests(on_cpu: bool, with_faults: bool) -> Vec<(String, Check)> {
 pub fn run(tests: &[(String, Check)], on_cpu: bool) -> Result<()> {
     let device = if on_cpu { Device::cpu() } else { Device::gpu(0)? };
     for (name, check) in tests {
-        worker::report(name, || check(&device, &device.load()?));
+        worker::report(name, worker::SECONDS_FOR_A_TEST, || check(&device, &device.load()?));
         if device.synchronize().is_err() {
             break;
         }

@@ -19,6 +19,8 @@ const GUARDED_BYTES: u64 = 16 << 20;
 
 pub struct JitModule {
     jit: Jit,
+    /// The address of the function that runs one thread.
+    thread: usize,
 }
 
 impl JitModule {
@@ -31,16 +33,17 @@ impl JitModule {
             // SAFETY: the back end gives that static this type, and nothing is running.
             unsafe { (*(jit.address_of(RUNTIME)? as *mut Runtime)).stack_limit = GUARDED_BYTES };
         }
-        Ok(Self { jit })
+        // The first lookup compiles the whole module.
+        let thread = jit.address_of(retarget::THREAD)?;
+        Ok(Self { jit, thread })
     }
 
     /// Runs a kernel that `cases!` made, with a block of one thread for each input.
     pub fn run(&self, kernel: &str, inputs: &[Input]) -> Result<Vec<Output>> {
         type Thread = unsafe extern "C" fn(usize, *const Input, usize, *mut Output);
-        let (kernel, thread) =
-            (self.jit.address_of(kernel)?, self.jit.address_of(retarget::THREAD)?);
+        let kernel = self.jit.address_of(kernel)?;
         // SAFETY: that is its signature. The last three are what `cases!` gives its kernels.
-        let thread = unsafe { std::mem::transmute::<usize, Thread>(thread) };
+        let thread = unsafe { std::mem::transmute::<usize, Thread>(self.thread) };
         let mut outputs = vec![Output::EMPTY; inputs.len()];
         let launch = || {
             for block in 0..inputs.len() {
