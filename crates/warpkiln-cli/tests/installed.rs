@@ -142,9 +142,16 @@ fn a_library_from_git_and_vendored_and_packaged() {
         app.join("vendor")
     );
     project.write("raise/.cargo/config.toml", registry);
-    run(
-        env!("CARGO"),
-        &library,
-        &["package", "--allow-dirty", "--package=raise", "--registry=crates-io"],
-    );
+    let package = |name: &str, flags: &[&str]| {
+        let arguments = ["package", "--allow-dirty", "--registry=crates-io", "--package", name];
+        run(env!("CARGO"), &library, &[&arguments, flags].concat())
+    };
+    // The kernels are published first. Their vendored copy would not do, since it still names git.
+    package("raise-kernels", &["--no-verify"]);
+    let archives =
+        store::entries_named(&target_folder().join("installed/package"), "raise-kernels-");
+    let archive = archives.iter().find(|file| file.is_file()).unwrap().to_str().unwrap();
+    run("tar", &app, &["xzf", archive, "--strip-components=1", "--directory=vendor/raise-kernels"]);
+    project.write("app/vendor/raise-kernels/.cargo-checksum.json", r#"{"files":{}}"#);
+    package("raise", &[]);
 }

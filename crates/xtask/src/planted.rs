@@ -110,12 +110,21 @@ pub fn check(workspace: &Workspace) -> Result<()> {
     }
     let manifest = source.join("Cargo.toml");
     cmd!(shell, "{cargo} build --manifest-path {manifest} --target-dir {target} --package differential-modules").run()?;
-    cmd!(shell, "{tool} build --no-assemble --out {modules} language.default programs.default sources.default")
-        .run()?;
+    cmd!(shell, "{tool} build --no-assemble --out {modules} programs.default").run()?;
+    // The faults in these passes break so many cases that they would hide whether the others are caught.
+    let without = FAULTS.iter().filter_map(|fault| match fault.caught_by {
+        Catcher::Fuzzer(pass) => Some(format!("--disable-pass={pass}")),
+        Catcher::Case(_) => None,
+    });
+    cmd!(
+        shell,
+        "{tool} build --no-assemble --out {modules} {without...} language.default sources.default"
+    )
+    .run()?;
 
     let output = cmd!(shell, "{runner} --jit --modules {modules}").ignore_status().output()?;
     let said = String::from_utf8_lossy(&output.stdout);
-    let has_failed = |test: &str| said.contains(&format!("\nFAIL {test}: word"));
+    let has_failed = |test: &str| said.contains(&format!("\nFAIL {test}: "));
     ensure!(
         said.contains(&format!("ok   language.default/{UNAFFECTED}\n")),
         "the faulty copy is broken altogether:\n{said}"
