@@ -16,8 +16,8 @@ struct Fault {
 }
 
 enum Catcher {
-    /// This differential case fails.
-    Case(&'static str),
+    /// In this module, this differential case fails.
+    Case(&'static str, &'static str),
     /// A random program fails, and the fuzzer blames this pass.
     Fuzzer(&'static str),
 }
@@ -27,26 +27,26 @@ const FAULTS: [Fault; 11] = [
         file: "legalise/integer_arithmetic.rs",
         right: "three_way(Sgt, Slt)",
         wrong: "three_way(Ugt, Ult)",
-        caught_by: Catcher::Case("language.default/signed_32"),
+        caught_by: Catcher::Case("language.default", "signed_32"),
     },
     Fault {
         file: "legalise/float_bits.rs",
         right: "0.0), ty.zero(), result",
         wrong: "0.0), ty.signed_min(), result",
-        caught_by: Catcher::Case("language.default/casts_f32"),
+        caught_by: Catcher::Case("language.default", "casts_f32"),
     },
     Fault {
         file: "legalise/atomics.rs",
         right: "atom(\"max.u\"",
         wrong: "atom(\"max.s\"",
-        caught_by: Catcher::Case("language.default/atomic_64"),
+        caught_by: Catcher::Case("language.default", "atomic_64"),
     },
     // A part's results are then lost.
     Fault {
         file: "optimise/outlining.rs",
         right: "output.replace_uses_with(result)",
         wrong: "output.replace_uses_with(result.ty().zero())",
-        caught_by: Catcher::Case("sources.default/long_function"),
+        caught_by: Catcher::Case("sources.default", "long_function"),
     },
     // The last index of a loop may then be one past the end.
     Fault {
@@ -55,11 +55,11 @@ const FAULTS: [Fault; 11] = [
         wrong: "builder.icmp(Ule, range.extent,",
         caught_by: Catcher::Fuzzer("loop-versioning"),
     },
-    // The last iteration may then be followed by another.
+    // A loop that counts up through zero then ends too soon.
     Fault {
         file: "optimise/inclusive_ranges.rs",
-        right: "(Ule, 1) => Some(Ult)",
-        wrong: "(Ule, 1) => Some(Ule)",
+        right: "(Sle, 1) => Some(Slt)",
+        wrong: "(Sle, 1) => Some(Ult)",
         caught_by: Catcher::Fuzzer("inclusive-ranges"),
     },
     // The element then gets its first value, and not its last.
@@ -98,65 +98,55 @@ const FAULTS: [Fault; 11] = [
         caught_by: Catcher::Fuzzer("intervals"),
     },
 ];
-/// It uses none of them, so its failing would mean that the copy is broken in some other way.
-const UNAFFECTED: &str = "unsigned_32";
 
+/// One fault at a time, since a broad one would hide whether the others are caught.
 pub fn check(workspace: &Workspace) -> Result<()> {
-    let (Workspace { shell, cargo, .. }, folder) = (workspace, workspace.target.join("planted"));
-    let [source, target, modules] = ["source", "target", "modules"].map(|name| folder.join(name));
-    let (runner, tool) = (workspace.build_runner()?, target.join("debug/differential-modules"));
-    for part in ["Cargo.toml", "Cargo.lock", "benches", "crates", "examples", "tests"] {
-        copy_with_faults(&workspace.root, Path::new(part), &source)?;
+    let (runner, mut missed) = (workspace.build_runner()?, Vec::new());
+    for fault in &FAULTS {
+        if is_caught(workspace, &runner, fault)? {
+            println!("the fault planted in {} was caught", fault.file);
+        } else {
+            missed.push(fault.file);
+        }
     }
-    let manifest = source.join("Cargo.toml");
-    cmd!(shell, "{cargo} build --manifest-path {manifest} --target-dir {target} --package differential-modules").run()?;
-    cmd!(shell, "{tool} build --no-assemble --out {modules} programs.default").run()?;
-    // The faults in these passes break so many cases that they would hide whether the others are caught.
-    let without = FAULTS.iter().filter_map(|fault| match fault.caught_by {
-        Catcher::Fuzzer(pass) => Some(format!("--disable-pass={pass}")),
-        Catcher::Case(_) => None,
-    });
-    cmd!(
-        shell,
-        "{tool} build --no-assemble --out {modules} {without...} language.default sources.default"
-    )
-    .run()?;
-
-    let output = cmd!(shell, "{runner} --jit --modules {modules}").ignore_status().output()?;
-    let said = String::from_utf8_lossy(&output.stdout);
-    let has_failed = |test: &str| said.contains(&format!("\nFAIL {test}: "));
-    ensure!(
-        said.contains(&format!("ok   language.default/{UNAFFECTED}\n")),
-        "the faulty copy is broken altogether:\n{said}"
-    );
-    ensure!(!output.status.success(), "the runner succeeded:\n{said}");
-    // The odd programs are those with checks and indices. Blaming is slow, so each is blamed at most once.
-    let failed = (1..100).step_by(2).map(|seed| seed.to_string());
-    let failed =
-        failed.filter(|seed| said.contains(&format!("\nFAIL programs.default/seed_{seed}:")));
-    let mut unread = failed
-        .filter_map(|seed| cmd!(shell, "{tool} blame --runner {runner} --seed {seed}").read().ok());
-    let mut verdicts = Vec::new();
-    for Fault { file, caught_by, .. } in FAULTS {
-        let is_caught = match caught_by {
-            Catcher::Case(case) => has_failed(case),
-            Catcher::Fuzzer(pass) => {
-                let is_named = |verdict: &String| verdict.ends_with(&format!("`{pass}`"));
-                verdicts.iter().any(is_named)
-                    || unread
-                        .by_ref()
-                        .inspect(|verdict| verdicts.push(verdict.clone()))
-                        .any(|verdict| is_named(&verdict))
-            }
-        };
-        ensure!(is_caught, "the fault planted in {file} was missed:\n{said}");
-        println!("the fault planted in {file} was caught");
-    }
+    ensure!(missed.is_empty(), "the faults planted in {} were missed", missed.join(", "));
     Ok(())
 }
 
+fn is_caught(workspace: &Workspace, runner: &Path, fault: &Fault) -> Result<bool> {
+    let (Workspace { shell, cargo, .. }, folder) = (workspace, workspace.target.join("planted"));
+    let [source, target] = ["source", "target"].map(|name| folder.join(name));
+    let (tool, modules) =
+        (target.join("debug/differential-modules"), workspace.empty_folder("planted/modules")?);
+    for part in ["Cargo.toml", "Cargo.lock", "benches", "crates", "examples", "tests"] {
+        copy_with(fault, &workspace.root, Path::new(part), &source)?;
+    }
+    let manifest = source.join("Cargo.toml");
+    cmd!(shell, "{cargo} build --manifest-path {manifest} --target-dir {target} --package differential-modules").run()?;
+    let module = match fault.caught_by {
+        Catcher::Case(module, _) => module,
+        Catcher::Fuzzer(_) => "programs.default",
+    };
+    cmd!(shell, "{tool} build --no-assemble --out {modules} {module}").run()?;
+
+    let output = cmd!(shell, "{runner} --jit --modules {modules}").ignore_status().output()?;
+    let said = String::from_utf8_lossy(&output.stdout);
+    ensure!(said.contains("ok   "), "the faulty copy is broken altogether:\n{said}");
+    let prefix = format!("FAIL {module}/");
+    let mut failed =
+        said.lines().filter_map(|line| Some(line.strip_prefix(&prefix)?.split_once(':')?.0));
+    let is_noticed = match fault.caught_by {
+        Catcher::Case(_, case) => failed.any(|name| name == case),
+        Catcher::Fuzzer(pass) => failed.filter_map(|name| name.strip_prefix("seed_")).any(|seed| {
+            let verdict = cmd!(shell, "{tool} blame --runner {runner} --seed {seed}").read();
+            verdict.is_ok_and(|verdict| verdict.ends_with(&format!("`{pass}`")))
+        }),
+    };
+    Ok(is_noticed && !output.status.success())
+}
+
 /// Files that are unchanged keep their times, so a second run builds little.
-fn copy_with_faults(root: &Path, relative: &Path, copy: &Path) -> Result<()> {
+fn copy_with(fault: &Fault, root: &Path, relative: &Path, copy: &Path) -> Result<()> {
     let path = root.join(relative);
     if path.is_dir() {
         let is_source = |name: &&std::ffi::OsStr| {
@@ -164,16 +154,14 @@ fn copy_with_faults(root: &Path, relative: &Path, copy: &Path) -> Result<()> {
         };
         for entry in store::entries_named(&path, "") {
             if let Some(name) = entry.file_name().filter(is_source) {
-                copy_with_faults(root, &relative.join(name), copy)?;
+                copy_with(fault, root, &relative.join(name), copy)?;
             }
         }
         return Ok(());
     }
     let mut contents = fs::read(path)?;
-    if let Some(Fault { right, wrong, .. }) =
-        FAULTS.iter().find(|fault| Path::new(BACK_END).join(fault.file) == relative)
-    {
-        let text = String::from_utf8(contents)?;
+    if Path::new(BACK_END).join(fault.file) == relative {
+        let (Fault { right, wrong, .. }, text) = (fault, String::from_utf8(contents)?);
         ensure!(
             text.matches(right).count() == 1,
             "{} no longer has `{right}`; plant another fault",

@@ -17,9 +17,6 @@ pub struct Destination {
     /// Leave out ptxas
     #[arg(long)]
     pub no_assemble: bool,
-    /// Switch this optimisation off
-    #[arg(long = "disable-pass", value_name = "NAME")]
-    pub disabled_passes: Vec<String>,
 }
 
 impl Destination {
@@ -34,8 +31,7 @@ impl Destination {
         let module = TestModule { folder: self.out.clone(), name, suite, variant };
         let start = Instant::now();
         let build = || {
-            let builder = configure(builder, variant).disable_passes(&self.disabled_passes);
-            let ptx = builder.final_module_path(module.file("ll")).build()?;
+            let ptx = configure(builder, variant).final_module_path(module.file("ll")).build()?;
             store::write(&module.file("ptx"), &fs::read(&ptx)?)?;
             if self.no_assemble {
                 // It would be an earlier build's.

@@ -79,12 +79,8 @@ pub fn run(arguments: &Arguments) -> Result<()> {
 }
 
 pub fn blame(BlameArguments { runner, seed }: &BlameArguments) -> Result<()> {
-    let destination = Destination {
-        out: ScratchCrate::root()?,
-        prefix: String::new(),
-        no_assemble: true,
-        disabled_passes: Vec::new(),
-    };
+    let destination =
+        Destination { out: ScratchCrate::root()?, prefix: String::new(), no_assemble: true };
     let arguments = Arguments {
         destination,
         runner: runner.clone(),

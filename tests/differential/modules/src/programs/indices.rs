@@ -83,13 +83,19 @@ impl Generator {
                     .collect(),
             )]
         };
-        let (form, bodies) = match self.random.u8(..if depth > 0 { 13 } else { 10 }) {
+        // A report shows the running sum, so that an addition which a restart repeats is seen.
+        let failure =
+            if reports { "fail(out, 1, A, out.words[0])" } else { "differential_case::stop()" };
+        let check = |limit: &str| format!("if !(A < {limit}) {{ {failure} }}");
+        let (form, bodies) = match self.random.u8(..if depth > 0 { 15 } else { 12 }) {
             0..=5 => (format!("D = {};", self.pick(&VALUES)), Vec::new()),
-            6..=8 if reports => ("if !(A < limit) { fail(out, 1, A, B) }".into(), Vec::new()),
-            6..=9 => {
+            6 | 7 => (check("limit"), Vec::new()),
+            // An index that passes its check, though it may not fit 32 bits.
+            8 => (format!("A = (B as f32 * 2.5) as u64;\n{}", check("limit << 12")), Vec::new()),
+            9..=11 => {
                 ("if A & 1 == 0 { out.words[0] = out.words[0].wrapping_add(B) }".into(), Vec::new())
             }
-            10 => ("if A < B {\n@}".into(), inner(self)),
+            12 => ("if A < B {\n@}".into(), inner(self)),
             _ => (format!("{}\nD = D.wrapping_add(I);\n@}}", self.pick(&LOOPS)), inner(self)),
         };
         let mut form = form
