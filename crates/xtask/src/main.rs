@@ -54,7 +54,10 @@ enum Task {
         arguments: Vec<String>,
     },
     /// Plant faults in a copy of the back end, and see that the tests catch them
-    Planted,
+    Planted {
+        /// Only the faults in files whose names contain one of these, such as `narrowing`
+        names: Vec<String>,
+    },
     /// Measure the back end's time and memory for ten times the kernels
     Scaling,
 }
@@ -100,7 +103,7 @@ fn perform(task: Task, workspace: &Workspace) -> Result<()> {
         }
         Task::Bench => bench::write(workspace),
         Task::BuildTimes => build_times::measure(workspace),
-        Task::Planted => planted::check(workspace),
+        Task::Planted { names } => planted::check(workspace, &names),
         Task::Scaling => {
             Ok(workspace.shell.cmd(workspace.build_module_tool()?).arg("scaling").run()?)
         }

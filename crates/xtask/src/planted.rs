@@ -100,9 +100,17 @@ const FAULTS: [Fault; 11] = [
 ];
 
 /// One fault at a time, since a broad one would hide whether the others are caught.
-pub fn check(workspace: &Workspace) -> Result<()> {
+pub fn check(workspace: &Workspace, names: &[String]) -> Result<()> {
+    let is_named = |fault: &Fault, name: &String| fault.file.contains(name.as_str());
+    for name in names {
+        let is_known = FAULTS.iter().any(|fault| is_named(fault, name));
+        ensure!(is_known, "no file with a fault has `{name}` in its name; see {}", file!());
+    }
     let (runner, mut missed) = (workspace.build_runner()?, Vec::new());
-    for fault in &FAULTS {
+    for fault in FAULTS
+        .iter()
+        .filter(|fault| names.is_empty() || names.iter().any(|name| is_named(fault, name)))
+    {
         if is_caught(workspace, &runner, fault)? {
             println!("the fault planted in {} was caught", fault.file);
         } else {

@@ -43,7 +43,7 @@ pub fn run_all(workspace: &Workspace, all: bool) -> Result<()> {
         modules.push(
             steps.run("build the further modules", || differential::build_further(workspace))?,
         );
-        steps.run("the planted faults", || planted::check(workspace))?;
+        steps.run("the planted faults", || planted::check(workspace, &[]))?;
     }
 
     steps.run("the differential cases, through the JIT", || {

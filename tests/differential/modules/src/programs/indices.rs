@@ -54,14 +54,28 @@ const LOOPS: [&str; 8] = [
     "for I in core::iter::successors(Some(N << 29), |gap| (*gap > 1 << 27).then_some(gap / 2)) {",
 ];
 
-const START: &str = "pub fn run(x: &Input, out: &mut Output) {
+/// Written so that store sinking has work. It leaves a `match` alone, and LLVM would sink the stores itself if it saw a
+/// `&mut` parameter, so rustc inlines the only function that has one.
+const START: &str = "#[inline(always)]
+pub fn run(x: &Input, out: &mut Output) { body(x, out) }
+fn body(x: &Input, out: *mut Output) {
+// SAFETY: it comes from `run`'s reference.
+let out = unsafe { &mut *out };
 let dice = (x[0] ^ x[1].rotate_left(7) ^ x[2].rotate_left(29) ^ x[3] ^ 1).wrapping_mul(0x9e37_79b9_7f4a_7c15);
 let draw = |k: u32| {
 let word = dice.rotate_left(11 * k).wrapping_mul(0xbf58_476d_1ce4_e5b9);
-match word >> 60 { 0 => x[k as usize % 4], 1 | 2 => (1u64 << (30 + word % 3)).wrapping_add((word >> 40) as i8 as u64 / 64 % 4).wrapping_sub(2), 3..=5 => word >> 8 & 0xffff, _ => word >> 8 & 63 }
+if word < 1 << 60 { x[k as usize % 4] } else if word < 3 << 60 { (1u64 << (30 + word % 3)).wrapping_add((word >> 40) as i8 as u64 / 64 % 4).wrapping_sub(2) } else if word < 6 << 60 { word >> 8 & 0xffff } else { word >> 8 & 63 }
 };
 let (mut v0, mut v1, mut v2, mut v3) = (draw(0), draw(1), draw(2), draw(3));
 let (limit, n) = (if dice % 8 == 0 { x[3] } else { 0x3fff_ffff }, dice >> 20 & 7);
+";
+
+/// A sum that is cleared and then added to under a condition, as store sinking looks for.
+const FIRST_SUM: &str = "out.words[0] = v1;
+for k in 0..n {
+if !(v2.wrapping_add(k) < limit) { differential_case::stop() }
+if dice >> k & 1 == 0 { out.words[0] = out.words[0].wrapping_mul(3).wrapping_add(v3) }
+}
 ";
 
 impl Generator {
@@ -71,7 +85,7 @@ impl Generator {
         let count = self.random.usize(5..12);
         let body = Node::block((0..count).map(|_| self.index_statement(2, reports)).collect());
         let end = "out.words[0] ^= v0; out.words[1] = v1; out.words[2] = v2; out.words[3] = v3; out.length = 4;\n}\n";
-        let first = if self.random.bool() { "out.words[0] = v1;\n" } else { "" };
+        let first = if reports && self.random.u8(..4) > 0 { "" } else { FIRST_SUM };
         Node::statement(format!("{PRELUDE}{START}{first}@{end}"), vec![body])
     }
 
@@ -91,7 +105,7 @@ impl Generator {
             0..=5 => (format!("D = {};", self.pick(&VALUES)), Vec::new()),
             6 | 7 => (check("limit"), Vec::new()),
             // An index that passes its check, though it may not fit 32 bits.
-            8 => (format!("A = (B as f32 * 2.5) as u64;\n{}", check("limit << 12")), Vec::new()),
+            8 => (format!("A = (B as f32 * 2.5) as u64;\n{}", check("1 << 40")), Vec::new()),
             9..=11 => {
                 ("if A & 1 == 0 { out.words[0] = out.words[0].wrapping_add(B) }".into(), Vec::new())
             }
