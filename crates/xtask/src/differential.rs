@@ -5,7 +5,22 @@ use anyhow::Result;
 use std::path::{Path, PathBuf};
 use xshell::cmd;
 
-const QUICK_SUITES: [&str; 7] =
+/// Each suite with the default settings, and the smaller ones with checks on and with libnvvm's newer compiler.
+const QUICK_MODULES: [&str; 11] = [
+    "operations.default",
+    "library.default",
+    "language.default",
+    "language.dev",
+    "language.modern",
+    "programs.default",
+    "sources.default",
+    "sources.dev",
+    "sources.modern",
+    "chains.default",
+    "legacy.default",
+];
+/// All but the corpus, each built in all its ways.
+const SUITES: [&str; 7] =
     ["operations.", "library.", "language.", "programs.", "sources.", "chains.", "legacy."];
 /// What each other toolchain builds: every suite, and the quicker ones in more ways.
 const FOR_OTHER_TOOLCHAINS: [&str; 5] =
@@ -22,11 +37,12 @@ const FURTHER_VARIANTS: [&str; 6] = [
 
 /// ptxas only parses them, since the GPU's driver assembles them anyway.
 pub fn build_quick(workspace: &Workspace) -> Result<PathBuf> {
-    build(workspace, "test-modules", &[&["--no-assemble"][..], &QUICK_SUITES].concat())
+    build(workspace, "quick-test-modules", &[&["--no-assemble"][..], &QUICK_MODULES].concat())
 }
 
-pub fn assemble_quick(workspace: &Workspace) -> Result<PathBuf> {
-    build(workspace, "test-modules", &QUICK_SUITES)
+pub fn build_suites(workspace: &Workspace, assemble: bool) -> Result<PathBuf> {
+    let flags: &[&str] = if assemble { &[] } else { &["--no-assemble"] };
+    build(workspace, "test-modules", &[flags, &SUITES].concat())
 }
 
 pub fn build_corpus(workspace: &Workspace) -> Result<PathBuf> {

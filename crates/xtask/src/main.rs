@@ -80,8 +80,10 @@ fn perform(task: Task, workspace: &Workspace) -> Result<()> {
         Task::Test { all } => test::run_all(workspace, all),
         Task::Lint => lint::run_all(workspace),
         Task::GpuBundle { all } => {
-            let mut modules =
-                vec![differential::build_quick(workspace)?, differential::build_corpus(workspace)?];
+            let mut modules = vec![
+                differential::build_suites(workspace, false)?,
+                differential::build_corpus(workspace)?,
+            ];
             if all {
                 modules.push(differential::build_further(workspace)?);
             }

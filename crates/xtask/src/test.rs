@@ -18,16 +18,18 @@ pub fn run_all(workspace: &Workspace, all: bool) -> Result<()> {
     };
     steps.run("build cargo's tests", || cargo_test(&["--no-run"]))?;
     steps.run("cargo's tests", || cargo_test(&[]))?;
-    steps.run("cargo's tests that download", || {
-        cargo_test(&["--test", "moving", "--", "--ignored"])
-    })?;
     let runner = steps.run("build the runner and the examples", || workspace.build_runner())?;
-    let mut modules =
-        vec![steps.run("build the test modules", || differential::build_quick(workspace))?];
+    let mut modules = vec![steps.run("build the test modules", || {
+        if all {
+            differential::build_suites(workspace, true)
+        } else {
+            differential::build_quick(workspace)
+        }
+    })?];
 
     if all {
         shell.set_var("WARPKILN_TEST_UNTESTED_RUST", Toolchain::untested_rust(workspace)?);
-        for slow in ["stress", "examples", "same_program", "driver", "installed"] {
+        for slow in ["stress", "examples", "same_program", "driver", "moving", "installed"] {
             steps.run(&format!("the slow tests of `{slow}`"), || {
                 cargo_test(&["--test", slow, "--", "--ignored"])
             })?;
@@ -38,7 +40,6 @@ pub fn run_all(workspace: &Workspace, all: bool) -> Result<()> {
                 cargo_test(&arguments)
             })?;
         }
-        steps.run("assemble the test modules", || differential::assemble_quick(workspace))?;
         modules.push(steps.run("build the corpus", || differential::build_corpus(workspace))?);
         modules.push(
             steps.run("build the further modules", || differential::build_further(workspace))?,

@@ -18,7 +18,7 @@ fn online(mut command: Command) -> Command {
 }
 
 #[test]
-#[ignore = "it downloads; `cargo xtask test` runs it"]
+#[ignore = "it downloads; `cargo xtask test --all` runs it"]
 fn a_projects_own_glam_is_the_one_that_cuda_std_uses() {
     let source = "use cuda_std::*;
         #[derive(Clone, Copy)] #[repr(C)] pub struct Body { pub mass: f32, pub at: ::glam::Vec2 }
@@ -38,7 +38,7 @@ fn a_projects_own_glam_is_the_one_that_cuda_std_uses() {
 }
 
 #[test]
-#[ignore = "it downloads; `cargo xtask test` runs it"]
+#[ignore = "it downloads; `cargo xtask test --all` runs it"]
 fn one_patch_line_serves_a_published_crate_that_depends_on_cuda_std() {
     let source = "use cuda_std::*;
         use gpu_rand::{DefaultRand, GpuRand};
@@ -73,7 +73,7 @@ fn one_patch_line_serves_a_published_crate_that_depends_on_cuda_std() {
 
 /// Only resolver 3 chooses versions by the Rust that they need.
 #[test]
-#[ignore = "it downloads; `cargo xtask test` runs it"]
+#[ignore = "it downloads; `cargo xtask test --all` runs it"]
 fn our_crates_build_with_no_lock_file_under_every_resolver() {
     for resolver in ["1", "2", "3"] {
         let project = Project::empty();
