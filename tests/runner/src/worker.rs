@@ -11,8 +11,8 @@ use differential_harness::{Expected, Suite, TestModule, compare, inputs, jit::Ji
 
 /// A miscompiled kernel may never end. This also covers the driver's compiling of the module.
 pub const SECONDS_FOR_A_TEST: u32 = 900;
-/// The JIT has compiled the module by then, and a case takes milliseconds.
-const SECONDS_ON_THE_JIT: u32 = 10;
+/// The JIT has compiled the module by then. Most cases take milliseconds, but those on elliptic curves take many seconds.
+const SECONDS_ON_THE_JIT: u32 = 180;
 
 enum Device {
     Jit(JitModule),
