@@ -118,6 +118,8 @@ fn escapes(pointer: Value) -> bool {
         Some(Opcode::Load | Opcode::ICmp) => false,
         Some(Opcode::Store) => user.operand(0) == pointer,
         Some(Opcode::Gep) => escapes(user),
+        // LLVM 23 says that a pointer is not null by handing it to `llvm.assume`.
+        Some(Opcode::Call) => user.intrinsic().as_deref() != Some("assume"),
         _ => true,
     })
 }
