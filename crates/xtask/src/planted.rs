@@ -98,6 +98,8 @@ const FAULTS: [Fault; 11] = [
         caught_by: Catcher::Fuzzer("intervals"),
     },
 ];
+/// It uses none of them, so its failing would mean that the copy is broken in some other way.
+const UNAFFECTED: &str = "language.default/unsigned_32";
 
 /// One fault at a time, since a broad one would hide whether the others are caught.
 pub fn check(workspace: &Workspace, names: &[String]) -> Result<()> {
@@ -139,7 +141,13 @@ fn is_caught(workspace: &Workspace, runner: &Path, fault: &Fault) -> Result<bool
 
     let output = cmd!(shell, "{runner} --jit --modules {modules}").ignore_status().output()?;
     let said = String::from_utf8_lossy(&output.stdout);
-    ensure!(said.contains("ok   "), "the faulty copy is broken altogether:\n{said}");
+    // In another module, any case that passes will do.
+    let control =
+        if UNAFFECTED.starts_with(module) { format!("{UNAFFECTED}\n") } else { module.into() };
+    ensure!(
+        said.contains(&format!("ok   {control}")),
+        "the faulty copy is broken altogether:\n{said}"
+    );
     let prefix = format!("FAIL {module}/");
     let mut failed =
         said.lines().filter_map(|line| Some(line.strip_prefix(&prefix)?.split_once(':')?.0));
