@@ -26,7 +26,7 @@ pub const ONE_POINTER: [u64; 15] =
 /// Reads a [`Descriptor`]. `None` unless it is a whole one of this version.
 pub fn parse(words: &[u64]) -> Option<(Bounds, impl Iterator<Item = Param>)> {
     use Class::*;
-    const CLASSES: [Class; 6] = [Bytes, Integer, Float, Pointer, Slice, GridConstant];
+    const CLASSES: [Class; 7] = [Bytes, Integer, Float, Pointer, Slice, GridConstant, Closure];
     let (&[VERSION, max_threads, min_blocks, max_registers, x, y, z, i, j, k, fma, layout], rest) =
         words.split_first_chunk()?
     else {
@@ -68,6 +68,8 @@ pub enum Class {
     Slice,
     /// A reference to a value that is passed whole. The size and the alignment are the value's.
     GridConstant,
+    /// A closure, whose [pieces](crate::instance::Piece) the builder lists.
+    Closure,
 }
 
 /// `#[kernel]`'s arguments, with 0 for those not given.

@@ -7,6 +7,7 @@
 #![warn(missing_docs)]
 
 pub mod convergence;
+pub mod instance;
 pub mod kernel;
 pub mod manifest;
 pub mod runtime;

@@ -1,6 +1,6 @@
 //! What the builder tells the host about a module, as a constant that `include_kernels!` embeds.
 
-use crate::Text;
+use crate::{Text, instance::Instance};
 
 /// A module, and what is in it.
 pub struct Manifest {
@@ -12,6 +12,8 @@ pub struct Manifest {
     pub cubins: &'static [(&'static str, &'static [u8])],
     /// The kernels.
     pub kernels: &'static [Item],
+    /// How the host finds those that were compiled where they are launched.
+    pub instances: &'static [Instance],
     /// The `#[constant]` statics.
     pub constants: &'static [Item],
     /// The paths of the user's statics that kernels can change. On the CPU, each module gets its own copy.
@@ -39,6 +41,7 @@ impl Manifest {
         ptx: "",
         cubins: &[],
         kernels: &[],
+        instances: &[],
         constants: &[],
         statics: &[],
         features: &[],

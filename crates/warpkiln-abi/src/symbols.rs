@@ -29,6 +29,10 @@ symbols! { $
     KERNEL_BODY = "__warpkiln_body_";
     /// With a key: a function that takes the address of each parameter's value, and calls the body.
     KERNEL_CALLER = "__warpkiln_call_";
+    /// A static that a generic kernel with no list of instances leaves. Its key follows.
+    GENERIC_KERNEL = "__warpkiln_generic_";
+    /// The marker in an [anchor](crate::instance). It takes a constant with a descriptor's, a caller's and a body's address.
+    INSTANCE = "__warpkiln_instance";
     /// With a key: a `#[constant]` static.
     CONSTANT = "__warpkiln_constant_";
     /// With a key: a `u64` that is the hash of that static's type.
@@ -63,6 +67,9 @@ symbols! { $
     OPERATOR_ENDS = "__warpkiln_operator_ends";
     /// A marker that returns the [`Site`](crate::runtime::Site) of the user's call that led to it.
     CALL_SITE = "__warpkiln_call_site";
+
+    /// With the name of a function in `std`, or of one that rustc generates: what takes its place.
+    SUBSTITUTE = "__warpkiln_substitute_";
 
     /// What every helper's name starts with. Those for numbers go on with a trait and a type, as `Display_u8`.
     HELPER = "__warpkiln_helper_";

@@ -25,8 +25,8 @@ mod pipeline;
 mod worker;
 
 pub use job::{
-    Contents, Diagnostic, Error, Item, Job, Options, Progress, Stage, TIME_LIMIT_SETTING,
-    diagnostic,
+    Contents, Diagnostic, Error, Instance, Item, Job, Options, Program, Progress, Stage,
+    TIME_LIMIT_SETTING, diagnostic,
 };
 pub use pipeline::{Pass, passes};
 

@@ -43,7 +43,7 @@ pub enum CudaBuilderError {
         "the feature `{feature}` of `{package}` is on for {}, so the two would run different programs\n\
          help: {}; or, if it changes nothing that a kernel does, call `features_may_differ(&[\"{feature}\"])` on the builder",
         if *is_on_host { "the host but not on the GPU" } else { "the GPU but not on the host" },
-        if *is_on_host { "make that package a direct dependency of the kernel crate" } else { "turn it on for the host too" }
+        if *is_on_host { "turn it on in the kernel crate's Cargo.toml" } else { "turn it on for the host too" }
     )]
     FeatureDiffers { package: String, feature: String, is_on_host: bool },
 
@@ -61,6 +61,16 @@ pub enum CudaBuilderError {
         "`{0}` has no kernel\nhelp: mark a function with `#[cuda_std::kernel]`; if the kernels are in a dependency, `pub use` it"
     )]
     NoKernels(String),
+
+    #[error(
+        "`{0}` has only generic kernels, which have no code until a Rust program launches them\nhelp: list the instances that the PTX should have, as in `#[kernel(instances(add_f32<f32>))]`"
+    )]
+    OnlyGenericKernels(String),
+
+    #[error(
+        "`compile_kernels!` cannot use its options: {0}\nhelp: they are literals, as in `compile_kernels!(arch = \"sm_90\", fma_contraction = true)`"
+    )]
+    BadOption(String),
 
     #[error(transparent)]
     Toolkit(#[from] warpkiln_toolkit::Error),

@@ -1,29 +1,25 @@
 //! Finds the kernel crate, and the workspace to build it in.
 //!
 //! The kernel crate of a library is not in the workspace that is being built. Its own may be read-only, have other
-//! versions in its lock file, or not be there at all. So it is built as the one dependency of a package that we write,
-//! which has the outer workspace's lock file, patches and settings.
+//! versions in its lock file, or not be there at all. So it is built in a [`Wrapper`]. So is any kernel crate that lacks a
+//! feature which the host gives to one of its indirect dependencies.
 
 use crate::{
     CudaBuilderError, NvvmArch, Result,
     cargo::{
-        arguments, build_script,
         device::{self, DeviceCargo},
-        unit_graph::{self, Crate},
+        unit_graph::Crate,
         watch::Inputs,
     },
-    digest,
-    host::HostPlan,
+    host::{HostPlan, Pins},
+    wrapper::{Dependency, Wrapper, read_manifest},
 };
-use percent_encoding::percent_decode_str;
-use std::{
-    fs,
-    path::{Path, PathBuf},
-};
-use toml_edit::{Array, DocumentMut, InlineTable, Item, TableLike, value};
-use warpkiln_toolkit::{Compiler, Environment, IoContext, store};
+use serde::{Deserialize, Serialize};
+use std::path::{Path, PathBuf};
+use toml_edit::{Item, TableLike};
+use warpkiln_toolkit::{Compiler, Environment};
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum KernelCrate {
     /// Its folder, or its Cargo.toml.
     At(PathBuf),
@@ -46,6 +42,7 @@ impl KernelCrate {
         compiler: &Compiler,
         arch: NvvmArch,
         host: Option<&HostPlan>,
+        pins: &Pins,
         inputs: &mut Inputs,
     ) -> Result<DeviceCargo> {
         let in_place = |manifest| Ok(DeviceCargo::new(env, compiler, manifest, arch)?);
@@ -55,7 +52,7 @@ impl KernelCrate {
                 let wrapped = |host| {
                     Some((
                         host,
-                        Wrapper::if_needed(compiler, host, HostPlan::at(host, &manifest)?)?,
+                        wrapper_if_needed(compiler, host, HostPlan::at(host, &manifest)?, pins)?,
                     ))
                 };
                 let Some(wrapped) = host.and_then(wrapped) else { return in_place(manifest) };
@@ -64,19 +61,14 @@ impl KernelCrate {
             (Self::Dependency(name), None) => {
                 return Err(CudaBuilderError::NoSuchDependency(name.clone()));
             }
-            (Self::Dependency(name), Some(host)) => match find_dependency(compiler, host, name)? {
-                Ok(wrapper) => (host, wrapper),
-                Err(folder) => return in_place(manifest_at(&folder)?),
-            },
+            (Self::Dependency(name), Some(host)) => {
+                match find_dependency(compiler, host, name, pins)? {
+                    Ok(wrapper) => (host, wrapper),
+                    Err(folder) => return in_place(manifest_at(&folder)?),
+                }
+            }
         };
-        let mut cargo = in_place(wrapper.write(env, inputs)?)?;
-        cargo.working_folder = host.folder.clone();
-        cargo.settings = arguments::about_settings(&arguments::of_outer_cargo())
-            .into_iter()
-            .map(String::from)
-            .collect();
-        cargo.is_wrapper = true;
-        Ok(cargo)
+        wrapper.open(env, compiler, arch, host, pins, inputs)
     }
 }
 
@@ -93,13 +85,14 @@ fn find_dependency(
     compiler: &Compiler,
     host: &HostPlan,
     name: &str,
+    pins: &Pins,
 ) -> Result<Result<Wrapper, PathBuf>> {
     let missing = || CudaBuilderError::NoSuchDependency(name.into());
     if let Some(own) = host.at(&host.manifest) {
         let mut dependencies = own.dependencies.iter().filter_map(|id| host.find(id));
         let kernels =
             dependencies.find(|dependency| dependency.name == name).ok_or_else(missing)?;
-        return Ok(Wrapper::if_needed(compiler, host, kernels)
+        return Ok(wrapper_if_needed(compiler, host, kernels, pins)
             .ok_or(kernels.manifest().ok_or_else(missing)?));
     }
     // `cargo install` cannot be asked for its plan.
@@ -109,133 +102,57 @@ fn find_dependency(
         .flat_map(|own| &own.dependencies)
         .find(|dependency| dependency.name == name)
         .ok_or_else(missing)?;
-    let Some(source) = &declared.source else {
-        return Ok(Err(declared.path.clone().ok_or_else(missing)?.into()));
-    };
-    let mut entry = source_entry(name, &source.repr, &declared.req.to_string());
-    entry.insert("default-features", declared.uses_default_features.into());
-    entry.insert("features", Array::from_iter(&declared.features).into());
-    Ok(Ok(Wrapper {
-        name: name.into(),
-        entry,
-        features: Vec::new(),
-        workspace: metadata.workspace_root.into(),
-    }))
+    if let Some(path) = &declared.path {
+        return Ok(Err(path.into()));
+    }
+    let kernels = Dependency::declared(KEY, declared, None);
+    Ok(Ok(around(name, kernels, Vec::new(), metadata.workspace_root.clone().into())))
 }
 
-struct Wrapper {
-    /// The kernel crate's.
-    name: String,
-    /// How to depend on it.
-    entry: InlineTable,
-    /// All that it has.
-    features: Vec<String>,
-    /// The outer one's root.
+/// The wrapper's name for the kernel crate.
+const KEY: &str = "kernels";
+
+fn wrapper_if_needed(
+    compiler: &Compiler,
+    host: &HostPlan,
+    kernels: &Crate,
+    pins: &Pins,
+) -> Option<Wrapper> {
+    if pins.is_empty() && kernels.is_local() && host.at(&host.manifest)?.is_root() {
+        return None;
+    }
+    let outer = host.outer_workspace(compiler)?;
+    if pins.is_empty() && outer.workspace_members.iter().any(|member| member.repr == kernels.id) {
+        return None;
+    }
+    let declared = read_manifest(&kernels.manifest()?);
+    let features = declared
+        .get("features")
+        .and_then(Item::as_table_like)
+        .into_iter()
+        .flat_map(TableLike::iter);
+    let features = features.map(|(name, _)| name).filter(|&name| name != "default");
+    let features = features.map(|name| (name.into(), format!("{KEY}/{name}"))).collect();
+    // The host's features are asked for one by one.
+    Some(around(
+        &kernels.name,
+        Dependency::on(KEY, kernels)?,
+        features,
+        outer.workspace_root.into(),
+    ))
+}
+
+fn around(
+    name: &str,
+    kernels: Dependency,
+    features: Vec<(String, String)>,
     workspace: PathBuf,
-}
-
-impl Wrapper {
-    fn if_needed(compiler: &Compiler, host: &HostPlan, kernels: &Crate) -> Option<Self> {
-        if kernels.is_local() && host.at(&host.manifest)?.is_root() {
-            return None;
-        }
-        let outer = host.crates.iter().find(|member| member.is_root())?.manifest()?;
-        let metadata = device::read_metadata(compiler.for_host(), &outer).ok()?;
-        if metadata.workspace_members.iter().any(|member| member.repr == kernels.id) {
-            return None;
-        }
-        let (manifest, source) = (kernels.manifest()?, kernels.id.rsplit_once('#')?.0);
-        let mut entry = source_entry(&kernels.name, source, &format!("={}", kernels.version));
-        if unit_graph::is_local(source) {
-            entry.insert("path", manifest.parent()?.to_str()?.into());
-        }
-        // The host's features are asked for one by one.
-        entry.insert("default-features", false.into());
-        let declared = read_manifest(&manifest);
-        let features = declared
-            .get("features")
-            .and_then(Item::as_table_like)
-            .into_iter()
-            .flat_map(TableLike::iter);
-        let features =
-            features.map(|(name, _)| name.into()).filter(|name| name != "default").collect();
-        Some(Self {
-            name: kernels.name.clone(),
-            entry,
-            features,
-            workspace: metadata.workspace_root.into(),
-        })
+) -> Wrapper {
+    Wrapper {
+        name: name.into(),
+        dependencies: vec![kernels],
+        features,
+        source: "extern crate kernels;\n",
+        workspace,
     }
-
-    /// Returns its manifest.
-    fn write(self, env: &Environment, inputs: &mut Inputs) -> Result<PathBuf> {
-        let [outer_manifest, outer_lock] =
-            ["Cargo.toml", "Cargo.lock"].map(|name| self.workspace.join(name));
-        let mut manifest: DocumentMut =
-            "[package]\nedition = \"2024\"\n[workspace]\n[dependencies]\n[features]\n"
-                .parse()
-                .expect("TOML");
-        manifest["package"]["name"] = value(format!("{}-on-gpu", self.name));
-        manifest["dependencies"]["kernels"] = value(self.entry);
-        for feature in &self.features {
-            manifest["features"][feature] = value(Array::from_iter([format!("kernels/{feature}")]));
-        }
-        if let Some(mut patches) = read_manifest(&outer_manifest).remove("patch") {
-            for patch in members(&mut patches).flat_map(members) {
-                if let Some(path) = patch.get("path").and_then(Item::as_str) {
-                    patch["path"] = value(&*self.workspace.join(path).to_string_lossy());
-                }
-            }
-            manifest["patch"] = patches;
-        }
-        let (manifest, lock) = (manifest.to_string(), fs::read(&outer_lock).unwrap_or_default());
-        inputs.files.extend([outer_manifest, outer_lock].into_iter().filter(|file| file.exists()));
-
-        // cargo prunes the copy of the lock file, so the folder's name says what it was made from.
-        let target_folder =
-            build_script::outer_target_folder(env).ok_or(CudaBuilderError::NotInBuildScript)?;
-        let folder = target_folder.join(format!(
-            "warpkiln/wrappers/{}-{}",
-            self.name,
-            digest((&manifest, &lock))
-        ));
-        let files = [
-            ("Cargo.toml", manifest.as_bytes()),
-            ("Cargo.lock", &lock),
-            ("src/lib.rs", b"extern crate kernels;\n"),
-        ];
-        store::populate(
-            &folder,
-            |folder| folder.join("Cargo.toml").exists(),
-            |empty| {
-                (files.iter().filter(|(_, bytes)| !bytes.is_empty()))
-                    .try_for_each(|(name, bytes)| store::write(&empty.join(name), bytes))
-            },
-        )?;
-        Ok(folder.join("Cargo.toml").canonicalize().cannot("find", folder)?)
-    }
-}
-
-/// cargo has read it already, so it is sound.
-fn read_manifest(path: &Path) -> DocumentMut {
-    fs::read_to_string(path).unwrap_or_default().parse().unwrap_or_default()
-}
-
-fn members(table: &mut Item) -> impl Iterator<Item = &mut Item> {
-    table.as_table_like_mut().into_iter().flat_map(|table| table.iter_mut().map(|(_, item)| item))
-}
-
-/// From cargo's name for a source, such as `git+URL?branch=main`.
-fn source_entry(name: &str, source: &str, requirement: &str) -> InlineTable {
-    let mut entry = InlineTable::from_iter([("package", name), ("version", requirement)]);
-    if let Some(address) = source.strip_prefix("git+") {
-        let (url, query) = address.split_once('?').unwrap_or((address, ""));
-        entry.insert("git", url.into());
-        if let Some((kind, reference)) = query.split_once('=') {
-            entry.insert(kind, percent_decode_str(reference).decode_utf8_lossy().as_ref().into());
-        }
-    } else if !unit_graph::is_local(source) {
-        entry.insert("registry-index", source.trim_start_matches("registry+").into());
-    }
-    entry
 }

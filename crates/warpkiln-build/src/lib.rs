@@ -15,18 +15,25 @@ mod error;
 
 mod cargo;
 
-mod diagnose;
 mod embed;
 mod host;
 mod module_cache;
 
+mod diagnose;
+
+mod wrapper;
+
 mod kernel_crate;
 mod placeholder;
+mod program;
 
 mod builder;
 
+mod for_macros;
+
 pub use builder::{CudaBuilder, DebugInfo, EmitOption};
 pub use error::CudaBuilderError;
+pub use for_macros::program_for_macros;
 pub use warpkiln_cargo::sysroot;
 pub use warpkiln_toolkit::NvvmArch;
 

@@ -1,10 +1,9 @@
 //! One folder for each crate and set of options, so that the back end runs only when its input changed.
 
-use crate::{Result, cargo::device::DeviceCargo, digest};
+use crate::{Result, digest};
 use std::{
     fs::{self, File},
-    hash::Hash,
-    path::{Path, PathBuf},
+    path::PathBuf,
 };
 use warpkiln_backend::{Contents, Job, Options, SOURCE_HASH};
 use warpkiln_toolkit::{IoContext, Toolkit, store};
@@ -16,19 +15,18 @@ pub struct ModuleCache {
 }
 
 impl ModuleCache {
+    /// `name` is that of the crate, whose source files are named from `workspace`.
     pub fn open(
-        cargo: &DeviceCargo,
-        cargo_options: impl Hash,
+        folder: PathBuf,
+        name: &str,
+        workspace: PathBuf,
         options: Options,
         toolkit: &Toolkit,
         libllvm: PathBuf,
     ) -> Result<Self> {
-        let key = digest((&cargo.manifest, cargo_options, &options, &toolkit.root));
-        let folder =
-            cargo.target_folder.join(format!("modules/{}-{}-{key}", cargo.package, options.arch));
         fs::create_dir_all(&folder).cannot("create", &folder)?;
-        let lock = store::lock(&folder.join(".lock"), &cargo.package).cannot("lock", &folder)?;
-        let result = folder.join(format!("{}.kernels.ptx", cargo.package));
+        let lock = store::lock(&folder.join(".lock"), name).cannot("lock", &folder)?;
+        let result = folder.join(format!("{name}.kernels.ptx"));
         let job = Job {
             folder,
             libllvm,
@@ -36,34 +34,46 @@ impl ModuleCache {
             libdevice: toolkit.libdevice.clone(),
             ptxas: toolkit.ptxas.clone(),
             options,
-            workspace: cargo.workspace.clone(),
+            workspace,
             own_packages: Vec::new(),
+            program: None,
         };
         Ok(Self { job, result, _lock: lock })
     }
 
     /// Brings the PTX up to date with the job's archive, and returns its path.
-    pub fn compile(&self) -> Result<(PathBuf, Contents)> {
-        let job = &self.job;
-        let identity = |file: &Path| {
-            fs::metadata(file).ok().map(|metadata| (metadata.len(), metadata.modified().ok()))
-        };
-        let inputs = [&job.archive(), &job.libnvvm, &job.libdevice].map(|file| identity(file));
-        let (record, wanted) =
-            (job.folder.join("contents.json"), digest((job, inputs, SOURCE_HASH)));
+    pub fn compile(&mut self) -> Result<(PathBuf, Contents)> {
+        let job = &mut self.job;
+        let tools = [&job.libnvvm, &job.libdevice].map(|file| store::identity(file));
+        let (record, settings) =
+            (job.folder.join("contents.json"), digest((&job, tools, SOURCE_HASH)));
+        let input = digest(store::identity(&job.archive()));
         let recorded = fs::read(&record)
             .ok()
-            .and_then(|json| serde_json::from_slice::<(String, Contents)>(&json).ok());
-        if let Some((_, contents)) =
-            recorded.filter(|(stamp, _)| *stamp == wanted && self.result.is_file())
-        {
-            return Ok((self.result.clone(), contents));
+            .and_then(|json| serde_json::from_slice::<(String, String, Contents)>(&json).ok());
+        let earlier = match recorded.filter(|(own, ..)| *own == settings && self.result.is_file()) {
+            Some((_, own, contents)) if own == input => return Ok((self.result.clone(), contents)),
+            // A warning has lines in it.
+            recorded => recorded
+                .map(|(.., contents)| contents)
+                .filter(|contents| contents.warnings.is_empty()),
+        };
+        if let Some(program) = &mut job.program {
+            program.known = earlier.as_ref().and_then(|contents| contents.fingerprint);
         }
         // Gone first, so that an interrupted job cannot pass for a finished one.
         let _ = fs::remove_file(&record);
-        let contents = job.run()?;
-        fs::rename(job.ptx(), &self.result).cannot("write", &self.result)?;
-        store::write(&record, serde_json::json!((wanted, &contents)).to_string().as_bytes())?;
+        let mut contents = job.run()?;
+        match earlier.filter(|earlier| {
+            earlier.fingerprint.is_some() && earlier.fingerprint == contents.fingerprint
+        }) {
+            Some(earlier) => contents = earlier,
+            None => fs::rename(job.ptx(), &self.result).cannot("write", &self.result)?,
+        }
+        store::write(
+            &record,
+            serde_json::json!((settings, input, &contents)).to_string().as_bytes(),
+        )?;
         Ok((self.result.clone(), contents))
     }
 }

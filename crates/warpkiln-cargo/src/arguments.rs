@@ -1,7 +1,7 @@
 //! The arguments that the user gives for cargo.
 
 use crate::{Error, Result};
-use std::{fs, os::unix::process::parent_id, path::PathBuf};
+use std::{env, fs, iter, os::unix::process::parent_id, path::PathBuf};
 
 const PROFILE_HELP: &str =
     "builds use the release profile, or with `--dev` or `release(false)` the dev profile";
@@ -78,9 +78,22 @@ fn select<'a>(arguments: &'a [String], switches: &[&str], options: &[&str]) -> V
     selected
 }
 
-/// cargo tells a build script little of its command line, but it is the script's parent.
+/// The process of the cargo that is running this one. It is a build script's parent, and further up for a macro.
+fn outer_cargo() -> u32 {
+    let cargo = env::var_os("CARGO").and_then(|path| fs::canonicalize(path).ok());
+    let parent = |process: &u32| {
+        let status = fs::read_to_string(format!("/proc/{process}/status")).ok()?;
+        status.lines().find_map(|line| line.strip_prefix("PPid:"))?.trim().parse().ok()
+    };
+    let is_cargo = |process: &u32| {
+        fs::read_link(format!("/proc/{process}/exe")).is_ok_and(|own| Some(own) == cargo)
+    };
+    iter::successors(Some(parent_id()), parent).find(is_cargo).unwrap_or_else(parent_id)
+}
+
+/// cargo tells a build script little of its command line.
 pub fn of_outer_cargo() -> Vec<String> {
-    let command_line = fs::read(format!("/proc/{}/cmdline", parent_id())).unwrap_or_default();
+    let command_line = fs::read(format!("/proc/{}/cmdline", outer_cargo())).unwrap_or_default();
     String::from_utf8_lossy(&command_line)
         .split_terminator('\0')
         .skip(1)
@@ -102,7 +115,7 @@ pub fn subcommand(arguments: &[String]) -> Option<&str> {
 }
 
 pub fn folder_of_outer_cargo() -> Option<PathBuf> {
-    fs::read_link(format!("/proc/{}/cwd", parent_id())).ok()
+    fs::read_link(format!("/proc/{}/cwd", outer_cargo())).ok()
 }
 
 pub fn outer_cargo_is_offline() -> bool {

@@ -6,13 +6,16 @@ use warpkiln_toolkit::Environment;
 /// What the outer cargo tells a build script about the host build. The device build, and the build
 /// scripts inside it, must not mistake these for their own.
 const HOST_PREFIXES: [&str; 4] = ["CARGO_FEATURE_", "CARGO_CFG_", "CARGO_PKG_", "DEP_"];
-const HOST_VARIABLES: [&str; 8] = [
+const HOST_VARIABLES: [&str; 11] = [
     "RUSTFLAGS",
     "CARGO_ENCODED_RUSTFLAGS",
     "RUSTC_LINKER",
     "OUT_DIR",
     "CARGO_MANIFEST_LINKS",
     "CARGO_PRIMARY_PACKAGE",
+    "CARGO_CRATE_NAME",
+    "CARGO_BIN_NAME",
+    "CARGO_TARGET_TMPDIR",
     // Under `cargo clippy` these would lint the kernels in place of compiling them.
     "RUSTC_WORKSPACE_WRAPPER",
     "CLIPPY_ARGS",

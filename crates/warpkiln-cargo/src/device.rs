@@ -1,27 +1,26 @@
 //! Sets up cargo to work on the kernel crate, for the GPU.
 
+pub use crate::command::cargo_in;
 use crate::{
-    Error, Result, arguments, build_script, digest,
-    rustflags::Rustflags,
-    sharing,
+    Error, Result, arguments, build_script,
+    command::FOLDER_VARIABLES,
+    digest,
+    rustflags::{self, Rustflags},
+    sharing, special,
     sysroot::{self, TARGET},
-    unit_graph::UnitGraph,
+    unit_graph::{self, UnitGraph},
 };
 use cargo_metadata::{Metadata, MetadataCommand, Package};
 use std::{
-    env,
+    collections::BTreeMap,
     fs::{self, File},
     io::{self, ErrorKind},
-    path::{self, Path, PathBuf},
-    process::{self, Command, Stdio},
+    path::{Path, PathBuf},
+    process::{self, Command},
 };
 use warpkiln_toolkit::{
     Compiler, Environment, Error as ToolkitError, IoContext, NvvmArch, settings,
 };
-
-/// cargo reads these relative to its working folder, which is not the user's.
-const FOLDER_VARIABLES: [&str; 3] = ["CARGO_HOME", "CARGO_TARGET_DIR", "CARGO_BUILD_TARGET_DIR"];
-const PROGRAM_VARIABLES: [&str; 2] = ["RUSTC_WRAPPER", "CARGO_BUILD_RUSTC_WRAPPER"];
 
 pub struct DeviceCargo {
     pub package: String,
@@ -38,8 +37,12 @@ pub struct DeviceCargo {
     pub working_folder: PathBuf,
     /// Arguments of the form `--config`, for every command.
     pub settings: Vec<String>,
-    /// Whether the package is one that the builder wrote, around the kernel crate.
-    pub is_wrapper: bool,
+    /// If the package is one that the builder wrote, the root of the workspace that is really being built.
+    pub outer_workspace: Option<PathBuf>,
+    /// Whether crates are told that the GPU is a Linux machine too. Their build scripts then see a list for its
+    /// operating system, so it is only for those that need it.
+    pub is_as_linux: bool,
+    pub sysroot: PathBuf,
     offline: bool,
     rustflags: Rustflags,
 }
@@ -91,7 +94,9 @@ impl DeviceCargo {
             compiler: compiler.clone(),
             working_folder: manifest.with_file_name(""),
             settings: Vec::new(),
-            is_wrapper: false,
+            outer_workspace: None,
+            is_as_linux: false,
+            sysroot,
             offline,
             workspace,
             manifest,
@@ -102,11 +107,26 @@ impl DeviceCargo {
     /// For a subcommand that compiles the library. The caller adds `arguments`, last.
     pub fn compiling(&self, subcommand: &str, release: bool, arguments: &[String]) -> Command {
         let plan = UnitGraph::read(self.planning(release, arguments));
-        let telling = (plan.as_ref().and_then(UnitGraph::units))
-            .and_then(|units| sharing::packages_that_can_tell(&units, &self.target_folder));
+        let units = plan.as_ref().and_then(UnitGraph::units);
+        let telling = units
+            .as_ref()
+            .and_then(|units| sharing::packages_that_can_tell(units, &self.target_folder));
         let mut cargo = self.prepare_profile(self.prepare(subcommand, telling.is_none()), release);
-        if let Some(packages) = telling {
-            self.rustflags.give_arch_to(&mut cargo, profile(release), packages);
+        let packages = BTreeMap::from_iter(units.iter().flatten().map(|unit| (unit.name, unit)));
+        for (name, unit) in packages {
+            let tells = telling.as_ref().is_some_and(|telling| telling.contains(name));
+            let mut flags = if tells { self.rustflags.for_arch.clone() } else { Vec::new() };
+            let cfgs = special::cfgs_of(name).filter(|_| self.is_as_linux).unwrap_or_default();
+            flags.extend(cfgs.iter().map(|cfg| format!("--cfg={cfg}")));
+            // So that a panic names its file as the host does.
+            let outer = self
+                .outer_workspace
+                .as_ref()
+                .filter(|outer| unit_graph::is_local(unit.id) && unit.root_file.starts_with(outer));
+            flags.extend(outer.map(|outer| format!("--remap-path-prefix={}=", outer.display())));
+            if !flags.is_empty() {
+                rustflags::give_to_package(&mut cargo, profile(release), name, &flags);
+            }
         }
         self.add_library_target(&mut cargo);
         cargo
@@ -161,9 +181,19 @@ impl DeviceCargo {
 
     fn prepare(&self, subcommand: &str, with_arch: bool) -> Command {
         let mut cargo = cargo_in(&self.compiler, &self.working_folder);
-        cargo.args([subcommand, "--target", TARGET, "--manifest-path"]).arg(&self.manifest);
+        cargo
+            .args([subcommand, "-Zjson-target-spec", "--target"])
+            .arg(sysroot::target_file(&self.sysroot));
+        cargo.arg("--manifest-path").arg(&self.manifest);
+        // Nothing links the C that a build script compiles, so the host's tools will do, and need not optimise.
+        let suffix = TARGET.replace('-', "_");
+        for (name, usual) in [("CC", "cc"), ("CXX", "c++"), ("AR", "ar")] {
+            cargo.env(format!("{name}_{suffix}"), std::env::var_os(name).unwrap_or(usual.into()));
+        }
+        cargo.envs(["CFLAGS", "CXXFLAGS"].map(|name| (format!("{name}_{suffix}"), "-O0 -g0")));
+        cargo.env("PKG_CONFIG_ALLOW_CROSS", "1");
         cargo.env("RUSTC_BOOTSTRAP", "1").args(&self.settings);
-        self.rustflags.give_to(&mut cargo, subcommand, with_arch);
+        self.rustflags.give_to(&mut cargo, subcommand, with_arch, self.is_as_linux);
         if self.lockfile.parent() != Some(&self.workspace) {
             cargo.arg("-Zlockfile-path").env("CARGO_RESOLVER_LOCKFILE_PATH", &self.lockfile);
         }
@@ -204,29 +234,6 @@ fn is_read_only(folder: &Path) -> bool {
         outcome.as_ref().map_err(io::Error::kind),
         Err(ErrorKind::PermissionDenied | ErrorKind::ReadOnlyFilesystem)
     )
-}
-
-pub fn cargo_in(compiler: &Compiler, folder: &Path) -> Command {
-    let mut cargo = Command::new(&compiler.cargo);
-    build_script::forget_host_build(&mut cargo);
-    cargo.env("RUSTC", &compiler.rustc).stdin(Stdio::null());
-    cargo.current_dir(folder);
-    if compiler.host.is_some() {
-        // cargo looks on the path for clippy, and in its own home first unless that is on the path.
-        let path = env::var_os("PATH").unwrap_or_default();
-        let folders = [compiler.sysroot.join("bin")].into_iter().chain(env::split_paths(&path));
-        cargo
-            .env("PATH", env::join_paths(folders).unwrap_or(path.clone()))
-            .env("CARGO", &compiler.cargo);
-    }
-    for name in FOLDER_VARIABLES.into_iter().chain(PROGRAM_VARIABLES) {
-        let value = PathBuf::from(env::var_os(name).unwrap_or_default());
-        let is_on_path = PROGRAM_VARIABLES.contains(&name) && value.components().count() == 1;
-        if !is_on_path && let Ok(absolute) = path::absolute(value) {
-            cargo.env(name, absolute);
-        }
-    }
-    cargo
 }
 
 /// Of the workspace that `manifest` is in, without its dependencies.

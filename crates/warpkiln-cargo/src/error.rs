@@ -56,6 +56,12 @@ pub enum Error {
     )]
     WrongSysroot(PathBuf),
 
+    #[error(
+        "cannot get the crates that `std` is built from, and rust-src lacks:\n{0}\n\
+         help: run `warpkiln setup` once where cargo can reach its registry"
+    )]
+    StdSources(String),
+
     #[error(transparent)]
     Toolkit(#[from] warpkiln_toolkit::Error),
 }

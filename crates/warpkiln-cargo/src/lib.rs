@@ -11,7 +11,11 @@ pub mod build_script;
 pub mod symptoms;
 pub mod unit_graph;
 
+mod command;
+
 pub mod sysroot;
+
+pub mod special;
 
 pub mod rustflags;
 mod sharing;

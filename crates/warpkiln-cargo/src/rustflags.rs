@@ -1,6 +1,9 @@
 //! The flags that every device crate is compiled with, and how they meet the user's own.
 
-use crate::{Result, sysroot::CODEGEN_FLAGS};
+use crate::{
+    Result,
+    sysroot::{AS_LINUX, CODEGEN_FLAGS},
+};
 use std::{
     env,
     path::{Path, PathBuf},
@@ -13,7 +16,7 @@ pub const TARGET_FLAGS_VARIABLE: &str = "CARGO_TARGET_NVPTX64_NVIDIA_CUDA_RUSTFL
 pub struct Rustflags {
     common: Vec<String>,
     /// They say what the architecture is.
-    for_arch: Vec<String>,
+    pub for_arch: Vec<String>,
 }
 
 impl Rustflags {
@@ -24,8 +27,7 @@ impl Rustflags {
             format!("-Clinker={}", dummy_linker(target_folder)?.display()),
             // The back end replaces some small functions, such as the `half` crate's conversions, by their names.
             "-Zinline-mir-hint-threshold=40".into(),
-            // Kernel crates need not say `#![no_std]`.
-            "-Zcrate-attr=no_std".into(),
+            "-Zunstable-options".into(),
             "--check-cfg=cfg(target_feature, values(any()))".into(),
         ]);
         let features = arch.features().map(|feature| format!("--cfg=target_feature=\"{feature}\""));
@@ -33,33 +35,19 @@ impl Rustflags {
         Ok(Self { common: flags, for_arch })
     }
 
-    /// Tells the architecture to these packages alone.
-    pub fn give_arch_to(
+    pub fn give_to(
         &self,
         cargo: &mut Command,
-        profile: &str,
-        packages: impl IntoIterator<Item = String>,
+        subcommand: &str,
+        with_arch: bool,
+        is_as_linux: bool,
     ) {
-        cargo.arg("-Zprofile-rustflags");
-        for name in packages {
-            let flags = serde_json::json!(self.for_arch);
-            cargo
-                .arg("--config")
-                .arg(format!("profile.{profile}.package.{name}.rustflags={flags}"));
-        }
-    }
-
-    pub fn give_to(&self, cargo: &mut Command, subcommand: &str, with_arch: bool) {
-        // Those that do say `#![no_std]` now say it twice, and Rust-CUDA's import `GpuFloat` for methods that need
-        // no trait here. A build must survive any `#![deny]` of those, and filters the warnings out; a lint run
-        // shows cargo's output as it is.
-        let twice: &[&str] = match subcommand {
-            "rustc" => &["--force-warn=unused_attributes", "--force-warn=unused_imports"],
-            _ => &["-Aunused_attributes", "-Aclippy::duplicated_attributes"],
-        };
+        // Rust-CUDA's projects import `GpuFloat` for methods that need no trait here. A build must survive any
+        // `#![deny]` of that, and filters the warnings out.
         let flags: Vec<_> = (self.common.iter().chain(self.for_arch.iter().filter(|_| with_arch)))
             .map(String::as_str)
-            .chain(twice.iter().copied())
+            .chain(AS_LINUX.into_iter().filter(|_| is_as_linux))
+            .chain((subcommand == "rustc").then_some("--force-warn=unused_imports"))
             .collect();
         // A table of our own, since cargo cannot merge our list with a user's string. It puts the
         // target's table first and then the `cfg` tables by name, so ours come last and win.
@@ -73,6 +61,13 @@ impl Rustflags {
         never_empty.push(" -Cpanic=abort");
         cargo.env(TARGET_FLAGS_VARIABLE, never_empty);
     }
+}
+
+/// Gives one package further flags.
+pub fn give_to_package(cargo: &mut Command, profile: &str, package: &str, flags: &[String]) {
+    let setting =
+        format!("profile.{profile}.package.{package}.rustflags={}", serde_json::json!(flags));
+    cargo.args(["-Zprofile-rustflags", "--config", &setting]);
 }
 
 /// cargo builds a dependency as every crate type that it lists, and kernel libraries list `cdylib`.

@@ -19,6 +19,7 @@ pub struct Checks {
     pub overflow_checks: bool,
 }
 
+#[derive(Clone)]
 pub struct Crate {
     /// cargo's package ID.
     pub id: String,

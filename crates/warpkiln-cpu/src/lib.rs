@@ -30,4 +30,4 @@ pub use memory::Constants;
 pub use position::Position;
 pub use requests::Fault;
 pub use statics::ModuleStatics;
-pub use workers::{Settings, resident_blocks, run};
+pub use workers::{resident_blocks, run};

@@ -10,6 +10,7 @@ use crate::{
     turns::{Step, Turns},
     watch::Common,
 };
+use cuda_std::cpu_settings::CpuSettings;
 use std::{
     collections::BTreeMap,
     sync::{Arc, Mutex, PoisonError},
@@ -23,26 +24,6 @@ const RESIDENT: (u32, u32) = (128 << 10, 2048);
 /// Fewer are not worth a host thread.
 const THREADS_FOR_A_WORKER: usize = 256;
 
-/// How the CPU executor runs kernels.
-#[derive(Clone, Copy, Debug)]
-#[non_exhaustive]
-pub struct Settings {
-    /// The most host threads, which is at first the number of cores. With 1, a debugger can follow a launch, and
-    /// what it prints comes in the same order each time.
-    pub threads: usize,
-    /// Whether a race, or a read of unset shared memory, is an error. It is at first.
-    pub finds_races: bool,
-    /// How long all threads may poll atomics that never change, before that is an error. It is at first 5 seconds.
-    pub patience: Duration,
-}
-
-impl Default for Settings {
-    fn default() -> Self {
-        let threads = thread::available_parallelism().map_or(1, usize::from);
-        Self { threads, finds_races: true, patience: Duration::from_secs(5) }
-    }
-}
-
 /// How many blocks of so many threads run at once, and so the largest cooperative grid.
 pub fn resident_blocks(threads: u32) -> u32 {
     (RESIDENT.0 / threads).min(RESIDENT.1)
@@ -51,7 +32,7 @@ pub fn resident_blocks(threads: u32) -> u32 {
 /// Calls `kernel` once for each thread of the launch.
 pub fn run(
     shape: Shape,
-    settings: Settings,
+    settings: CpuSettings,
     constants: Constants,
     statics: &mut ModuleStatics,
     kernel: &(dyn Fn() + Sync),

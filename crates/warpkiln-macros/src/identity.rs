@@ -2,7 +2,7 @@
 
 use proc_macro2::{Ident, TokenStream};
 use quote::quote;
-use std::{env, fs};
+use std::env;
 use syn::ext::IdentExt;
 
 /// `name@version`, as cargo tells rustc.
@@ -20,16 +20,11 @@ pub fn key(prefix: &str, item: &Ident) -> TokenStream {
 
 /// The crate's features, from the command line of the rustc that this macro runs in. No `cfg` can list them.
 pub fn features() -> Vec<String> {
-    let expand = |argument: String| match argument.strip_prefix('@').map(fs::read_to_string) {
-        Some(Ok(file)) => file.lines().map(String::from).collect(),
-        _ => vec![argument],
-    };
     let feature = |argument: String| {
         let setting = argument.trim_start_matches("--cfg=");
         Some(setting.strip_prefix("feature=\"")?.strip_suffix('"')?.to_owned())
     };
-    let arguments = env::args_os().map(|argument| argument.to_string_lossy().into_owned());
-    arguments.flat_map(expand).filter_map(feature).collect()
+    crate::rustc::arguments().into_iter().filter_map(feature).collect()
 }
 
 /// Whether the crate is a program, an integration test or a doctest, which have host code beside any kernel.

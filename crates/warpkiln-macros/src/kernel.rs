@@ -1,17 +1,25 @@
 //! `#[kernel]` leaves the function with Rust's ABI, which keeps `noalias` and takes any alignment.
 
-use crate::{arguments::Arguments, entry::Entry, function::is_named, identity, method, unroll};
+use crate::{
+    arguments::Arguments,
+    entry::Entry,
+    function::is_named,
+    generics::{generic_arguments, is_closure, name_anonymous_types, types_and_constants},
+    identity, method, unroll,
+};
 use proc_macro2::{Ident, TokenStream, TokenTree};
 use quote::{format_ident, quote};
 use syn::{
     Error, FnArg, GenericParam, Generics, ItemFn, PathArguments, PathSegment, Result, ReturnType,
     Signature, Type, ext::IdentExt,
 };
+use warpkiln_abi::symbols::GENERIC_KERNEL;
 
 pub fn expand(arguments: TokenStream, item: TokenStream) -> Result<TokenStream> {
     let Arguments { bounds, instances } = syn::parse2(arguments)?;
     let mut function: ItemFn = syn::parse2(item)
         .map_err(|error| Error::new(error.span(), "`#[kernel]` goes on a function"))?;
+    name_anonymous_types(&mut function.sig);
     check(&function.sig, &instances)?;
     // The back end decides the symbol, the inlining and the calling convention.
     function
@@ -24,11 +32,14 @@ pub fn expand(arguments: TokenStream, item: TokenStream) -> Result<TokenStream> 
 
     let Signature { ident: name, generics, .. } = &function.sig;
     let (marker, types) = (type_name(name, "Kernel"), parameter_types(&function.sig)?);
+    let closures = Vec::from_iter(types.iter().map(|ty| is_closure(ty, generics)));
+    let arguments = generic_arguments(generics);
     let is_unsafe = matches!(function.sig.safety, syn::Safety::Unsafe(_));
     let entry = Entry {
         name,
         body: name,
-        lifetimes: generics,
+        generics,
+        closures: &closures,
         types: &types,
         is_unsafe,
         bounds: &bounds,
@@ -36,14 +47,42 @@ pub fn expand(arguments: TokenStream, item: TokenStream) -> Result<TokenStream> 
         statics: &statics(&function),
     };
     let kernels: Vec<_> = match &instances[..] {
-        [] => vec![(name, quote!(#marker))],
+        [] => vec![(name, quote!(#marker<#arguments>))],
         all => all
             .iter()
             .map(|PathSegment { ident, arguments }| (ident, quote!(#marker #arguments)))
             .collect(),
     };
     let mut definition = define_marker(&function, &marker);
-    definition.extend(method::define(&function, &type_name(name, "Method"), &kernels));
+    let is_made_on_use = instances.is_empty() && !arguments.is_empty();
+    let on_use = is_made_on_use.then_some(&closures[..]);
+    definition.extend(method::define(&function, &type_name(name, "Method"), &kernels, on_use));
+    if is_made_on_use {
+        let body = format_ident!("__warpkiln_instance");
+        let entry = Entry { body: &body, marker: quote!(#marker<#arguments>), ..entry };
+        let (params, items, symbol) =
+            (entry.params(), entry.items(), identity::key(GENERIC_KERNEL, name));
+        let (declared, _, where_clause) = generics.split_for_impl();
+        return Ok(quote! {
+            #[cfg_attr(target_os = "cuda", inline(always))]
+            #function
+            #definition
+            #[allow(dead_code, unused_unsafe, clippy::all)]
+            const _: () = {
+                #[cfg(target_os = "cuda")]
+                #[unsafe(export_name = #symbol)]
+                static __WARPKILN_GENERIC: u8 = 0;
+
+                #[cfg_attr(target_os = "cuda", inline(never))]
+                unsafe fn #body #declared (#(#params: #types),*) #where_clause {
+                    // SAFETY: whoever launches the instance answers for the kernel's conditions.
+                    unsafe { #name::<#arguments>(#(#params),*) }
+                }
+
+                #items
+            };
+        });
+    }
     if instances.is_empty() {
         let (symbol, items) = (entry.body_symbol(), entry.items());
         return Ok(quote! {
@@ -82,9 +121,9 @@ fn statics(ItemFn { block, .. }: &ItemFn) -> TokenStream {
     let names = capitals(quote!(#block));
     match identity::is_program() {
         true => {
-            quote!(::cuda_std::executor::Statics::Named(::core::module_path!(), &[#(#names),*]))
+            quote!(::cuda_std::launcher::Statics::Named(::core::module_path!(), &[#(#names),*]))
         }
-        false => quote!(::cuda_std::executor::Statics::OfCrate(::core::module_path!())),
+        false => quote!(::cuda_std::launcher::Statics::OfCrate(::core::module_path!())),
     }
 }
 
@@ -98,10 +137,6 @@ fn type_name(kernel: &Ident, suffix: &str) -> Ident {
     };
     let words: String = kernel.unraw().to_string().split('_').map(word).collect();
     format_ident!("{words}{suffix}", span = kernel.span())
-}
-
-fn types_and_constants(generics: &Generics) -> impl Iterator<Item = &GenericParam> {
-    generics.params.iter().filter(|param| !matches!(param, GenericParam::Lifetime(_)))
 }
 
 fn define_marker(ItemFn { vis, sig, .. }: &ItemFn, marker: &Ident) -> TokenStream {
@@ -121,7 +156,7 @@ fn define_marker(ItemFn { vis, sig, .. }: &ItemFn, marker: &Ident) -> TokenStrea
 
 /// A kernel that calls the generic one, in a block where each generic parameter is an alias.
 fn instantiate(generic: &Entry, instance: &PathSegment) -> Result<TokenStream> {
-    let params: Vec<_> = types_and_constants(generic.lifetimes).collect();
+    let params: Vec<_> = types_and_constants(generic.generics).collect();
     let arguments = match &instance.arguments {
         PathArguments::AngleBracketed(given) if given.args.len() == params.len() => &given.args,
         _ => {
@@ -139,14 +174,15 @@ fn instantiate(generic: &Entry, instance: &PathSegment) -> Result<TokenStream> {
         GenericParam::Type(syn::TypeParam { ident, .. }) => quote!(type #ident = #argument;),
         GenericParam::Lifetime(_) => quote!(),
     });
-    let declared = generic.lifetimes.lifetimes();
+    let declared = generic.generics.lifetimes();
     let (body, lifetimes): (_, Generics) =
         (format_ident!("__warpkiln_instance"), syn::parse_quote!(<#(#declared),*>));
     let Entry { name, marker, types, .. } = generic;
     let entry = Entry {
         name: &instance.ident,
         body: &body,
-        lifetimes: &lifetimes,
+        generics: &lifetimes,
+        closures: &[],
         marker: quote!(#marker<#arguments>),
         ..*generic
     };
@@ -169,17 +205,10 @@ fn instantiate(generic: &Entry, instance: &PathSegment) -> Result<TokenStream> {
 
 fn check(signature: &Signature, instances: &[PathSegment]) -> Result<()> {
     let refuse = |tokens: &dyn quote::ToTokens, message| Err(Error::new_spanned(tokens, message));
-    match (types_and_constants(&signature.generics).next(), instances.first()) {
-        (Some(generic), None) => {
-            return refuse(
-                generic,
-                "a generic kernel lists its instances, as in `#[kernel(instances(add_f32<f32>, add_u8<u8>))]`",
-            );
-        }
-        (None, Some(instance)) => {
-            return refuse(instance, "this kernel is not generic; remove `instances`");
-        }
-        _ => {}
+    if let (None, Some(instance)) =
+        (types_and_constants(&signature.generics).next(), instances.first())
+    {
+        return refuse(instance, "this kernel is not generic; remove `instances`");
     }
     if let Some(keyword) = &signature.asyncness {
         return refuse(keyword, "a kernel cannot be `async`");
@@ -205,12 +234,6 @@ fn parameter_types(signature: &Signature) -> Result<Vec<&Type>> {
         match input {
             FnArg::Receiver(receiver) => {
                 return Err(Error::new_spanned(receiver, "a kernel cannot take `self`"));
-            }
-            FnArg::Typed(param) if matches!(*param.ty, Type::ImplTrait(_)) => {
-                return Err(Error::new_spanned(
-                    &param.ty,
-                    "a kernel cannot take `impl Trait`; name the type, or a generic parameter",
-                ));
             }
             FnArg::Typed(param) if is_static_grid_constant(&param.ty) => {
                 return Err(Error::new_spanned(

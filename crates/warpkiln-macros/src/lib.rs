@@ -2,12 +2,16 @@
 
 mod address_space;
 mod arguments;
+mod compile;
 mod device_data;
 mod entry;
 mod function;
+mod generics;
 mod identity;
 mod kernel;
+mod library_path;
 mod method;
+mod rustc;
 mod unroll;
 mod wgmma;
 
@@ -40,7 +44,10 @@ use proc_macro::TokenStream;
 /// | `max_registers = 32` | A thread has at most this many registers |
 /// | `cluster = 2`, `cluster = (2, 2)` | Blocks run in clusters of this shape. It needs sm_90 |
 /// | `fma` | `a * b + c` may be fused, and so rounded once, unlike on the host |
-/// | `instances(add_f32<f32, 4>, add_u8<u8, 16>)` | For a generic kernel: each entry's name and generic arguments |
+/// | `instances(add_f32<f32, 4>, add_u8<u8, 16>)` | For a generic kernel that is launched by name: each entry's name and generic arguments |
+///
+/// A generic kernel with no `instances` is compiled where it is launched. A parameter whose type has an `Fn` bound
+/// takes a closure.
 ///
 /// For the host it also defines a type, `AddOneKernel` for `add_one`, from which `warpkiln::Module::kernel`
 /// makes a launcher. A generic kernel's has the same parameters.
@@ -102,10 +109,17 @@ pub fn wgmma_shapes(_: TokenStream) -> TokenStream {
     wgmma::shapes().into()
 }
 
+/// Takes a program that has the builder in it, a request for that, and the expansion for a build with no GPU code.
+#[doc(hidden)]
+#[proc_macro]
+pub fn compile(arguments: TokenStream) -> TokenStream {
+    compile::expand(arguments.into()).unwrap_or_else(syn::Error::into_compile_error).into()
+}
+
 /// Keeps the item beside an error, so that its uses do not add errors of their own.
 fn report(expansion: syn::Result<proc_macro2::TokenStream>, mut item: TokenStream) -> TokenStream {
     match expansion {
-        Ok(tokens) => tokens.into(),
+        Ok(tokens) => library_path::adjust(tokens).into(),
         Err(error) => {
             item.extend(TokenStream::from(error.into_compile_error()));
             item

@@ -1,5 +1,7 @@
 //! What this library needs from whatever runs its kernels on the host. `warpkiln-cpu` supplies it.
 
+pub use crate::launcher::Statics;
+
 use core::{
     alloc::Layout, any::TypeId, cell::Cell, mem::MaybeUninit, panic::Location,
     sync::atomic::Ordering,
@@ -77,6 +79,11 @@ pub(crate) fn current() -> &'static dyn Executor {
     CURRENT.get().expect("this only works inside a launch; to run a kernel on the host, use `warpkiln::Device::cpu()`")
 }
 
+/// Whether this is a thread of a kernel.
+pub fn is_in_launch() -> bool {
+    CURRENT.get().is_some()
+}
+
 /// For what also works in the host's own code.
 pub(crate) fn if_in_launch() -> Option<&'static dyn Executor> {
     CURRENT.get()
@@ -115,17 +122,6 @@ impl Site {
     pub fn of<Call>() -> Self {
         Self { place: Location::caller(), call: typeid::of::<Call>() }
     }
-}
-
-/// Which statics are a kernel's.
-#[derive(Clone, Copy)]
-pub enum Statics {
-    /// Those with these paths, which the build for the GPU found.
-    Listed(&'static [&'static str]),
-    /// All in the library that has this module, but for those of its tests.
-    OfCrate(&'static str),
-    /// Those with one of these names, in the program that has this module.
-    Named(&'static str, &'static [&'static str]),
 }
 
 /// A static that `#[address_space]` gives to each thread or each block. The host has only one of it, so an executor

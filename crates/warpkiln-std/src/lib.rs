@@ -25,7 +25,6 @@
 #![no_std]
 #![cfg_attr(
     target_os = "cuda",
-    feature(alloc_error_handler, rustc_attrs),
     feature(asm_experimental_arch, core_intrinsics, formatting_options, link_llvm_intrinsics),
     allow(internal_features)
 )]
@@ -38,7 +37,6 @@
 #![warn(missing_docs)]
 
 extern crate alloc;
-#[cfg(not(target_os = "cuda"))]
 extern crate std;
 
 #[macro_use]
@@ -70,6 +68,9 @@ pub mod warp;
 
 #[path = "params/constant.rs"]
 mod constant;
+#[doc(hidden)]
+#[path = "params/cpu_settings.rs"]
+pub mod cpu_settings;
 #[path = "params/data.rs"]
 pub mod data;
 #[path = "params/input.rs"]
@@ -77,7 +78,6 @@ pub mod input;
 #[doc(hidden)]
 #[path = "params/kernel_abi.rs"]
 pub mod kernel_abi;
-#[cfg(not(target_os = "cuda"))]
 #[path = "params/launcher.rs"]
 pub mod launcher;
 #[path = "params/output/mod.rs"]
@@ -147,7 +147,6 @@ pub use half::{self, bf16, f16};
 pub use output::{Output, Output2d, OutputChunks};
 pub use vectors::glam;
 // The very same macros as in std's prelude, so that a glob import of ours is no rival to them.
-#[cfg(not(target_os = "cuda"))]
 pub use std::{print, println};
 #[cfg(feature = "vek")]
 pub use vek;

@@ -109,3 +109,9 @@ pub fn entries_named(folder: &Path, prefix: &str) -> Vec<PathBuf> {
 fn parent_of(path: &Path) -> &Path {
     path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."))
 }
+
+/// A file's size and time, which change when it does.
+pub fn identity(file: &Path) -> Option<(u64, std::time::SystemTime)> {
+    let metadata = fs::metadata(file).ok()?;
+    Some((metadata.len(), metadata.modified().ok()?))
+}

@@ -6,6 +6,7 @@ use crate::{
     error::{Result, require},
     launch::Output,
     memory::{
+        allocation::Allocation,
         buffer::Buffer,
         shaped::{Rows, Shaped, ShapedMut},
         view::{View, ViewMut},
@@ -21,7 +22,8 @@ use cuda_std::{
     },
     tma,
 };
-use std::{ffi::c_void, mem::transmute_copy, ptr};
+use std::{ffi::c_void, mem::transmute_copy, ptr, sync::Arc};
+use warpkiln_abi::instance::Piece;
 
 /// What the arguments are checked against, and what they say about the launch.
 #[doc(hidden)]
@@ -31,6 +33,8 @@ pub struct Checks<'a> {
     pub(crate) claims: Vec<Claim>,
     /// `None` unless the launch takes its shape from them.
     pub(crate) outputs: Option<Vec<Output>>,
+    /// The pieces of the closures that are still to come.
+    pub(crate) closures: &'static [&'static [Piece]],
     pub(crate) is_exclusive: bool,
     pub(crate) is_unwatched: bool,
 }
@@ -39,6 +43,19 @@ pub struct Checks<'a> {
 type Words = [u64; 6];
 
 impl Checks<'_> {
+    #[inline]
+    pub(crate) fn claim(&mut self, allocation: &Arc<Allocation>, writes: bool) -> Result<()> {
+        let owner = &allocation.device;
+        require!(
+            owner.shares_memory_with(self.device),
+            "`{}` is launched on {}, with a buffer of another `Device`, on {owner}\nhelp: copy it over with `copy_from_buffer`",
+            self.kernel,
+            self.device
+        );
+        self.claims.push(allocation.claim(writes));
+        Ok(())
+    }
+
     /// `sides` starts with the fastest axis.
     #[inline]
     fn buffer<'a, P: Parameter<'a>, T>(
@@ -47,14 +64,7 @@ impl Checks<'_> {
         writes: bool,
         sides: &[usize],
     ) -> Result<()> {
-        let owner = &view.allocation.device;
-        require!(
-            owner.shares_memory_with(self.device),
-            "`{}` is launched on {}, with a buffer of another `Device`, on {owner}\nhelp: copy it over with `copy_from_buffer`",
-            self.kernel,
-            self.device
-        );
-        self.claims.push(view.allocation.claim(writes));
+        self.claim(view.allocation, writes)?;
         self.is_exclusive |= P::Access::IS_EXCLUSIVE;
         if let Some((outputs, owner)) = self.outputs.as_mut().zip(P::OWNER) {
             outputs.push(Output::new(owner, sides));
@@ -167,7 +177,7 @@ pub unsafe trait Argument<P> {
     /// Gives the address of each of its PTX parameters.
     #[doc(hidden)]
     #[inline]
-    fn addresses(lowered: &Self::Lowered, mut give: impl FnMut(*mut c_void)) {
+    fn addresses(lowered: &Self::Lowered, give: &mut dyn FnMut(*mut c_void)) {
         if size_of::<Self::Lowered>() > 0 {
             give(ptr::from_ref(lowered).cast_mut().cast());
         }
@@ -227,9 +237,10 @@ macro_rules! as_words {
         type Lowered = Words;
 
         #[inline]
-        fn addresses(lowered: &Words, give: impl FnMut(*mut c_void)) {
-            let used = &lowered[..=P::Extent::SIZES];
-            used.iter().map(|word| ptr::from_ref(word).cast_mut().cast()).for_each(give);
+        fn addresses(lowered: &Words, give: &mut dyn FnMut(*mut c_void)) {
+            for word in &lowered[..=P::Extent::SIZES] {
+                give(ptr::from_ref(word).cast_mut().cast());
+            }
         }
 
         unsafe fn raise(&[address, sizes @ ..]: &Words) -> P {
@@ -319,7 +330,7 @@ pub unsafe trait Arguments<F, P> {
     fn lower(self, checks: &mut Checks) -> Result<Self::Lowered>;
 
     #[doc(hidden)]
-    fn addresses(lowered: &Self::Lowered, give: impl FnMut(*mut c_void));
+    fn addresses(lowered: &Self::Lowered, give: &mut dyn FnMut(*mut c_void));
 
     /// Runs one thread on the CPU. `kernel` is an `F`, and the rest is as for [`Argument::raise`].
     #[doc(hidden)]
@@ -348,8 +359,8 @@ macro_rules! tuples {
             }
 
             #[inline]
-            fn addresses(($($param,)*): &Self::Lowered, mut give: impl FnMut(*mut c_void)) {
-                $($argument::addresses($param, &mut give);)*
+            fn addresses(($($param,)*): &Self::Lowered, give: &mut dyn FnMut(*mut c_void)) {
+                $($argument::addresses($param, give);)*
             }
 
             unsafe fn call(kernel: *const (), ($($param,)*): &Self::Lowered) {

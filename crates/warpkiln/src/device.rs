@@ -1,29 +1,31 @@
 use crate::{
-    backend::{Backend, cpu::Cpu, gpu::Gpu},
+    backend::{Backend, gpu::Gpu},
     calls::{
         Handle,
         init::{InitError, init},
     },
     error::{Error, Result},
+    on_use::OnUse,
     runtime::{attributes, limits},
     stream::{Stream, Work},
 };
+use cuda_std::cpu_settings::CpuSettings;
 use std::{env, ffi::c_void, fmt, sync::Arc};
-use warpkiln_cpu::Settings;
 
 /// The variable that overrides [`Device::auto`].
 const SETTING: &str = "WARPKILN_DEVICE";
 
 /// Where kernels run: one stream on a GPU, or the CPU. Clones are the same stream.
 ///
+/// Each kernel is a method of it, in a crate that has [`compile_kernels!`](crate::compile_kernels).
 /// Launches return at once and run in order. A download waits for them, and reports their faults.
 #[derive(Clone)]
-pub struct Device(pub(crate) Arc<Stream>);
+pub struct Device(pub(crate) Arc<Stream>, pub(crate) Arc<OnUse>);
 
 impl Device {
     /// The GPU of that number, counted from 0. It is never the CPU.
     pub fn gpu(ordinal: u32) -> Result<Self> {
-        Ok(Self::with(Arc::new(Gpu::open(ordinal)?)))
+        Ok(Self::of(Arc::new(Gpu::open(ordinal)?)))
     }
 
     /// How many GPUs there are; 0 on a machine with none. A driver that is there and broken is an error.
@@ -42,7 +44,7 @@ impl Device {
     /// The stream outlives the device, and all that is made from the device or used on it.
     pub unsafe fn from_stream(stream: *mut c_void) -> Result<Self> {
         // SAFETY: as the caller promises.
-        Ok(Self::with(Arc::new(unsafe { Gpu::on_stream(Handle(stream)) }?)))
+        Ok(Self::of(Arc::new(unsafe { Gpu::on_stream(Handle(stream)) }?)))
     }
 
     /// Runs kernels on the host's cores, and reports their races. It is for tests and debuggers.
@@ -51,10 +53,13 @@ impl Device {
     }
 
     /// [`Self::cpu`] with other settings, as in `Device::cpu_with(|cpu| cpu.threads = 1)`.
-    pub fn cpu_with(change: impl FnOnce(&mut Settings)) -> Self {
-        let mut settings = Settings::default();
+    pub fn cpu_with(change: impl FnOnce(&mut CpuSettings)) -> Self {
+        let mut settings = CpuSettings::default();
         change(&mut settings);
-        Self::with(Arc::new(Cpu::new(settings)))
+        #[cfg(target_os = "cuda")]
+        unreachable!("a kernel cannot make a device");
+        #[cfg(not(target_os = "cuda"))]
+        Self::of(Arc::new(crate::backend::cpu::Cpu::new(settings)))
     }
 
     /// The first GPU, or the CPU if the machine has none, or what `WARPKILN_DEVICE` names: `cpu`, `gpu` or a
@@ -88,7 +93,7 @@ impl Device {
     /// Another stream on the same GPU, whose work may overlap this one's. Both can use the same buffers and modules.
     /// Where one writes what the other uses, the work happens in the order of the calls.
     pub fn new_stream(&self) -> Result<Self> {
-        self.backend().new_stream().map(Self::with)
+        Ok(Self(Stream::new(self.backend().new_stream()?), self.1.clone()))
     }
 
     /// Whether it is the CPU.
@@ -142,8 +147,8 @@ impl Device {
         async move { started?.await }
     }
 
-    fn with(backend: Arc<dyn Backend>) -> Self {
-        Self(Stream::new(backend))
+    fn of(backend: Arc<dyn Backend>) -> Self {
+        Self(Stream::new(backend), Arc::default())
     }
 
     #[inline]

@@ -38,8 +38,12 @@ macro_rules! include_kernels {
 
         // SAFETY: the builder wrote the manifest from the module itself.
         unsafe impl $crate::Image for $image {
+            #[cfg(target_os = "cuda")]
+            const MANIFEST: ::core::option::Option<$crate::abi::manifest::Manifest> = ::core::option::Option::None;
+            #[cfg(not(target_os = "cuda"))]
             const MANIFEST: ::core::option::Option<$crate::abi::manifest::Manifest> = {
-                use $crate::abi;
+                #[allow(unused_imports)]
+                use $crate::{__compile as compile, __register as register, abi};
                 include!(concat!(env!("OUT_DIR"), "/", $name, ".warpkiln/image.rs"))
             };
         }

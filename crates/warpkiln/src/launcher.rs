@@ -4,21 +4,17 @@ use crate::{
     device::Device,
     error::{Result, require},
     launch::Launch,
-    runtime::lock,
     stream::{Claim, Resource, Uses, Work},
 };
 use cuda_std::{
-    executor::Statics,
-    launcher::{Kernel, SafeKernel, Signature},
+    Constant, DeviceData,
+    launcher::{Kernel, SafeKernel, Signature, Statics},
 };
-use std::{
-    any::TypeId,
-    collections::HashMap,
-    ffi::c_void,
-    marker::PhantomData,
-    mem::ManuallyDrop,
-    ptr,
-    sync::{Arc, Mutex},
+use std::{alloc::Layout, ffi::c_void, marker::PhantomData, mem::ManuallyDrop, ptr, sync::Arc};
+use warpkiln_abi::{
+    instance::Piece,
+    kernel::Bounds,
+    manifest::{self, Manifest},
 };
 
 /// A module on its GPU, which its launchers and graphs share.
@@ -26,19 +22,47 @@ pub struct Loaded {
     /// The stream that loaded it.
     pub device: Device,
     pub program: ManuallyDrop<Arc<dyn Program>>,
-    entries: Mutex<HashMap<TypeId, Arc<dyn Entry>>>,
     uses: Uses,
 }
 
 impl Loaded {
     pub fn new(device: &Device, program: Arc<dyn Program>) -> Arc<Self> {
-        let (entries, uses) = Default::default();
-        Arc::new(Self {
-            device: device.clone(),
-            program: ManuallyDrop::new(program),
-            entries,
-            uses,
-        })
+        // Without what the device has loaded, which may come to include this.
+        let device = Device(device.0.clone(), Arc::default());
+        Arc::new(Self { device, program: ManuallyDrop::new(program), uses: Uses::default() })
+    }
+
+    /// There is no `manifest` for kernels that only the CPU can run.
+    pub fn set_constant<T: DeviceData>(
+        self: &Arc<Self>,
+        device: &Device,
+        manifest: Option<&Manifest>,
+        constant: &'static Constant<T>,
+        value: T,
+    ) -> Result<()> {
+        self.expect_reachable_from(device)?;
+        let key = Constant::key(constant);
+        require!(
+            !key.is_empty(),
+            "this `Constant` is not in any module\nhelp: give its static the attribute `#[constant]`"
+        );
+        let item = manifest.map(|manifest| manifest::find(manifest.constants, key));
+        require!(
+            item.is_none_or(|item| item.is_some()),
+            "the module has no constant `{key}`\nhelp: if it is in a library, the kernel crate must depend on that and `pub use` it"
+        );
+        require!(
+            item.flatten().is_none_or(|item| item.layout == T::LAYOUT),
+            "the constant `{key}` has another type on the GPU than on the host\nhelp: look for a `cfg` that only one side has"
+        );
+        let name = item.flatten().map_or(Constant::name(constant), |item| item.name);
+        let (address, value) = (ptr::from_ref(constant).addr(), (&raw const value).cast());
+        let claim = Claim { resource: self.clone(), writes: true };
+        // SAFETY: the module's constant is this one, and so a `T`. The value lasts until the wait has ended.
+        device.0.submit(Work::Immediate("set a constant"), &[claim], || unsafe {
+            self.program.set_constant(&**device.backend(), address, name, value, Layout::new::<T>())
+        })?;
+        device.synchronize()
     }
 
     pub fn expect_reachable_from(&self, stream: &Device) -> Result<()> {
@@ -61,46 +85,33 @@ impl Drop for Loaded {
     fn drop(&mut self) {
         // SAFETY: the field is not used again.
         let program = unsafe { ManuallyDrop::take(&mut self.program) };
-        lock(&self.entries).clear();
         self.device.0.retire(&mut self.uses, move |_| drop(program));
     }
 }
 
-/// Launches one kernel, in the stream of the [`Module`](crate::Module) that gave it.
-pub struct Launcher<K> {
+/// One kernel of a loaded module.
+pub struct Prepared {
     /// First, so that its share of the program is never the last.
-    pub(crate) entry: Arc<dyn Entry>,
+    pub entry: Arc<dyn Entry>,
     module: Arc<Loaded>,
+    closures: &'static [&'static [Piece]],
+}
+
+/// Launches one kernel, in the stream of the [`Device`] or the [`Module`](crate::Module) that gave it.
+pub struct Launcher<K> {
+    pub(crate) prepared: Arc<Prepared>,
     device: Device,
     kernel: PhantomData<fn() -> K>,
 }
 
 impl<K: Kernel> Launcher<K> {
-    pub(crate) fn new(
-        module: &Arc<Loaded>,
-        device: &Device,
-        name: &'static str,
-        statics: Statics,
-    ) -> Result<Self> {
-        let mut entries = lock(&module.entries);
-        let entry = match entries.get(&TypeId::of::<K>()) {
-            Some(entry) => entry.clone(),
-            None => {
-                let entry = Arc::clone(&module.program).entry(name, statics)?;
-                entries.entry(TypeId::of::<K>()).or_insert(entry).clone()
-            }
-        };
-        Ok(Self { entry, module: module.clone(), device: device.clone(), kernel: PhantomData })
+    pub(crate) fn new(prepared: Arc<Prepared>, device: &Device) -> Self {
+        Self { prepared, device: device.clone(), kernel: PhantomData }
     }
 
     /// The same kernel, launched in another stream of the same GPU.
     pub fn on(&self, stream: &Device) -> Self {
-        Self {
-            entry: self.entry.clone(),
-            module: self.module.clone(),
-            device: stream.clone(),
-            kernel: PhantomData,
-        }
+        Self::new(self.prepared.clone(), stream)
     }
 
     /// [`Self::launch`] with [`Launch::auto`].
@@ -142,37 +153,91 @@ impl<K: Kernel> Launcher<K> {
     where
         K: Signature<F>,
     {
-        let (launch, device) = (launch.into(), &self.device);
+        // SAFETY: as the caller promises.
+        unsafe { self.prepared.launch::<K, F, P, A>(&self.device, launch.into(), arguments) }
+    }
+}
+
+impl Prepared {
+    pub fn new(
+        module: Arc<Loaded>,
+        name: &'static str,
+        statics: Statics,
+        closures: &'static [&'static [Piece]],
+    ) -> Result<Self> {
+        Ok(Self { entry: Arc::clone(&module.program).entry(name, statics)?, module, closures })
+    }
+
+    /// All that does not depend on the types is apart, since a program may have hundreds of instances.
+    ///
+    /// # Safety
+    /// It is the kernel `K`, whose own conditions hold.
+    #[inline]
+    pub unsafe fn launch<K: Signature<F>, F: Copy, P, A: Arguments<F, P>>(
+        &self,
+        device: &Device,
+        launch: Launch,
+        arguments: A,
+    ) -> Result<()> {
+        if const { cfg!(target_os = "cuda") } {
+            unreachable!("a kernel cannot launch another");
+        }
+        let mut checks = self.checks(device, K::NAME, launch, K::IS_SAFE)?;
+        let lowered = arguments.lower(&mut checks)?;
+        // SAFETY: `F` is a function pointer, and the caller answers for the kernel's conditions.
+        let on_host = unsafe { std::mem::transmute_copy(&K::on_host()) };
+        let call = TypedCall::<F, P, A> {
+            on_host,
+            lowered,
+            is_unwatched: checks.is_unwatched,
+            types: PhantomData,
+        };
+        // SAFETY: as the caller promises, and those were the checks of this call.
+        unsafe { self.start(checks, launch, &K::BOUNDS, &call) }
+    }
+
+    fn checks<'a>(
+        &self,
+        device: &'a Device,
+        kernel: &'static str,
+        launch: Launch,
+        is_safe: bool,
+    ) -> Result<Checks<'a>> {
         self.module.expect_reachable_from(device)?;
-        let mut checks = Checks {
+        Ok(Checks {
             device,
-            kernel: K::NAME,
+            kernel,
             claims: Vec::with_capacity(8),
             outputs: launch.is_of_outputs().then(Vec::new),
+            closures: self.closures,
             is_exclusive: false,
-            is_unwatched: !K::IS_SAFE,
-        };
-        let lowered = arguments.lower(&mut checks)?;
-        let Checks { mut claims, outputs, is_exclusive, is_unwatched, .. } = checks;
+            is_unwatched: !is_safe,
+        })
+    }
+
+    /// # Safety
+    /// The call is of this kernel, meets its conditions, and has passed those checks.
+    unsafe fn start(
+        &self,
+        checks: Checks,
+        launch: Launch,
+        bounds: &Bounds,
+        call: &dyn Call,
+    ) -> Result<()> {
+        let Checks { device, kernel, mut claims, outputs, is_exclusive, .. } = checks;
         let launch =
             if is_exclusive && launch == Launch::auto() { Launch::new(1, 1) } else { launch };
         self.entry.allow_shared(launch.shared_bytes)?;
-        let shape =
-            launch.resolve(K::NAME, &K::BOUNDS, &*self.entry, &outputs.unwrap_or_default())?;
+        let shape = launch.resolve(kernel, bounds, &*self.entry, &outputs.unwrap_or_default())?;
         require!(
             !is_exclusive || shape.grid == [1; 3] && shape.block == [1; 3],
-            "`{}` takes a `&mut`, which every thread of this launch would get\nhelp: launch one thread, or take an `Output`",
-            K::NAME
+            "`{kernel}` takes a `&mut`, which every thread of this launch would get\nhelp: launch one thread, or take an `Output`"
         );
         claims.push(Claim { resource: self.module.clone(), writes: false });
-
-        // SAFETY: `F` is a function pointer, and the caller answers for the kernel's conditions.
-        let on_host = unsafe { std::mem::transmute_copy(&K::on_host()) };
-        let call = TypedCall::<F, P, A> { on_host, lowered, is_unwatched, types: PhantomData };
         // SAFETY: the arguments are the kernel's, laid out alike on both sides, in buffers of this GPU. The claims keep
         // those, and order the launch with their other uses.
-        device.0.submit(Work::Recordable("launch", K::NAME), &claims, || unsafe {
-            self.entry.launch(&**device.backend(), shape, launch.has_cluster(), &call)
+        device.0.submit(Work::Recordable("launch", kernel), &claims, || unsafe {
+            self.entry.launch(&**device.backend(), shape, launch.has_cluster(), call)
         })
     }
 }
@@ -188,7 +253,7 @@ struct TypedCall<F, P, A: Arguments<F, P>> {
 impl<F, P, A: Arguments<F, P>> Call for TypedCall<F, P, A> {
     fn addresses(&self, addresses: &mut [*mut c_void; MOST_PARAMS]) {
         let mut places = addresses.iter_mut();
-        A::addresses(&self.lowered, |address| {
+        A::addresses(&self.lowered, &mut |address| {
             *places.next().expect("there is room for all") = address
         });
     }

@@ -1,23 +1,22 @@
 //! The host side of Warpkiln: typed launches, with the driver found when it is first needed.
 //!
 //! ```
-//! use cuda_std::all::*;
+//! use warpkiln::prelude::*;
+//!
+//! // In a program, `warpkiln::compile_kernels!();` here gives it code for a GPU, and `Device::auto()` finds one.
 //!
 //! #[kernel]
-//! pub fn double(x: &[f32], out: Output<f32>) {
+//! fn double(x: &[f32], out: Output<f32>) {
 //!     for (i, out) in out {
 //!         *out = 2.0 * x[i];
 //!     }
 //! }
 //!
 //! # fn main() -> warpkiln::Result<()> {
-//! // For a GPU, `Device::auto()` and the type that `include_kernels!` defines.
-//! let device = warpkiln::Device::cpu();
-//! let module = device.load::<warpkiln::WithoutImage>()?;
-//!
+//! let device = Device::cpu();
 //! let (x, mut out) = (device.upload(&[1.0, 2.5])?, device.zeroed(2)?);
-//! module.double(&x, &mut out)?;
-//! assert_eq!(out.download()?, [2.0, 5.0]);
+//! device.double(&x, &mut out)?;
+//! assert_eq!(out.map(|x| x + 1.0)?.download()?, [3.0, 6.0]);
 //! # Ok(()) }
 //! ```
 //!
@@ -37,6 +36,7 @@
 //! ```
 
 #![warn(missing_docs)]
+#![cfg_attr(target_os = "cuda", allow(dead_code, reason = "there is no CPU executor to use it"))]
 
 // Each group uses only the groups above it.
 
@@ -53,15 +53,21 @@ mod backend;
 mod stream;
 
 mod arguments;
+mod closure;
 mod device;
+mod elementwise;
 mod event;
 mod graph;
 mod image;
+mod instances;
 mod launch;
 mod launcher;
 mod memory;
 mod module;
+mod on_use;
 mod profiling;
+
+pub mod prelude;
 
 #[cfg(feature = "cust")]
 mod on_cust;
@@ -71,6 +77,9 @@ pub mod raw;
 
 pub use arguments::{Argument, Arguments};
 pub use calls::{DriverError, init::InitError};
+pub use cuda_std;
+#[doc(inline)]
+pub use cuda_std::cpu_settings::CpuSettings;
 #[cfg(feature = "cust")]
 pub use cust;
 pub use device::Device;
@@ -87,6 +96,7 @@ pub use launch::{Dimensions, Launch, Size};
 pub use launcher::Launcher;
 pub use memory::{
     buffer::Buffer,
+    captured::{AtomicView, ScatterView},
     pinned::{Pinned, PinnedMut, PinnedRef},
     shaped::{Rows, Shaped, ShapedMut},
     view::{View, ViewMut},
@@ -97,8 +107,13 @@ pub use on_cust::{
     calls::{load_ptx, watch_panics},
     launch::allow_dynamic_shared,
 };
+pub use on_use::Shaping;
 pub use profiling::{Range, range};
 pub use runtime::panic::{KernelPanic, take_panic};
 #[doc(hidden)]
 pub use warpkiln_abi as abi;
-pub use warpkiln_cpu::Settings as CpuSettings;
+#[cfg(all(feature = "compiler", not(target_os = "cuda")))]
+#[doc(hidden)]
+pub use warpkiln_compiler::with_builder as __with_builder;
+#[doc(hidden)]
+pub use {instances::register as __register_manifest, warpkiln_macros::compile as __compile};

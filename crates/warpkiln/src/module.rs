@@ -1,33 +1,52 @@
 use crate::{
     arguments::Arguments,
     device::Device,
-    error::{Result, require},
+    error::Result,
     image::Image,
     launch::Launch,
-    launcher::{Launcher, Loaded},
-    stream::{Claim, Work},
+    launcher::{Launcher, Loaded, Prepared},
+    on_use::OnUse,
+    runtime::lock,
 };
 use cuda_std::{
     Constant, DeviceData,
-    executor::Statics,
-    launcher::{Host, Kernel, Launches, Signature},
+    launcher::{Host, Kernel, Launches, Signature, Statics},
 };
-use std::{alloc::Layout, marker::PhantomData, ptr, sync::Arc};
-use warpkiln_abi::manifest;
+use std::{
+    collections::BTreeMap,
+    marker::PhantomData,
+    sync::{Arc, Mutex},
+};
 
 /// The kernels of an [`Image`], loaded on one GPU.
 ///
 /// With `use kernels::*`, each is a method: `module.add_one(&mut values)`. That launches as [`Launch::auto`] says.
 pub struct Module<I> {
     pub(crate) loaded: Arc<Loaded>,
+    kernels: Arc<Kernels>,
     device: Device,
     launch: Launch,
     image: PhantomData<fn() -> I>,
 }
 
+/// Those that have been asked for.
+struct Kernels {
+    /// By the address and the length of their key.
+    embedded: Mutex<BTreeMap<(usize, usize), Arc<Prepared>>>,
+    on_use: OnUse,
+}
+
 impl<I> Module<I> {
     pub(crate) fn new(loaded: Arc<Loaded>) -> Self {
-        Self { device: loaded.device.clone(), loaded, launch: Launch::auto(), image: PhantomData }
+        let kernels =
+            Arc::new(Kernels { embedded: Mutex::default(), on_use: OnUse::beside(&loaded) });
+        Self {
+            device: loaded.device.clone(),
+            loaded,
+            kernels,
+            launch: Launch::auto(),
+            image: PhantomData,
+        }
     }
 
     /// The same module, working in another stream of the same GPU.
@@ -43,7 +62,12 @@ impl<I> Module<I> {
 
 impl<I> Clone for Module<I> {
     fn clone(&self) -> Self {
-        Self { loaded: self.loaded.clone(), device: self.device.clone(), ..*self }
+        Self {
+            loaded: self.loaded.clone(),
+            kernels: self.kernels.clone(),
+            device: self.device.clone(),
+            ..*self
+        }
     }
 }
 
@@ -54,7 +78,7 @@ impl<I: Image> Host for Module<I> {
 impl<I: Image, K: Signature<F>, F: Copy, P, A: Arguments<F, P>> Launches<K, F, P, A> for Module<I> {
     unsafe fn start(&self, arguments: A) -> Result<()> {
         // SAFETY: as the caller promises.
-        unsafe { self.kernel::<K>()?.launch_unsafe(self.launch, arguments) }
+        unsafe { self.prepare::<K>()?.launch::<K, F, P, A>(&self.device, self.launch, arguments) }
     }
 }
 
@@ -74,19 +98,33 @@ impl<I: Image> Module<I> {
     /// It is a build error unless the module has that very kernel, with the same features and the same layout of its
     /// parameters as on the host.
     pub fn kernel<K: Kernel>(&self) -> Result<Launcher<K>> {
+        Ok(Launcher::new(self.prepare::<K>()?, &self.device))
+    }
+
+    #[inline]
+    fn prepare<K: Kernel>(&self) -> Result<Arc<Prepared>> {
+        if const { K::IS_MADE_ON_USE } {
+            return self.kernels.on_use.prepare::<K>(&self.device);
+        }
         let (name, statics) = const {
             match I::MANIFEST {
-                Some(manifest) => {
+                Some(manifest) if !K::IS_MADE_ON_USE => {
                     manifest.expect_features(K::PACKAGE, K::FEATURES);
                     (
                         manifest.expect_kernel(K::KEY, K::BOUNDS.layout),
                         Statics::Listed(manifest.statics),
                     )
                 }
-                None => (K::NAME, K::STATICS),
+                _ => (K::NAME, K::STATICS),
             }
         };
-        Launcher::new(&self.loaded, &self.device, name, statics)
+        let (mut known, key) =
+            (lock(&self.kernels.embedded), (K::KEY.as_ptr().addr(), K::KEY.len()));
+        if let Some(prepared) = known.get(&key) {
+            return Ok(prepared.clone());
+        }
+        let prepared = Arc::new(Prepared::new(self.loaded.clone(), name, statics, &[])?);
+        Ok(known.entry(key).or_insert(prepared).clone())
     }
 
     /// Sets a `#[constant]` static, for the launches that come after.
@@ -95,35 +133,8 @@ impl<I: Image> Module<I> {
         constant: &'static Constant<T>,
         value: T,
     ) -> Result<()> {
-        self.loaded.expect_reachable_from(&self.device)?;
-        let key = Constant::key(constant);
-        require!(
-            !key.is_empty(),
-            "this `Constant` is not in any module\nhelp: give its static the attribute `#[constant]`"
-        );
-        let item = I::MANIFEST.map(|manifest| manifest::find(manifest.constants, key));
-        require!(
-            item.is_none_or(|item| item.is_some()),
-            "the module has no constant `{key}`\nhelp: if it is in a library, the kernel crate must depend on that and `pub use` it"
-        );
-        require!(
-            item.flatten().is_none_or(|item| item.layout == T::LAYOUT),
-            "the constant `{key}` has another type on the GPU than on the host\nhelp: look for a `cfg` that only one side has"
-        );
-        let name = item.flatten().map_or(Constant::name(constant), |item| item.name);
-        let (address, value) = (ptr::from_ref(constant).addr(), (&raw const value).cast());
-        let (device, claim) = (&self.device, Claim { resource: self.loaded.clone(), writes: true });
-        // SAFETY: the module's constant is this one, and so a `T`. The value lasts until the wait has ended.
-        device.0.submit(Work::Immediate("set a constant"), &[claim], || unsafe {
-            self.loaded.program.set_constant(
-                &**device.backend(),
-                address,
-                name,
-                value,
-                Layout::new::<T>(),
-            )
-        })?;
-        device.synchronize()
+        self.loaded.set_constant(&self.device, I::MANIFEST.as_ref(), constant, value)?;
+        self.kernels.on_use.set_constant(&self.device, constant, value).map(drop)
     }
 
     /// The architecture of the embedded machine code that was loaded. `None` if the driver compiled the PTX.

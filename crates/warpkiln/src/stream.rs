@@ -123,9 +123,12 @@ impl Claim {
             history.marks_ends |= self.writes;
             return Err(Obstacle::Use(other.clone()));
         }
+        // In the usual case it repeats the latest use, whose share in the stream then costs no atomics.
+        let repeated = history.uses.pop_if(|last| is_own(last) && last.writes == self.writes);
         history.uses.retain(|other| !self.writes && (other.writes || !is_own(other)));
         history.count += 1;
-        let (stream, number, writes) = (stream.clone(), history.count, self.writes);
+        let stream = repeated.map_or_else(|| stream.clone(), |last| last.stream);
+        let (number, writes) = (history.count, self.writes);
         history.uses.push(Use { stream, number, writes, end: None, awaited_by: Vec::new() });
         Ok(history.marks_ends)
     }

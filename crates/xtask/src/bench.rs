@@ -7,8 +7,6 @@ use std::{fs, path::PathBuf};
 use warpkiln_toolkit::{Compiler, Environment, store};
 use xshell::cmd;
 
-const TARGET: &str = "nvptx64-nvidia-cuda";
-
 pub fn write(workspace: &Workspace) -> Result<()> {
     let (benches, folder) =
         (workspace.root.join("benches"), workspace.empty_folder("bench-bundle")?);
@@ -47,14 +45,14 @@ fn with_stock_rustc(workspace: &Workspace) -> Result<PathBuf> {
     let env = Environment::current();
     let sysroot = cuda_builder::sysroot::ensure(&env, &Compiler::find(&env)?)?;
     let folder = workspace.target.join("stock-rustc");
-    let ptx = folder.join("stock.ptx");
+    let (ptx, target) = (folder.join("stock.ptx"), cuda_builder::sysroot::target_file(&sysroot));
     let flags = format!("--sysroot={}\x1f-Ctarget-cpu=sm_90", sysroot.display());
     let (cargo, profile) = (
         &workspace.cargo,
         ["lto='fat'", "codegen-units=1"]
             .map(|setting| format!("--config=profile.release.{setting}")),
     );
-    cmd!(workspace.shell, "{cargo} rustc --release --package=bench-stock --crate-type=staticlib --target {TARGET} --target-dir {folder} {profile...} -- --emit=asm={ptx}")
+    cmd!(workspace.shell, "{cargo} rustc --release --package=bench-stock --crate-type=staticlib -Zjson-target-spec --target {target} --target-dir {folder} {profile...} -- --emit=asm={ptx}")
         .env("RUSTC_BOOTSTRAP", "1").env("CARGO_ENCODED_RUSTFLAGS", flags).run()?;
     // That `core` has line tables, for which LLVM writes sections that ptxas refuses.
     let text = fs::read_to_string(&ptx)?.replace(", debug\n", "\n");

@@ -29,9 +29,6 @@ fn store(out: &mut u32) {{ {body} }}
 unsafe fn call(out: *const &mut u32) {{ store(unsafe {{ out.read() }}) }}
 #[unsafe(export_name = "{KERNEL}store")]
 static DESCRIPTOR: [u64; {}] = {ONE_POINTER:?};
-#[cfg(target_os = "cuda")]
-#[panic_handler]
-fn panic(_: &core::panic::PanicInfo) -> ! {{ loop {{}} }}
 "#,
         ONE_POINTER.len()
     )

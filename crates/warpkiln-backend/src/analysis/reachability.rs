@@ -1,6 +1,9 @@
 //! What refers to what, starting from the kernels.
 
-use crate::llvm::{Module, Value, ValueKind};
+use crate::{
+    llvm::{Module, Value, ValueKind},
+    nvptx::symbol::HOST_STATIC,
+};
 use std::collections::{HashMap, hash_map::Entry};
 
 /// The globals that some roots lead to, nearest first.
@@ -15,7 +18,8 @@ impl Reach {
     /// on symbol hashes, which vary with the project's path.
     pub fn of(module: &Module) -> Self {
         let mut roots = module.definitions();
-        roots.retain(|global| !global.is_local());
+        // One of the host's statics is to be found through the kernel that uses it.
+        roots.retain(|global| !global.is_local() && !global.name().starts_with(HOST_STATIC));
         roots.sort_by_cached_key(|root| (!root.is_kernel(), root.name()));
         Self::from_roots(roots)
     }

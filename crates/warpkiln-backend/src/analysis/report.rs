@@ -35,11 +35,27 @@ impl Report {
         self.found
     }
 
+    /// If the user's code gets to it through `std`: the function that it calls there, and that one's module.
+    pub fn entry_into_std(&self, at: Value) -> Option<(String, String)> {
+        let frames = frames_along(&self.reach.path_from(at));
+        let inside = frames.iter().take_while(|frame| frame.is_in_standard_library());
+        let in_std = |frame: &Frame| {
+            let module = frame.file.strip_prefix("/rustc/library/std/src").ok()?.iter().next()?;
+            Some((frame.function.clone(), module.to_str()?.trim_end_matches(".rs").into()))
+        };
+        inside.filter_map(in_std).last()
+    }
+
     /// A message is given once for each source line.
     fn add(&mut self, mut diagnostic: Diagnostic, path: &[Value]) {
-        let sites = path.iter().filter(|value| value.kind() == ValueKind::Instruction);
-        let mut frames: Vec<_> = sites.flat_map(|&site| nearest_frames(site)).collect();
-        frames.retain(is_in_source);
+        let mut frames = frames_along(path);
+        // How `std` works within is no help.
+        let inner = frames.iter().take_while(|frame| frame.is_in_standard_library());
+        let last_in_std = inner
+            .enumerate()
+            .filter(|(_, frame)| frame.file.starts_with("/rustc/library/std"))
+            .last();
+        frames.drain(..last_in_std.map_or(0, |(position, _)| position));
         let users_own = frames.iter().find(|frame| !frame.is_in_standard_library());
         let place = users_own.map(|frame| (&frame.file, frame.line));
         if !self.seen.insert(format!("{}{place:?}", diagnostic.message)) {
@@ -57,6 +73,12 @@ impl Report {
         });
         self.found.push(diagnostic);
     }
+}
+
+/// The innermost comes first.
+fn frames_along(path: &[Value]) -> Vec<Frame> {
+    let sites = path.iter().filter(|value| value.kind() == ValueKind::Instruction);
+    sites.flat_map(|&site| nearest_frames(site)).filter(is_in_source).collect()
 }
 
 /// Whether somebody wrote it, rather than the optimiser or `#[kernel]`.

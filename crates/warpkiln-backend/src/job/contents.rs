@@ -11,6 +11,10 @@ pub struct Contents {
     pub constants: Vec<Item>,
     /// The paths of the statics that kernels may change.
     pub statics: Vec<String>,
+    /// Whether there are generic kernels, which only a [`Program`](super::Program) can have instances of.
+    pub has_generic_kernels: bool,
+    /// For a program, a hash of the code that its kernels reach.
+    pub fingerprint: Option<u64>,
     pub warnings: Vec<Diagnostic>,
 }
 

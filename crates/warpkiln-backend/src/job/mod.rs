@@ -4,12 +4,14 @@ mod contents;
 pub mod diagnostic;
 mod error;
 mod options;
+mod program;
 mod progress;
 
 pub use contents::{Contents, Item};
 pub use diagnostic::Diagnostic;
 pub use error::{Error, TIME_LIMIT_SETTING};
 pub use options::Options;
+pub use program::{Instance, Program};
 pub use progress::{Progress, Stage};
 
 use serde::{Deserialize, Serialize};
@@ -28,10 +30,13 @@ pub struct Job {
     pub workspace: PathBuf,
     /// The folders of the user's own packages, whose lines are the ones to report.
     pub own_packages: Vec<PathBuf>,
+    /// If there is one, the module has only its instances.
+    pub program: Option<Program>,
 }
 
 impl Job {
-    /// The input: rustc's `staticlib` for `nvptx64-nvidia-cuda`, an archive of bitcode.
+    /// The input: rustc's `staticlib` for `nvptx64-nvidia-cuda`, an archive of bitcode. For a [`Program`] it is the
+    /// bitcode of the one crate.
     pub fn archive(&self) -> PathBuf {
         self.folder.join("input.a")
     }

@@ -306,7 +306,7 @@ api! {
         LLVMGetNumArgOperands(call: Value) -> u32;
         LLVMGetInlineAsmHasSideEffects(asm: Value) -> Bool;
         LLVMGetMetadata(instruction: Value, kind: u32) -> Option<Value>;
-        LLVMSetMetadata(instruction: Value, kind: u32, node: Value);
+        LLVMSetMetadata(instruction: Value, kind: u32, node: Option<Value>);
         LLVMMetadataAsValue(context: Context, metadata: Metadata) -> Value;
         LLVMValueAsMetadata(value: Value) -> Metadata;
         LLVMGetMDNodeNumOperands(node: Value) -> u32;

@@ -303,8 +303,12 @@ impl Value {
         LLVMSetMetadata(
             self.instruction(),
             metadata_kind(kind),
-            LLVMMetadataAsValue(context(), node),
+            Some(LLVMMetadataAsValue(context(), node)),
         );
+    }
+
+    pub fn remove_metadata(self, kind: &str) {
+        LLVMSetMetadata(self.instruction(), metadata_kind(kind), None);
     }
 
     pub(super) fn instruction(self) -> Self {

@@ -40,7 +40,7 @@ impl Unrolling {
         unsafe { LLVMMetadataReplaceAllUsesWith(itself, identity) };
         for &branch in branches {
             let identity = LLVMMetadataAsValue(context(), identity);
-            LLVMSetMetadata(branch.instruction(), metadata_kind("llvm.loop"), identity);
+            LLVMSetMetadata(branch.instruction(), metadata_kind("llvm.loop"), Some(identity));
         }
     }
 }

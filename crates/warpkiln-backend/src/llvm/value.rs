@@ -115,6 +115,13 @@ impl Value {
         }
     }
 
+    /// Whether only constants use it, which are unused in their turn.
+    pub fn is_unused(self) -> bool {
+        self.users()
+            .into_iter()
+            .all(|user| user.is_constant() && !user.is_global() && user.is_unused())
+    }
+
     /// The alignment of a variable, an `alloca` or a memory access; 0 if a variable states none.
     pub fn alignment(self) -> u32 {
         self.expect_alignment();

@@ -13,10 +13,7 @@ pub fn keep_only(module: &mut Module, is_still_needed: impl Fn(&str) -> bool) {
             true => global.is_kernel() || global.section() == VISIBLE_SECTION,
             false => symbol::demangled(&global.name()).is_none(),
         };
-        if global.linkage() == Linkage::Appending {
-            // `#[used]` is meant for a host linker.
-            global.delete();
-        } else if !(global.is_local() || is_export || is_still_needed(&global.name())) {
+        if !(global.is_local() || is_export || is_still_needed(&global.name())) {
             global.set_linkage(Linkage::Internal);
         }
     }

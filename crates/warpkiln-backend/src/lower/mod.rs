@@ -3,6 +3,7 @@
 pub mod attributes;
 pub mod by_value;
 pub mod call_context;
+mod closures;
 pub mod collectives;
 pub mod constants;
 pub mod entries;

@@ -17,13 +17,13 @@ const HEAP_BYTES_PER_THREAD: u64 = 2 << 10;
 pub fn record_needs(module: &Module, options: &Options, stack_limit: u64) {
     let named = |name| module.variables().into_iter().find(|variable| variable.name() == name);
     // The host looks for these two, so the optimiser has kept them regardless.
-    named(PANIC_RECORD).into_iter().filter(|&record| is_unused(record)).for_each(Value::delete);
+    named(PANIC_RECORD).into_iter().filter(|&record| record.is_unused()).for_each(Value::delete);
     let Some(placeholder) = named(RUNTIME) else { return };
 
     let [allocates, prints] = ["malloc", "vprintf"].map(|name| module.function(name).is_some());
     let heap_wanted = options.heap_size.filter(|_| allocates);
     let stack_wanted = options.stack_size.unwrap_or(stack_limit);
-    if !allocates && stack_wanted == 0 && is_unused(placeholder) {
+    if !allocates && stack_wanted == 0 && placeholder.is_unused() {
         return placeholder.delete();
     }
     let runtime = Runtime {
@@ -48,11 +48,4 @@ pub fn record_needs(module: &Module, options: &Options, stack_limit: u64) {
     variable.set_linkage(Linkage::External);
     variable.set_externally_initialized(true);
     placeholder.give_place_to(variable);
-}
-
-fn is_unused(constant: Value) -> bool {
-    constant
-        .users()
-        .into_iter()
-        .all(|user| user.is_constant() && !user.is_global() && is_unused(user))
 }

@@ -3,7 +3,7 @@
 use crate::{
     analysis::report::Report,
     job::Diagnostic,
-    llvm::{Module, Space, Value},
+    llvm::{Linkage, Module, Space, Value},
     nvptx::symbol,
     transform::relocate,
 };
@@ -31,11 +31,28 @@ pub fn mutable_paths(module: &Module) -> Vec<String> {
     let is_wanted = |variable: &Value| {
         !variable.is_declaration()
             && !variable.is_immutable()
-            && !variable.name().starts_with(PREFIX)
+            && ![PREFIX, symbol::HOST_STATIC].iter().any(|start| variable.name().starts_with(start))
             && request(*variable).is_none_or(|(space, _)| space == "global")
     };
     let paths = module.variables().into_iter().filter(is_wanted).map(symbol::readable);
     Vec::from_iter(paths.collect::<BTreeSet<_>>())
+}
+
+/// In a program, the host has a static of its own for each of the GPU's, and so has the module of each other crate.
+/// Those for which that matters are kept from the optimiser, so that validation sees whether a kernel uses them.
+pub fn mark_those_of_host(module: &Module, program: &str) {
+    for variable in module.variables() {
+        let name = symbol::readable(variable);
+        let owner = name.trim_start_matches('<').split("::").next().unwrap_or_default();
+        let is_split = match request(variable) {
+            Some((space, _)) => space == "global" && name.contains("::") && owner != program,
+            None => !["cuda_std", "core", "alloc"].contains(&owner) && !name.starts_with(PREFIX),
+        };
+        if is_split && !variable.is_declaration() && !variable.is_immutable() {
+            variable.set_name(&format!("{}{name}", symbol::HOST_STATIC));
+            variable.set_linkage(Linkage::External);
+        }
+    }
 }
 
 /// Returns a diagnostic for each shared static that cannot work.

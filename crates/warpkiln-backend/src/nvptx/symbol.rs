@@ -7,6 +7,8 @@ use warpkiln_abi::symbols::KERNEL_BODY;
 pub const KERNEL_ENTRY: &str = "__warpkiln_entry_";
 /// Starts the name of a kernel's copy of a local static that safe code can borrow.
 pub const BORROWABLE_COPY: &str = "local static ";
+/// Starts the name of a mutable static that the host has too. Its path follows.
+pub const HOST_STATIC: &str = "host static ";
 /// The shared memory whose size a launch chooses.
 pub const DYNAMIC_SHARED: &str = "__warpkiln_dynamic_shared_memory";
 

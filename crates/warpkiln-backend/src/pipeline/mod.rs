@@ -7,7 +7,7 @@ pub use passes::{Pass, passes};
 
 use crate::{
     job::{Contents, Error, Job, Options, Progress, Stage},
-    link::Archive,
+    link::{Archive, Inputs},
     llvm,
     optimise::standard::LLVM_OPTIONS,
     tools::libdevice::Libdevice,
@@ -25,8 +25,8 @@ pub fn run(job: &Job) -> Result<Contents, Error> {
         help: format!("set {} to the libLLVM that your rustc uses", settings::LIBLLVM),
     })?;
     let libdevice = Libdevice::read(&job.libdevice)?;
-    let bytes = fs::read(job.archive()).cannot("read", job.archive())?;
-    let archive = Archive::parse(&bytes)?;
+    let inputs = Inputs::open(job)?;
+    let archive = Archive::parse(job, &inputs)?;
     let mut compilation = Compilation::new(job, &archive, &libdevice);
     _ = fs::remove_dir_all(job.dumps());
 
@@ -35,6 +35,11 @@ pub fn run(job: &Job) -> Result<Contents, Error> {
         if pass.is_enabled(&job.options) {
             Progress::record(&job.folder, stage, pass.name)?;
             (pass.run)(&mut compilation)?;
+        }
+        if job.program.as_ref().is_some_and(|program| {
+            program.known.is_some() && program.known == compilation.contents.fingerprint
+        }) {
+            break;
         }
         if job.options.verify_each_pass && stage < Stage::Print {
             compilation.verify();

@@ -3,7 +3,7 @@
 use super::compilation::Compilation;
 use crate::{
     job::{Error, Options, Stage},
-    legalise,
+    legalise, link,
     llvm::{self, Linkage},
     lower,
     nvptx::Dialect,
@@ -73,11 +73,22 @@ macro_rules! table {
 
 const LINK: &[Pass] = table! { c:
     needed "link" "Links the crates that the kernels reach" => c.module = c.archive.link()?;
+    needed "fingerprint" "For a program, hashes that code, so that an edit to other code ends the job here" => {
+        if c.job.program.is_some() {
+            // The builder needed its types.
+            c.module.run_passes("strip-nonlinetable-debuginfo");
+            c.contents.fingerprint = Some(link::fingerprint(&c.module, c.job.options.line_info));
+        }
+    };
 };
 
 const LOWER: &[Pass] = table! { c:
     needed "entries" "Generates each kernel's entry from its descriptor" => {
-        (c.launches, c.contents.kernels) = lower::entries::generate(&c.module)?;
+        c.contents.has_generic_kernels = lower::entries::take_generic_kernels(&c.module);
+        (c.launches, c.contents.kernels) = lower::entries::generate(&c.module, c.job.program.as_ref())?;
+        if c.contents.kernels.is_empty() && !c.contents.has_generic_kernels {
+            return Err(Error::NoKernels);
+        }
         c.contents.constants = lower::constants::name(&c.module);
         c.module.function(symbols::LIBRARY_ROOT).into_iter().for_each(llvm::locate_device_library);
     };
@@ -93,6 +104,9 @@ const LOWER: &[Pass] = table! { c:
         lower::exports::keep_only(&mut c.module, is_helper);
     };
     needed "statics" "Puts each static in its address space" => {
+        if let Some(program) = &c.job.program {
+            lower::statics::mark_those_of_host(&c.module, &program.name);
+        }
         c.contents.statics = lower::statics::mutable_paths(&c.module);
         c.errors.extend(lower::statics::place(&c.module));
     };

@@ -1,6 +1,7 @@
 //! Finds what a GPU cannot do. It runs after dead code is gone, so only real uses count.
 
 mod assembly;
+mod host_only;
 mod placed_statics;
 mod stack;
 
@@ -36,6 +37,7 @@ pub fn run(
     launches: &Launches,
     libdevice: &Libdevice,
 ) -> Result<Findings, Error> {
+    host_only::drop_unused_statics(module);
     let mut report = Report::new(module);
     let globals = report.reach.globals.clone();
     for &global in &globals {
@@ -45,6 +47,7 @@ pub fn run(
             check_types(&mut report, global);
         } else {
             check_variable(&mut report, global);
+            host_only::check_static(&mut report, global);
             check_alignment(&mut report, global);
             placed_statics::check_constant(&mut report, global);
         }
@@ -80,6 +83,7 @@ fn check_declaration(report: &mut Report, global: Value, libdevice: &Libdevice) 
             format!("`{name}` is declared as `{}`, but libdevice's is `{expected}`", global.value_type()),
             "correct the `extern` declaration",
         ),
+        None if host_only::report_system_call(report, global) => {}
         None => report.error(
             global,
             format!("`{}` is not defined for the GPU", readable(global)),
@@ -113,6 +117,24 @@ fn check_variable(report: &mut Report, variable: Value) {
             variable,
             format!("`{name}` is thread-local, and a GPU has no thread-local storage"),
             "use a local variable, and pass it to the functions that need it",
+        );
+    }
+    let onward = |variable| {
+        Vec::from_iter(globals_named_by(variable).into_iter().filter(|own| !own.is_function()))
+    };
+    let (mut pending, mut seen) = (onward(variable), std::collections::HashSet::new());
+    while let Some(other) = pending.pop() {
+        if seen.insert(other) {
+            pending.extend(onward(other));
+        }
+    }
+    if seen.contains(&variable) && symbol::demangled(&variable.name()).is_some() {
+        report.error(
+            variable,
+            format!(
+                "the value of `{name}` leads back to its own address, which PTX cannot express"
+            ),
+            "refer to the other static by an index",
         );
     }
     for target in globals_named_by(variable) {
@@ -222,7 +244,9 @@ fn check_exported_names(report: &mut Report, globals: &[Value]) {
     let mut taken = std::collections::HashSet::new();
     for &global in globals.iter().filter(|global| !global.is_local()) {
         let name = readable(global);
-        if !global.is_declaration() && !symbol::is_ptx_identifier(&name) {
+        if name.starts_with(symbol::HOST_STATIC) {
+            continue;
+        } else if !global.is_declaration() && !symbol::is_ptx_identifier(&name) {
             report.error(
                 global,
                 format!("`{name}` is not a name that PTX allows"),

@@ -2,9 +2,8 @@
 
 use super::{
     arguments,
-    crate_graph::CrateGraph,
     device::{self, DeviceCargo},
-    unit_graph,
+    unit_graph::{self, UnitGraph},
     watch::Inputs,
 };
 use crate::{CudaBuilderError, Result, sysroot::TARGET};
@@ -25,12 +24,11 @@ const DEP_INFO_BASE: &str = "/";
 
 /// Why there is no archive. `diagnose` makes an error of it.
 pub enum Failure {
-    /// `log` is cargo's own output, and `artifacts` are the crates that did compile.
+    /// `log` is cargo's own output.
     Cargo {
         status: ExitStatus,
         log: String,
         errors: Vec<CompilerMessage>,
-        artifacts: Vec<Artifact>,
     },
     Ours(CudaBuilderError),
 }
@@ -58,13 +56,8 @@ pub fn build(
     destination: &Path,
     inputs: &mut Inputs,
 ) -> Result<Vec<Artifact>, Failure> {
-    arguments::refuse_reserved(arguments).map_err(|error| Failure::Ours(error.into()))?;
-    // cargo's own lock ends too soon: another build could replace the archive before it is taken.
-    let lock = device::lock_in(&device.target_folder);
-    let _lock = store::lock(&lock, "a device build").cannot("lock", lock)?;
-
-    evict_namesakes(device, release, arguments)?;
-    let (mut artifacts, scripts) = run(device, build_command(device, release, arguments))?;
+    let _lock = prepare(device, release, arguments)?;
+    let (artifacts, scripts) = run(device, build_command(device, release, "staticlib", arguments))?;
     // The kernel crate finishes last, after any dependency that is a staticlib too.
     let archive = artifacts
         .iter()
@@ -79,6 +72,57 @@ pub fn build(
         .or_else(|_| fs::copy(archive, destination).map(drop))
         .cannot("write", destination)?;
 
+    watch(device, archive.as_std_path(), &artifacts, &scripts, inputs)
+}
+
+/// Builds a wrapper's dependencies, and writes to `record` the arguments with which cargo runs rustc on the wrapper.
+pub fn build_dependencies(
+    device: &DeviceCargo,
+    release: bool,
+    arguments: &[String],
+    record: &Path,
+    inputs: &mut Inputs,
+) -> Result<Vec<Artifact>, Failure> {
+    let _lock = prepare(device, release, arguments)?;
+    let (recorder, source) = (
+        device.target_folder.join("record-arguments"),
+        device.manifest.with_file_name("src/lib.rs"),
+    );
+    let script = "#!/bin/sh\ncase \"$*\" in *--out-dir*) (shift; printf '%s\\0' \"$@\") > \"$WARPKILN_INTERNAL_RECORD\";; esac\nexec \"$@\"\n";
+    store::write_executable(&recorder, script.as_bytes())?;
+    // cargo would not run rustc on a wrapper that is up to date.
+    filetime::set_file_mtime(&source, filetime::FileTime::now()).cannot("write", source)?;
+    let mut cargo = build_command(device, release, "rlib", arguments);
+    cargo.env("RUSTC_WORKSPACE_WRAPPER", recorder).env("WARPKILN_INTERNAL_RECORD", record);
+    let (artifacts, scripts) = run(device, cargo)?;
+    let own = artifacts
+        .iter()
+        .filter(|artifact| artifact.package_id == device.declared.id)
+        .flat_map(|own| &own.filenames)
+        .next();
+    let own = own
+        .ok_or(io::Error::other("cargo built none"))
+        .cannot("find the library of", &device.manifest)?;
+    watch(device, own.as_std_path(), &artifacts, &scripts, inputs)
+}
+
+/// Returns a lock. cargo's own ends too soon: another build could replace the result before it is taken.
+fn prepare(device: &DeviceCargo, release: bool, arguments: &[String]) -> Result<fs::File, Failure> {
+    arguments::refuse_reserved(arguments).map_err(|error| Failure::Ours(error.into()))?;
+    let lock = device::lock_in(&device.target_folder);
+    let lock = store::lock(&lock, "a device build").cannot("lock", lock)?;
+    evict_namesakes(device, release, arguments)?;
+    Ok(lock)
+}
+
+/// Adds to `inputs` what the library is made from, and returns its crates.
+fn watch(
+    device: &DeviceCargo,
+    archive: &Path,
+    artifacts: &[Artifact],
+    scripts: &[BuildScript],
+    inputs: &mut Inputs,
+) -> Result<Vec<Artifact>, Failure> {
     let dep_info = archive.with_extension("d");
     let rule = fs::read_to_string(&dep_info).cannot("read", &dep_info)?;
     // cargo does not notice when a full disk cuts this file short.
@@ -88,7 +132,7 @@ pub fn build(
     inputs.files.extend(sources);
     inputs.files.extend([device.workspace.join("Cargo.toml"), device.lockfile.clone()]);
     inputs.working_folders.push(device.working_folder.clone());
-    inputs.add_variables_of(&artifacts, &archive.as_std_path().with_file_name(""));
+    inputs.add_variables_of(artifacts, &archive.with_file_name(""));
     let local = artifacts.iter().filter(|artifact| unit_graph::is_local(&artifact.package_id.repr));
     for manifest in
         local.flat_map(|artifact| unit_graph::manifests_above(artifact.manifest_path.as_std_path()))
@@ -96,29 +140,31 @@ pub fn build(
         // It may inherit from a workspace of its own.
         inputs.files.insert(manifest);
     }
-    for script in &scripts {
+    for script in scripts {
         let package = artifacts.iter().find(|artifact| artifact.package_id == script.package_id);
         if let Some(folder) = package.and_then(|artifact| artifact.manifest_path.parent()) {
             inputs.add_build_script(script, folder.as_std_path());
         }
     }
-    artifacts.retain(is_for_gpu);
-    Ok(artifacts)
+    Ok(artifacts.iter().filter(|artifact| is_for_gpu(artifact)).cloned().collect())
 }
 
-fn build_command(device: &DeviceCargo, release: bool, arguments: &[String]) -> Command {
+fn build_command(device: &DeviceCargo, release: bool, kind: &str, arguments: &[String]) -> Command {
     let mut cargo = device.compiling("rustc", release, arguments);
     let format = if io::stderr().is_terminal() { "json-diagnostic-rendered-ansi" } else { "json" };
-    cargo.args(["--crate-type=staticlib", "--message-format", format]);
+    cargo.args(["--crate-type", kind, "--message-format", format]);
     cargo.env("CARGO_BUILD_DEP_INFO_BASEDIR", DEP_INFO_BASE);
-    // So that all the crates that need `std` are found at once.
+    // So that all the crates that fail are found at once.
     if !arguments::has(arguments, "--keep-going") {
         cargo.arg("--keep-going");
     }
     // At level 0 cargo counts on rustc to add the dev profile's checks, which it does not at our
     // level. A package's own override outranks the profile's level, so it is overridden in turn.
-    if !release && let Some(graph) = CrateGraph::read(device, release, arguments) {
-        for unoptimised in graph.crates.iter().filter(|member| member.is_unoptimised) {
+    if !release
+        && let Some(crates) =
+            UnitGraph::read(device.planning(release, arguments)).and_then(|plan| plan.linked())
+    {
+        for unoptimised in crates.iter().filter(|member| member.is_unoptimised) {
             let name = &unoptimised.name;
             cargo.arg("--config").arg(format!("profile.dev.package.{name}.opt-level=3"));
         }
@@ -178,7 +224,7 @@ fn run(
     if status.success() {
         Ok((artifacts, scripts))
     } else {
-        Err(Failure::Cargo { status, log, errors, artifacts })
+        Err(Failure::Cargo { status, log, errors })
     }
 }
 
@@ -195,11 +241,8 @@ fn show_and_keep(output: impl Read) -> String {
 
 fn sort_diagnostic(message: CompilerMessage, errors: &mut Vec<CompilerMessage>) {
     let diagnostic = &message.message;
-    // Our flags force these lints on. The host build reports their real finds.
-    let is_ours = diagnostic
-        .code
-        .as_ref()
-        .is_some_and(|code| matches!(&*code.code, "unused_attributes" | "unused_imports"));
+    // Our flags force this lint on. The host build reports its real finds.
+    let is_ours = diagnostic.code.as_ref().is_some_and(|code| code.code == "unused_imports");
     match diagnostic.level {
         DiagnosticLevel::Error | DiagnosticLevel::Ice => errors.push(message),
         DiagnosticLevel::Warning if !is_ours => {

@@ -7,6 +7,7 @@ use crate::{
 };
 use cargo_metadata::{Artifact, BuildScript};
 use filetime::FileTime;
+use serde::{Deserialize, Serialize};
 use std::{
     collections::BTreeSet,
     env, fs,
@@ -22,7 +23,7 @@ const SET_BY_CARGO: [&str; 6] =
 pub const DOCS_RS: &str = "DOCS_RS";
 const PROFILE_SETTINGS: [&str; 3] = ["DEBUG_ASSERTIONS", "OVERFLOW_CHECKS", "INHERITS"];
 
-#[derive(Default)]
+#[derive(Default, Serialize, Deserialize)]
 pub struct Inputs {
     /// A folder stands for all that is in it.
     pub files: BTreeSet<PathBuf>,
@@ -97,11 +98,7 @@ impl Inputs {
         if build_script::out_dir(env).is_none() {
             return Ok(());
         }
-        // What the build has just made would count as a change since it started.
-        self.files.retain(|file| !file.starts_with(target_folder));
-        let (existing, missing): (BTreeSet<_>, _) =
-            self.configuration(env).partition(|path| path.exists());
-        self.files.extend(existing);
+        let missing = self.settle(env, target_folder);
         self.files.insert(links_to(&missing, target_folder)?);
         self.files.extend(self.is_always_stale.then(|| target_folder.join("never-written")));
         for file in &self.files {
@@ -111,7 +108,26 @@ impl Inputs {
                 file.to_string_lossy().replace(['\n', '\r'], "?")
             );
         }
+        self.variables.iter().for_each(|name| println!("cargo::rerun-if-env-changed={name}"));
+        Ok(())
+    }
 
+    /// A hash of how they all are now.
+    pub fn state(&self, env: &Environment) -> String {
+        let expand =
+            |path: PathBuf| if path.is_dir() { files_below(&path, &|_| false) } else { vec![path] };
+        let files = self.files.iter().cloned().chain(self.configuration(env)).flat_map(expand);
+        let variables = Vec::from_iter(self.variables.iter().map(|name| env.get(name)));
+        digest((Vec::from_iter(files.map(|file| store::identity(&file))), variables))
+    }
+
+    /// Adds the settings that every build reads. Returns the places for settings that are empty.
+    pub fn settle(&mut self, env: &Environment, target_folder: &Path) -> BTreeSet<PathBuf> {
+        // What the build has just made would count as a change since it started.
+        self.files.retain(|file| !file.starts_with(target_folder));
+        let (existing, missing): (BTreeSet<_>, _) =
+            self.configuration(env).partition(|path| path.exists());
+        self.files.extend(existing);
         self.variables.retain(|name| !SET_BY_CARGO.iter().any(|start| name.starts_with(start)));
         self.variables
             .extend(settings::ALL.iter().chain(&Toolkit::ROOT_VARIABLES).map(|&name| name.into()));
@@ -126,8 +142,7 @@ impl Inputs {
                 PROFILE_SETTINGS.map(|setting| format!("CARGO_PROFILE_{profile}_{setting}")),
             );
         }
-        self.variables.iter().for_each(|name| println!("cargo::rerun-if-env-changed={name}"));
-        Ok(())
+        missing
     }
 
     /// Each place where cargo would find settings.
@@ -150,6 +165,15 @@ impl Inputs {
         };
         folders.chain(home.clone()).flat_map(places).collect::<Vec<_>>().into_iter()
     }
+}
+
+/// The files in one of rustc's own lists of sources, which has an empty rule for each.
+pub fn sources_in(list: &Path) -> BTreeSet<PathBuf> {
+    let text = fs::read_to_string(list).unwrap_or_default();
+    text.lines()
+        .filter_map(|line| line.strip_suffix(':'))
+        .map(|file| file.replace("\\ ", " ").into())
+        .collect()
 }
 
 fn files_below(folder: &Path, is_skipped: &dyn Fn(&Path) -> bool) -> Vec<PathBuf> {

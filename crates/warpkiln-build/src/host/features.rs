@@ -1,20 +1,23 @@
 //! Gives the GPU's crates the features that they have on the host.
 //!
-//! That covers the user's own packages, and any other that uses `cuda_std`. The rest are resolved for the GPU
-//! alone, since the host's other dependencies turn on features of theirs, `std` above all, that no GPU can have.
+//! A published crate may have more on the GPU, as Rust-CUDA's projects ask for with a `[target]` table.
 
 use super::{
-    DeviceBuild, Wishes,
+    DeviceBuild, Pins, Wishes,
     plan::{HostPlan, is_compared},
 };
 use crate::{
     CudaBuilderError, Result,
-    cargo::{arguments, device::DeviceCargo, unit_graph::Crate},
+    cargo::{
+        arguments,
+        device::DeviceCargo,
+        unit_graph::{Crate, DEVICE_LIBRARY},
+    },
 };
 
 const NO_DEFAULTS: &str = "--no-default-features";
 
-/// `default` only stands for others. Turning it off for the GPU is the usual way to leave out `std`.
+/// `default` only stands for others. Whoever turns it off for the GPU means to leave out `std`.
 pub fn exempt(wishes: &Wishes) -> Vec<String> {
     let std = arguments::has(wishes.arguments, NO_DEFAULTS).then_some("std");
     wishes
@@ -68,22 +71,39 @@ pub fn ask_for_those_of_kernel_crate(
     }
 }
 
-/// cargo can turn on only those of a direct dependency. Returns whether it asked for any.
+/// cargo's arguments can turn on only those of a direct dependency, so the rest go into `pins`. Returns whether it added
+/// an argument.
 pub fn ask_for_those_of_dependencies(
     build: &mut DeviceBuild,
     cargo: &DeviceCargo,
     host: &HostPlan,
     crates: &[Crate],
+    wishes: &Wishes,
+    pins: &mut Pins,
 ) -> bool {
-    let before = build.from_host.len();
-    for on_gpu in crates.iter().filter(|member| member.chain.len() == 2 && is_compared(member)) {
-        let declared =
-            cargo.declared.dependencies.iter().find(|dependency| dependency.name == on_gpu.name);
-        let Some((on_host, declared)) = host.find(&on_gpu.id).zip(declared) else { continue };
-        let missing = on_host.features.iter().filter(|feature| {
-            !on_gpu.features.contains(feature) && !build.may_differ.contains(feature)
-        });
-        for feature in missing.collect::<Vec<_>>() {
+    let (before, is_wrapper) = (build.from_host.len(), cargo.outer_workspace.is_some());
+    // A host that does not have the kernel crate runs none of its code.
+    let is_shared = is_wrapper || host.find(&cargo.declared.id.repr).is_some();
+    let missing = |build: &DeviceBuild, on_gpu: &Crate| {
+        let on_host = host
+            .find(&on_gpu.id)
+            .filter(|_| is_compared(on_gpu) || is_shared && is_users_choice(on_gpu, crates));
+        let features = on_host.into_iter().flat_map(|on_host| &on_host.features);
+        Vec::from_iter(
+            features
+                .filter(|feature| {
+                    !on_gpu.features.contains(feature) && !build.may_differ.contains(feature)
+                })
+                .cloned(),
+        )
+    };
+    for on_gpu in crates.iter().filter(|member| member.chain.len() == 2) {
+        let is_it = |dependency: &&cargo_metadata::Dependency| {
+            dependency.name == on_gpu.name
+                && on_gpu.version.parse().is_ok_and(|version| dependency.req.matches(&version))
+        };
+        let Some(declared) = cargo.declared.dependencies.iter().find(is_it) else { continue };
+        for feature in missing(build, on_gpu) {
             build.add_arguments([format!(
                 "--features={}/{feature}",
                 declared.rename.as_ref().unwrap_or(&declared.name)
@@ -91,15 +111,37 @@ pub fn ask_for_those_of_dependencies(
             build.from_host.push(format!("{}/{feature}", on_gpu.name));
         }
     }
-    build.from_host.len() > before
+    let has_added = build.from_host.len() > before;
+    let planned_again = has_added.then(|| build.crates(cargo)).flatten();
+    for on_gpu in planned_again
+        .as_deref()
+        .unwrap_or(crates)
+        .iter()
+        .skip(1)
+        .filter(|_| is_shared && !are_chosen_by_hand(wishes))
+    {
+        for feature in missing(build, on_gpu) {
+            pins.entry(on_gpu.id.clone())
+                .or_insert((on_gpu.clone(), Default::default()))
+                .1
+                .insert(feature);
+        }
+    }
+    has_added
 }
 
-pub fn compare(
-    build: &DeviceBuild,
-    host: &HostPlan,
-    crates: &[Crate],
-    wishes: &Wishes,
-) -> Result<()> {
+/// Of what only the device library uses, just glam has features that change a result.
+fn is_users_choice(member: &Crate, crates: &[Crate]) -> bool {
+    let mut users =
+        crates.iter().filter(|user| user.id != member.id && user.dependencies.contains(&member.id));
+    member.name != DEVICE_LIBRARY
+        && (member.is_root()
+            || member.name == "glam"
+            || users.any(|user| user.name != "glam" && is_users_choice(user, crates)))
+}
+
+pub fn compare(build: &DeviceBuild, host: &HostPlan, wishes: &Wishes) -> Result<()> {
+    let crates = &build.crates;
     let compared =
         crates.iter().filter(|member| is_compared(member) && !are_chosen_by_hand(wishes));
     for (on_gpu, on_host) in compared.filter_map(|member| Some(member).zip(host.find(&member.id))) {

@@ -3,7 +3,7 @@
 //!
 //! cargo gives a range of versions the newest, and not the one that the project has. So `cuda_std` has a feature for each.
 
-use super::{DeviceBuild, HostPlan};
+use super::{DeviceBuild, HostPlan, Pins};
 use crate::{
     CudaBuilderError, Result,
     cargo::{
@@ -11,24 +11,18 @@ use crate::{
         unit_graph::{Crate, DEVICE_LIBRARY},
     },
 };
-use std::{fs, ops::RangeInclusive};
+use std::ops::RangeInclusive;
 
 /// The minor versions that `cuda_std` has a feature for.
 const KNOWN: RangeInclusive<u32> = 22..=34;
-
-/// Without asking cargo, which takes a good part of a build that has little to do.
-pub fn may_be_split(cargo: &DeviceCargo) -> bool {
-    let locked = fs::read_to_string(&cargo.lockfile).unwrap_or_default();
-    locked.matches("name = \"glam\"").count() != 1
-        || cargo.declared.dependencies.iter().any(|dependency| dependency.name == "glam")
-}
 
 pub fn share(
     build: &mut DeviceBuild,
     cargo: &DeviceCargo,
     host: Option<&HostPlan>,
-    crates: &[Crate],
+    pins: &mut Pins,
 ) -> Result<()> {
+    let crates = build.crates.clone();
     let is_aligned = |glam: &Crate| glam.features.iter().any(|feature| feature == "cuda");
     let is_used_by = |glam: &Crate, test: fn(&Crate) -> bool| {
         crates.iter().any(|user| test(user) && user.dependencies.contains(&glam.id))
@@ -46,7 +40,19 @@ pub fn share(
             glam.version.strip_prefix("0.").and_then(|rest| rest.split('.').next()?.parse().ok());
         let library =
             cargo.declared.dependencies.iter().find(|dependency| dependency.name == DEVICE_LIBRARY);
-        match library.zip(minor.filter(|minor| KNOWN.contains(minor))) {
+        let minor = minor.filter(|minor| KNOWN.contains(minor));
+        let indirect = crates
+            .iter()
+            .find(|member| member.name == DEVICE_LIBRARY)
+            .filter(|_| library.is_none() && host.is_some());
+        if let Some((library, minor)) = indirect.zip(minor) {
+            pins.entry(library.id.clone())
+                .or_insert((library.clone(), Default::default()))
+                .1
+                .insert(format!("glam-0.{minor}"));
+            continue;
+        }
+        match library.zip(minor) {
             Some((library, minor)) => {
                 let name = library.rename.as_ref().unwrap_or(&library.name);
                 build.add_arguments([format!("--features={name}/glam-0.{minor}")]);

@@ -11,13 +11,17 @@ pub use plan::HostPlan;
 use crate::{
     CudaBuilderError, Result,
     cargo::{
-        crate_graph::CrateGraph,
         device::DeviceCargo,
-        unit_graph::{Checks, Crate},
+        unit_graph::{Checks, Crate, UnitGraph},
     },
 };
+use std::collections::{BTreeMap, BTreeSet};
+
+/// By package ID, the features that only a wrapper can turn on.
+pub type Pins = BTreeMap<String, (Crate, BTreeSet<String>)>;
 
 /// What the builder was told.
+#[derive(Clone, Copy)]
 pub struct Wishes<'a> {
     pub release: Option<bool>,
     pub arguments: &'a [String],
@@ -34,17 +38,55 @@ pub struct DeviceBuild {
     from_host: Vec<String>,
     /// Those that need not be the same on both sides.
     pub may_differ: Vec<String>,
+    /// Those that it builds, if cargo could tell.
+    pub crates: Vec<Crate>,
 }
 
-/// There is a plan only in a build script.
-pub fn follow(host: Option<HostPlan>, cargo: &DeviceCargo, wishes: &Wishes) -> Result<DeviceBuild> {
+/// There is a plan only in a build script or a macro. `open` is called again for as long as features are missing.
+pub fn follow(
+    host: Option<&HostPlan>,
+    wishes: &Wishes,
+    mut open: impl FnMut(&Pins) -> Result<DeviceCargo>,
+) -> Result<(DeviceCargo, DeviceBuild)> {
+    let (mut pins, mut is_as_linux) = (Pins::new(), false);
+    loop {
+        let mut cargo = open(&pins)?;
+        cargo.is_as_linux |= is_as_linux;
+        let count = |pins: &Pins| pins.values().map(|(_, features)| features.len()).sum::<usize>();
+        let before = count(&pins);
+        let mut build = follow_in(host, &cargo, wishes, &mut pins)?;
+        if !cargo.is_as_linux
+            && build
+                .crates
+                .iter()
+                .any(|member| warpkiln_cargo::special::cfgs_of(&member.name).is_some())
+        {
+            is_as_linux = true;
+        } else if count(&pins) == before {
+            host.map(|host| features::compare(&build, host, wishes)).transpose()?;
+            let pinned = pins.values().flat_map(|(package, features)| {
+                features.iter().map(|feature| format!("{}/{feature}", package.name))
+            });
+            build.from_host.extend(pinned);
+            return Ok((cargo, build));
+        }
+    }
+}
+
+fn follow_in(
+    host: Option<&HostPlan>,
+    cargo: &DeviceCargo,
+    wishes: &Wishes,
+    pins: &mut Pins,
+) -> Result<DeviceBuild> {
     let mut build = DeviceBuild {
         release: wishes.release.unwrap_or(true),
         arguments: wishes.arguments.to_vec(),
         from_host: Vec::new(),
         may_differ: features::exempt(wishes),
+        crates: Vec::new(),
     };
-    if cargo.is_wrapper {
+    if cargo.outer_workspace.is_some() {
         // Its lock file is a copy of the host's, which cargo has to prune.
         build.arguments.retain(|argument| argument != "--locked");
         build
@@ -54,10 +96,8 @@ pub fn follow(host: Option<HostPlan>, cargo: &DeviceCargo, wishes: &Wishes) -> R
             .for_each(|frozen| *frozen = "--offline".into());
     }
     let Some(host) = host else {
-        if glam::may_be_split(cargo) {
-            let crates = build.crates(cargo).unwrap_or_default();
-            glam::share(&mut build, cargo, None, &crates)?;
-        }
+        build.crates = build.crates(cargo).unwrap_or_default();
+        glam::share(&mut build, cargo, None, pins)?;
         return Ok(build);
     };
     let usual =
@@ -66,14 +106,14 @@ pub fn follow(host: Option<HostPlan>, cargo: &DeviceCargo, wishes: &Wishes) -> R
         build.release = !(usual.debug_assertions || usual.overflow_checks);
         build.set_checks("", usual);
     }
-    features::ask_for_those_of_kernel_crate(&mut build, cargo, &host, wishes);
+    features::ask_for_those_of_kernel_crate(&mut build, cargo, host, wishes);
     // If cargo fails here, the build itself says why.
     let Some(mut crates) = build.crates(cargo) else { return Ok(build) };
-    if features::ask_for_those_of_dependencies(&mut build, cargo, &host, &crates) {
+    if features::ask_for_those_of_dependencies(&mut build, cargo, host, &crates, wishes, pins) {
         crates = build.crates(cargo).unwrap_or_default();
     }
-    features::compare(&build, &host, &crates, wishes)?;
-    glam::share(&mut build, cargo, Some(&host), &crates)?;
+    build.crates = crates.clone();
+    glam::share(&mut build, cargo, Some(host), pins)?;
     for on_gpu in crates.iter().filter(|_| wishes.release.is_none()) {
         let wanted = host.find(&on_gpu.id).map_or(on_gpu.checks, |on_host| on_host.checks);
         if on_gpu.checks != wanted {
@@ -114,6 +154,6 @@ impl DeviceBuild {
     }
 
     fn crates(&self, cargo: &DeviceCargo) -> Option<Vec<Crate>> {
-        CrateGraph::read(cargo, self.release, &self.arguments).map(|graph| graph.crates)
+        UnitGraph::read(cargo.planning(self.release, &self.arguments))?.linked()
     }
 }

@@ -5,6 +5,8 @@ use crate::cargo::{
     unit_graph::{self, Checks, Crate, DEVICE_LIBRARY, UnitGraph},
     watch::Inputs,
 };
+use crate::digest;
+use cargo_metadata::Metadata;
 use std::path::{Path, PathBuf};
 use warpkiln_toolkit::{Compiler, Environment};
 
@@ -17,6 +19,8 @@ pub struct HostPlan {
     pub folder: PathBuf,
     /// Those of that package.
     pub own_checks: Checks,
+    /// cargo's arguments for a build of that package alone, if the plan is of another command.
+    alone: Option<Vec<String>>,
 }
 
 impl HostPlan {
@@ -31,7 +35,7 @@ impl HostPlan {
             crates.iter().any(|member| is_own(&member)).then_some(crates)
         };
         let configuration = arguments::about_settings(&outer);
-        let alone = || {
+        let alone = (|| {
             let features = format!(
                 "--features={}",
                 env.get("CARGO_CFG_FEATURE").unwrap_or_default().to_string_lossy()
@@ -43,8 +47,8 @@ impl HostPlan {
                 "--manifest-path",
                 manifest.to_str()?,
             ];
-            plan(&[&own, &configuration[..]].concat())
-        };
+            Some(own.iter().chain(&configuration).map(|&word| word.to_owned()).collect::<Vec<_>>())
+        })();
         let subcommand = match arguments::subcommand(&outer) {
             Some("test" | "t") => "test",
             Some("bench") => "bench",
@@ -54,21 +58,10 @@ impl HostPlan {
             [arguments::about_selection(&outer), arguments::about_features(&outer)].concat();
         let as_run = plan(&[&[subcommand][..], &selection, &configuration].concat());
 
-        // cargo keeps one result of a build script for every command. One that only some commands should get
-        // must not be kept.
-        if let Some(crates) = as_run
-            .as_ref()
-            .filter(|crates| crates.iter().any(|member| is_own(&member) && member.is_local()))
-            .filter(|crates| crates.iter().any(has_features_to_follow))
-        {
-            let differs = |usual: &Crate| {
-                crates.iter().any(|other| other.id == usual.id && other.features != usual.features)
-            };
-            inputs.is_always_stale = alone().is_some_and(|usual| {
-                usual.iter().filter(|member| is_compared(member)).any(differs)
-            });
-        }
-        let mut crates = as_run.or_else(alone).unwrap_or_default();
+        let is_as_run = as_run.is_some();
+        let mut crates = as_run
+            .or_else(|| plan(&Vec::from_iter(alone.as_ref()?.iter().map(String::as_str))))
+            .unwrap_or_default();
         crates.iter_mut().for_each(|member| member.checks = after_rustflags(env, member.checks));
 
         let local = crates.iter().filter(|member| member.is_local());
@@ -81,7 +74,46 @@ impl HostPlan {
             || env.get("PROFILE").is_some_and(|profile| profile == "debug");
         let guess = Checks { debug_assertions: is_debug, overflow_checks: is_debug };
         let own_checks = crates.iter().find(is_own).map_or(guess, |own| own.checks);
-        Self { crates, manifest, folder, own_checks }
+        Self { crates, manifest, folder, own_checks, alone: alone.filter(|_| is_as_run) }
+    }
+
+    /// Whether this command gives some of the packages with these IDs other features than a build of the package alone would.
+    pub fn is_unusual(&self, env: &Environment, compiler: &Compiler, packages: &[String]) -> bool {
+        let Some(alone) =
+            self.alone.as_ref().filter(|_| self.at(&self.manifest).is_some_and(Crate::is_local))
+        else {
+            return false;
+        };
+        let followed = Vec::from_iter(
+            packages
+                .iter()
+                .filter_map(|id| self.find(id))
+                .filter(|member| has_features_to_follow(member)),
+        );
+        let differs = |usual: &Crate| {
+            followed.iter().any(|other| other.id == usual.id && other.features != usual.features)
+        };
+        !followed.is_empty()
+            && ask(
+                env,
+                compiler.for_host(),
+                &self.folder,
+                &Vec::from_iter(alone.iter().map(String::as_str)),
+            )
+            .is_some_and(|usual| usual.iter().any(differs))
+    }
+
+    /// A hash of the features that the packages with these IDs have.
+    pub fn features_of(&self, packages: &[String]) -> String {
+        digest(Vec::from_iter(
+            packages.iter().map(|id| self.find(id).map(|member| &member.features)),
+        ))
+    }
+
+    /// The workspace that is being built.
+    pub fn outer_workspace(&self, compiler: &Compiler) -> Option<Metadata> {
+        let outer = self.crates.iter().find(|member| member.is_root())?.manifest()?;
+        device::read_metadata(compiler.for_host(), &outer).ok()
     }
 
     /// The crate of that manifest.
@@ -104,7 +136,7 @@ pub fn is_compared(member: &Crate) -> bool {
 }
 
 fn has_features_to_follow(member: &Crate) -> bool {
-    is_compared(member) && !member.features.is_empty()
+    member.name != DEVICE_LIBRARY && !member.features.is_empty()
 }
 
 fn ask(

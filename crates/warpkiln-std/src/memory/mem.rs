@@ -31,7 +31,6 @@ const HEAP_ALIGN: usize = 16;
 pub struct CUDAAllocator;
 
 /// The allocator behind `Box` and `Vec` on the GPU.
-#[cfg_attr(target_os = "cuda", global_allocator)]
 pub static GLOBAL_ALLOCATOR: CUDAAllocator = CUDAAllocator;
 
 // SAFETY: each block comes from `malloc`, is aligned as asked, and goes back to `free` under the

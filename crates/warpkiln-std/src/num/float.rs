@@ -1,4 +1,4 @@
-//! The float methods that `std` has and `core` lacks.
+//! `std`'s float methods as a trait.
 
 pub(crate) mod sealed {
     pub trait Sealed {}
@@ -8,7 +8,7 @@ pub(crate) mod sealed {
 
 macro_rules! gpu_float {
     (
-        libdevice { $($(#[$doc:meta])* $name:ident($($argument:ident: $ty:ty),*) = $symbol:literal;)* }
+        libdevice { $($(#[$doc:meta])* $name:ident($($argument:ident: $ty:ty),*);)* }
         composed { $($(#[$composed_doc:meta])* $composed:ident($this:ident $(, $other:ident: $other_ty:ty)*) -> $result:ty $body:block)* }
         core { $($inherent:ident($($operand:ident),*) -> $inherent_result:ty;)* }
     ) => {
@@ -18,7 +18,7 @@ macro_rules! gpu_float {
         /// rest are within the few units in the last place that the CUDA programming guide lists,
         /// so they may differ from the host's in the last digits. On the host they are `std`'s.
         ///
-        /// `x.sqrt()` needs no import, in any crate that uses this one. The trait is for generic code.
+        /// `x.sqrt()` needs no import. The trait is for generic code.
         pub trait GpuFloat: Copy + PartialOrd + sealed::Sealed {
             $($(#[$doc])* #[must_use] fn $name(self $(, $argument: $ty)*) -> Self;)*
             $($(#[$composed_doc])* #[must_use] fn $composed(self $(, $other: $other_ty)*) -> $result;)*
@@ -31,17 +31,11 @@ macro_rules! gpu_float {
         }
 
         macro_rules! implement {
-            ($float:ident, $suffix:literal) => {
+            ($float:ident) => {
                 impl GpuFloat for $float {
                     $(
                         #[inline(always)]
                         fn $name(self $(, $argument: $ty)*) -> Self {
-                            #[cfg(target_os = "cuda")]
-                            // SAFETY: it takes no pointer.
-                            unsafe {
-                                pastey::paste!(crate::intrinsics::[<$symbol $suffix>](self $(, $argument)*))
-                            }
-                            #[cfg(not(target_os = "cuda"))]
                             $float::$name(self $(, $argument)*)
                         }
                     )*
@@ -56,100 +50,77 @@ macro_rules! gpu_float {
                         }
                     )*
                 }
-
-                // As `std` adds them on the host. A trait would have to be imported for the GPU alone.
-                #[cfg(target_os = "cuda")]
-                impl $float {
-                    $(
-                        $(#[$doc])*
-                        #[rustc_allow_incoherent_impl]
-                        #[inline(always)]
-                        #[must_use]
-                        pub fn $name(self $(, $argument: $ty)*) -> Self {
-                            GpuFloat::$name(self $(, $argument)*)
-                        }
-                    )*
-                    $(
-                        $(#[$composed_doc])*
-                        #[rustc_allow_incoherent_impl]
-                        #[inline(always)]
-                        #[must_use]
-                        pub fn $composed(self $(, $other: $other_ty)*) -> $result {
-                            GpuFloat::$composed(self $(, $other)*)
-                        }
-                    )*
-                }
             };
         }
-        implement!(f32, "f");
-        implement!(f64, "");
+        implement!(f32);
+        implement!(f64);
     };
 }
 
 gpu_float! {
     libdevice {
         /// Rounds down to an integer.
-        floor() = "floor";
+        floor();
         /// Rounds up to an integer.
-        ceil() = "ceil";
+        ceil();
         /// Rounds to the nearest integer, halves away from zero.
-        round() = "round";
+        round();
         /// Rounds to the nearest integer, halves to the even one.
-        round_ties_even() = "rint";
+        round_ties_even();
         /// Rounds towards zero.
-        trunc() = "trunc";
+        trunc();
         /// `self * a + b`, rounded once.
-        mul_add(a: Self, b: Self) = "fma";
+        mul_add(a: Self, b: Self);
         /// `self` to an integer power.
-        powi(n: i32) = "powi";
+        powi(n: i32);
         /// `self` to the power `exponent`.
-        powf(exponent: Self) = "pow";
+        powf(exponent: Self);
         /// The square root.
-        sqrt() = "sqrt";
+        sqrt();
         /// The cube root.
-        cbrt() = "cbrt";
+        cbrt();
         /// `sqrt(self² + other²)`, without overflow on the way.
-        hypot(other: Self) = "hypot";
+        hypot(other: Self);
         /// e to the power `self`.
-        exp() = "exp";
+        exp();
         /// 2 to the power `self`.
-        exp2() = "exp2";
+        exp2();
         /// `exp(self) - 1`, accurate near zero.
-        exp_m1() = "expm1";
+        exp_m1();
         /// The natural logarithm.
-        ln() = "log";
+        ln();
         /// `ln(1 + self)`, accurate near zero.
-        ln_1p() = "log1p";
+        ln_1p();
         /// The base-2 logarithm.
-        log2() = "log2";
+        log2();
         /// The base-10 logarithm.
-        log10() = "log10";
+        log10();
         /// The sine of an angle in radians.
-        sin() = "sin";
+        sin();
         /// The cosine of an angle in radians.
-        cos() = "cos";
+        cos();
         /// The tangent of an angle in radians.
-        tan() = "tan";
+        tan();
         /// The inverse sine.
-        asin() = "asin";
+        asin();
         /// The inverse cosine.
-        acos() = "acos";
+        acos();
         /// The inverse tangent.
-        atan() = "atan";
+        atan();
         /// The angle of the point (`x`, `self`).
-        atan2(x: Self) = "atan2";
+        atan2(x: Self);
         /// The hyperbolic sine.
-        sinh() = "sinh";
+        sinh();
         /// The hyperbolic cosine.
-        cosh() = "cosh";
+        cosh();
         /// The hyperbolic tangent.
-        tanh() = "tanh";
+        tanh();
         /// The inverse hyperbolic sine.
-        asinh() = "asinh";
+        asinh();
         /// The inverse hyperbolic cosine.
-        acosh() = "acosh";
+        acosh();
         /// The inverse hyperbolic tangent.
-        atanh() = "atanh";
+        atanh();
     }
     composed {
         /// The part after the point, with `self`'s sign.

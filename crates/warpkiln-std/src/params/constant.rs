@@ -49,15 +49,13 @@ impl<T: Copy> Constant<T> {
     }
 
     /// The name of its static.
-    #[cfg(not(target_os = "cuda"))]
     pub fn name(this: &Self) -> &'static str {
-        this.key.rsplit(':').next().unwrap_or_default()
+        Self::key(this).rsplit(':').next().unwrap_or_default()
     }
 
-    #[cfg(not(target_os = "cuda"))]
     #[doc(hidden)]
-    pub fn key(this: &Self) -> &'static str {
-        this.key
+    pub fn key(_this: &Self) -> &'static str {
+        on_gpu!("", else _this.key)
     }
 }
 

@@ -33,6 +33,15 @@ impl Layout {
         }
     }
 
+    /// The builder checks what it has captured.
+    pub const fn closure<F>() -> Self {
+        Self(Ok(Accepted {
+            class: Class::Closure,
+            size: size_of::<F>() as u64,
+            align: align_of::<F>() as u64,
+        }))
+    }
+
     #[track_caller]
     pub const fn accepted(self) -> Accepted {
         match self.0 {

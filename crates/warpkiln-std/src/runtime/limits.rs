@@ -7,7 +7,7 @@ use super::{
     panic::{append, claim, panic_starts, report},
     runtime,
 };
-use core::{alloc::Layout, ptr};
+use core::ptr;
 use warpkiln_abi::{
     runtime::{Site, usable_stack},
     symbol,
@@ -74,9 +74,9 @@ fn overflow(site: *const Site, function: &str) -> ! {
     report_at(site)
 }
 
-#[alloc_error_handler]
+#[unsafe(export_name = symbol!(SUBSTITUTE, "__rust_alloc_error_handler"))]
 #[cold]
-fn out_of_heap(layout: Layout) -> ! {
+fn out_of_heap(size: usize, _align: usize) -> ! {
     unsafe extern "C" {
         #[link_name = symbol!(CALL_SITE)]
         safe fn call_site() -> *const Site;
@@ -84,7 +84,7 @@ fn out_of_heap(layout: Layout) -> ! {
     panic_starts();
     claim(ptr::null());
     append("out of heap memory: there is no room for ");
-    append(integer(layout.size() as u64));
+    append(integer(size as u64));
     append(" more bytes in a heap of ");
     append(integer(runtime().heap_limit));
     append(

@@ -4,7 +4,8 @@ mod formatting;
 mod limits;
 mod numbers;
 mod panic;
-pub mod print;
+mod print;
+mod substitutes;
 
 use core::mem::MaybeUninit;
 use warpkiln_abi::{runtime::Runtime, symbol};

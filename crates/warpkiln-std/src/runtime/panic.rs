@@ -42,7 +42,7 @@ unsafe extern "C" {
     pub safe fn panic_starts();
 }
 
-#[panic_handler]
+#[unsafe(export_name = symbol!(SUBSTITUTE, "rust_begin_unwind"))]
 fn panic(info: &PanicInfo) -> ! {
     panic_starts();
     // SAFETY: a panic always has a place, which is a static.

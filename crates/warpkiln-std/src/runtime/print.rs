@@ -25,16 +25,12 @@ unsafe extern "C" {
     safe fn print_ends();
 }
 
-/// What `print!` and `println!` expand to.
 #[inline(always)]
-pub fn print(arguments: fmt::Arguments, ends_line: bool) {
+pub fn print(arguments: fmt::Arguments) {
     let mut piece = Piece { length: 0, bytes: [MaybeUninit::uninit(); _] };
     print_starts();
     _ = fmt::write(&mut piece, arguments);
     print_ends();
-    if ends_line {
-        piece.append("\n");
-    }
     piece.flush();
 }
 

@@ -6,7 +6,7 @@ use crate::{
     error::{Error, Result},
     runtime::{limits::Limit, lock, panic::KernelPanic},
 };
-use cuda_std::executor::Statics;
+use cuda_std::{cpu_settings::CpuSettings, launcher::Statics};
 use std::{
     alloc::{self, Layout},
     any::Any,
@@ -15,7 +15,7 @@ use std::{
     time::{Duration, Instant},
 };
 use warpkiln_abi::{kernel::Shape, manifest::Manifest};
-use warpkiln_cpu::{Constants, Fault, ModuleStatics, Settings};
+use warpkiln_cpu::{Constants, Fault, ModuleStatics};
 
 /// That of the GPUs with the most.
 const MOST_SHARED_BYTES: u32 = 227 << 10;
@@ -23,7 +23,7 @@ const MOST_SHARED_BYTES: u32 = 227 << 10;
 const COOPERATIVE_BLOCKS: u32 = 16;
 
 pub struct Cpu {
-    settings: Settings,
+    settings: CpuSettings,
     /// Whoever touches a buffer's bytes holds it. Its streams all have the same.
     turn: Arc<Mutex<()>>,
     /// During a capture, its work so far.
@@ -31,7 +31,7 @@ pub struct Cpu {
 }
 
 impl Cpu {
-    pub fn new(settings: Settings) -> Self {
+    pub fn new(settings: CpuSettings) -> Self {
         Self { settings, turn: Arc::default(), captured: Mutex::default() }
     }
 

@@ -1,11 +1,13 @@
 //! The one place where a GPU and the CPU differ. Everything above works through these traits.
 
+#[cfg(not(target_os = "cuda"))]
 pub mod cpu;
 pub mod gpu;
 
 use crate::{error::Result, runtime::limits::Limit};
-use cuda_std::executor::Statics;
+use cuda_std::launcher::Statics;
 use std::{alloc::Layout, any::Any, ffi::c_void, fmt, pin::Pin, sync::Arc, time::Duration};
+pub use warpkiln_abi::instance::MOST_PARAMS;
 use warpkiln_abi::{kernel::Shape, manifest::Manifest};
 
 pub type Finished = Pin<Box<dyn Future<Output = Result<()>> + Send>>;
@@ -134,9 +136,6 @@ pub trait Entry: Send + Sync {
         call: &dyn Call,
     ) -> Result<()>;
 }
-
-/// The most PTX parameters that a tuple of arguments can come to.
-pub const MOST_PARAMS: usize = 6 * 16;
 
 /// A kernel with its arguments, in the form that each kind of device needs.
 pub trait Call {

@@ -15,6 +15,7 @@ const ALIGNMENT: usize = 256;
 pub struct Allocation {
     pub device: Device,
     pub address: u64,
+    pub is_on_cpu: bool,
     /// `None` for someone else's memory.
     owned: Option<(Layout, Memory)>,
     uses: Uses,
@@ -52,6 +53,7 @@ impl Allocation {
         Ok(Arc::new(Self {
             device: device.clone(),
             address,
+            is_on_cpu: device.is_cpu(),
             owned: layout.map(|layout| (layout, memory)),
             uses,
         }))
@@ -59,8 +61,13 @@ impl Allocation {
 
     /// Other streams will wait for the work that is in the device's by now.
     pub fn foreign(device: &Device, address: u64) -> Result<Arc<Self>> {
-        let allocation =
-            Arc::new(Self { device: device.clone(), address, owned: None, uses: Uses::default() });
+        let allocation = Arc::new(Self {
+            device: device.clone(),
+            address,
+            is_on_cpu: device.is_cpu(),
+            owned: None,
+            uses: Uses::default(),
+        });
         device.0.submit(
             Work::Recordable("make a buffer", ""),
             &[allocation.claim(true)],

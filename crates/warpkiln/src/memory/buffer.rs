@@ -18,9 +18,13 @@ use std::{fmt, marker::PhantomData, ops::RangeBounds, sync::Arc};
 
 /// Values in a GPU's memory, which all its streams can use. Once it is dropped, the memory goes back to a pool
 /// after the work that came before.
+#[repr(C)]
 pub struct Buffer<T> {
-    pub(super) allocation: Arc<Allocation>,
+    /// It starts as a slice does, for a closure that has captured it.
+    address: u64,
     length: usize,
+    pub(crate) allocation: Arc<Allocation>,
+    pub(super) is_on_cpu: bool,
     values: PhantomData<T>,
 }
 
@@ -38,6 +42,32 @@ impl Device {
     /// A buffer of `length` copies of `value`.
     pub fn filled<T: DeviceData>(&self, value: T, length: usize) -> Result<Buffer<T>> {
         self.buffer(length, |stream, all| stream.fill(value, all))
+    }
+
+    /// A buffer that nothing has written, which saves a pass over it.
+    ///
+    /// # Safety
+    /// No element is read before it is written. In a capture, whose work is not run, the buffer starts as zeros.
+    pub unsafe fn uninitialised<T: DeviceData>(&self, length: usize) -> Result<Buffer<T>> {
+        let beside = self.outside_capture()?;
+        let allocation =
+            Allocation::new::<T>(self, beside.as_ref().unwrap_or(self), length, Memory::Device)?;
+        match (beside, T::ZERO) {
+            // The claim makes other streams wait for the allocation.
+            (None, _) => self.0.submit(
+                Work::Immediate("make a buffer"),
+                &[allocation.claim(true)],
+                || Ok(()),
+            )?,
+            (Some(beside), Some(zero)) => beside.fill(zero, View::whole(&allocation, length))?,
+            (Some(_), None) => {
+                return Err(Error::Misuse(format!(
+                    "a capture cannot make a buffer of `{}`, which has no zero to hold until the graph runs\nhelp: make it before, with `filled`",
+                    std::any::type_name::<T>()
+                )));
+            }
+        }
+        Ok(Buffer::of(allocation, length))
     }
 
     /// A buffer over memory that another library owns. Dropping it frees nothing.
@@ -84,7 +114,8 @@ pub fn zero<T: DeviceData>() -> T {
 
 impl<T: DeviceData> Buffer<T> {
     pub(super) fn of(allocation: Arc<Allocation>, length: usize) -> Self {
-        Self { allocation, length, values: PhantomData }
+        let Allocation { address, is_on_cpu, .. } = *allocation;
+        Self { address, length, allocation, is_on_cpu, values: PhantomData }
     }
 
     /// The number of values.
@@ -226,7 +257,7 @@ impl<T: DeviceData> Buffer<T> {
     /// Where it starts in the device's memory, for other libraries.
     #[inline]
     pub fn address(&self) -> u64 {
-        self.allocation.address
+        self.address
     }
 
     #[inline]

@@ -96,6 +96,7 @@ fn bytes_of<T: Copy>(value: T) -> Vec<u8> {
     // SAFETY: there is room. The compiler must assume that the assembly sets every byte, so none stays undefined.
     unsafe {
         bytes.as_mut_ptr().cast::<T>().write_unaligned(value);
+        #[cfg(not(target_os = "cuda"))]
         std::arch::asm!("/* {} */", in(reg) bytes.as_mut_ptr(), options(nostack, preserves_flags));
     }
     bytes

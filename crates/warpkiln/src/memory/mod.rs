@@ -12,4 +12,5 @@ pub mod shaped;
 
 pub mod buffer;
 
+pub mod captured;
 pub mod pinned;

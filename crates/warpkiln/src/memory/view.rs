@@ -1,5 +1,8 @@
 use super::allocation::Allocation;
-use crate::error::{Result, require};
+use crate::{
+    device::Device,
+    error::{Result, require},
+};
 use cuda_std::{DeviceData, bytemuck::Pod};
 use std::{
     any::type_name,
@@ -10,10 +13,13 @@ use std::{
 
 /// A part of a [`Buffer`](crate::Buffer), for a kernel or a copy to read.
 #[derive(Clone, Copy)]
+#[repr(C)]
 pub struct View<'a, T> {
-    pub(crate) allocation: &'a Arc<Allocation>,
+    /// It starts as a slice does, for a closure that has captured it.
     pub(crate) address: u64,
     pub(crate) length: usize,
+    pub(crate) allocation: &'a Arc<Allocation>,
+    pub(super) is_on_cpu: bool,
     values: PhantomData<T>,
 }
 
@@ -32,7 +38,13 @@ pub fn within(length: usize, range: impl RangeBounds<usize>) -> Range<usize> {
 impl<'a, T: DeviceData> View<'a, T> {
     #[inline]
     pub(super) fn whole(allocation: &'a Arc<Allocation>, length: usize) -> Self {
-        Self { allocation, address: allocation.address, length, values: PhantomData }
+        let Allocation { address, is_on_cpu, .. } = **allocation;
+        Self { address, length, allocation, is_on_cpu, values: PhantomData }
+    }
+
+    /// The stream that made its buffer, which its own methods use.
+    pub fn device(&self) -> &'a Device {
+        &self.allocation.device
     }
 
     /// The number of values.
@@ -62,7 +74,7 @@ impl<'a, T: DeviceData> View<'a, T> {
         T: Pod,
     {
         const { assert!(size_of::<U>() > 0, "bytes cannot be cut into values of no size") };
-        let (Self { allocation, address, .. }, bytes, name) =
+        let (Self { allocation, address, is_on_cpu, .. }, bytes, name) =
             (self, self.bytes(), type_name::<U>());
         require!(
             bytes.is_multiple_of(size_of::<U>()),
@@ -74,7 +86,13 @@ impl<'a, T: DeviceData> View<'a, T> {
             "the view is not aligned for `{name}`\nhelp: let it start at a multiple of {} bytes",
             align_of::<U>()
         );
-        Ok(View { allocation, address, length: bytes / size_of::<U>(), values: PhantomData })
+        Ok(View {
+            allocation,
+            address,
+            is_on_cpu,
+            length: bytes / size_of::<U>(),
+            values: PhantomData,
+        })
     }
 
     pub(super) fn bytes(&self) -> usize {

@@ -49,7 +49,7 @@ impl<K: Kernel> Launcher<K> {
     /// For `cust::launch!` and its questions about registers and occupancy. `None` on the CPU.
     pub fn as_cust(&self) -> Option<&Function<'_>> {
         // SAFETY: the entry keeps the function's module.
-        Some(unsafe { Function::lend(&self.entry.as_gpu()?.function) })
+        Some(unsafe { Function::lend(&self.prepared.entry.as_gpu()?.function) })
     }
 }
 

@@ -6,7 +6,7 @@ use crate::{
     error::{Error, Result, require},
     runtime,
 };
-use cuda_std::executor::Statics;
+use cuda_std::launcher::Statics;
 use std::{alloc::Layout, sync::Arc};
 use warpkiln_abi::manifest::{Manifest, family};
 

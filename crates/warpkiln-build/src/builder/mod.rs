@@ -1,23 +1,20 @@
+mod for_macros;
+mod run;
+
 use crate::{
-    CudaBuilderError, NvvmArch, Result,
-    cargo::{archive, build_script, watch::Inputs},
-    diagnose, embed,
-    host::{self, HostPlan, Wishes},
+    CudaBuilderError, NvvmArch, Result, cargo::watch::Inputs, embed, host::Pins,
     kernel_crate::KernelCrate,
-    module_cache::ModuleCache,
-    placeholder,
 };
+use serde::{Deserialize, Serialize};
 use std::{
-    collections::BTreeSet,
-    fs,
     path::{Path, PathBuf},
     process::Command,
 };
-use warpkiln_backend::{Options, diagnostic};
-use warpkiln_toolkit::{Compiler, Environment, IoContext, Toolkit, store};
+use warpkiln_backend::Options;
+use warpkiln_toolkit::{Compiler, Environment};
 
 /// An intermediate file to write beside the PTX.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum EmitOption {
     /// The NVVM IR that libnvvm was given, as `.ll`.
     LlvmIr,
@@ -26,7 +23,7 @@ pub enum EmitOption {
 }
 
 /// How much the PTX says about its source.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum DebugInfo {
     /// Only what [`CudaBuilder::generate_line_info`] asks for.
     None,
@@ -35,7 +32,7 @@ pub enum DebugInfo {
 }
 
 /// Compiles one kernel crate to one PTX module.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 #[must_use = "nothing happens until `build` is called"]
 pub struct CudaBuilder {
     kernel_crate: KernelCrate,
@@ -266,7 +263,7 @@ impl CudaBuilder {
         let out_dir =
             Environment::current().path("OUT_DIR").ok_or(CudaBuilderError::NotInBuildScript)?;
         let folder = out_dir.join(format!("{name}.warpkiln"));
-        match self.build_and(Some(&folder)) {
+        match self.build_and(Some((&folder, name))) {
             Err(error) if error.is_in_source() => embed::write_error(&folder, &error),
             built => built.map(drop),
         }
@@ -281,109 +278,18 @@ impl CudaBuilder {
         self.build_and(None)
     }
 
-    fn build_and(self, embed_in: Option<&Path>) -> Result<PathBuf> {
-        if self.optix {
-            return Err(CudaBuilderError::Optix);
-        }
-        let (env, copy_to) = (Environment::current(), self.copy_to.clone());
-        let placeholder = || placeholder::write(&env, embed_in, copy_to.as_deref());
-        if placeholder::is_wanted(&env) {
-            return placeholder();
-        }
-        self.compile(&env, embed_in).or_else(|error| {
-            if placeholder::may_follow(&env, &error) { placeholder() } else { Err(error) }
-        })
-    }
-
-    fn compile(self, env: &Environment, embed_in: Option<&Path>) -> Result<PathBuf> {
-        self.kernel_crate.check()?;
-        let toolkit = Toolkit::find(env)?;
-        let line_info = self.line_info.unwrap_or(self.release == Some(false))
-            || self.debug == DebugInfo::LineTables;
-        let options = Options { arch: self.chosen_arch(env)?, line_info, ..self.options };
-        toolkit.check_arch(options.arch)?;
-        let cubins = match self.cubins {
-            None if embed_in.is_some() => embed::default_cubins(env, options.arch)?,
-            named => named.unwrap_or_default(),
-        };
-        embed::check_cubins(&toolkit, options.arch, &cubins)?;
-        let compiler = Compiler::find(env)?;
-        let libllvm = compiler.libllvm(env)?;
-        let mut inputs = Inputs { files: [toolkit.libnvvm.clone()].into(), ..Inputs::default() };
-        let plan = build_script::out_dir(env).map(|_| HostPlan::read(env, &compiler, &mut inputs));
-        let cargo =
-            self.kernel_crate.open(env, &compiler, options.arch, plan.as_ref(), &mut inputs)?;
-
-        let wishes = Wishes {
-            release: self.release,
-            arguments: &self.build_args,
-            may_differ: &self.may_differ,
-            is_embedded: embed_in.is_some(),
-        };
-        let build = host::follow(plan, &cargo, &wishes)?;
-
-        let mut cache = ModuleCache::open(
-            &cargo,
-            (build.release, &build.arguments),
-            options,
-            &toolkit,
-            libllvm,
-        )?;
-        let crates = archive::build(
-            &cargo,
-            build.release,
-            &build.arguments,
-            &cache.job.archive(),
-            &mut inputs,
-        )
-        .map_err(|failure| {
-            build.blame_features(diagnose::explain(
-                failure,
-                &cargo,
-                build.release,
-                &build.arguments,
-            ))
-        })?;
-        let own = embed::own_crates(&crates).filter_map(|member| member.manifest_path.parent());
-        cache.job.own_packages = Vec::from_iter(own.map(PathBuf::from).collect::<BTreeSet<_>>());
-        let outcome = cache.compile();
-        if let Some(folder) = &self.dump_folder {
-            for dump in store::entries_named(&cache.job.dumps(), "") {
-                let copy = folder.join(dump.file_name().unwrap_or_default());
-                store::write(&copy, &fs::read(&dump).cannot("read", dump)?)?;
-            }
-        }
-        let (cached, contents) = outcome.map_err(|error| match error {
-            CudaBuilderError::Backend(warpkiln_backend::Error::NoKernels) => {
-                CudaBuilderError::NoKernels(cargo.package.clone())
-            }
-            other => other,
-        })?;
-
-        if let Some(folder) = embed_in {
-            let description = embed::describe(&contents, &crates, &build.may_differ);
-            embed::write(folder, &toolkit, &cached, cache.job.options.arch, &cubins, &description)?;
-        }
-        let ptx = self.copy_to.unwrap_or(cached.clone());
-        let emitted = self.emit.iter().map(|option| match option {
-            EmitOption::LlvmIr => (cache.job.nvvm_ir(), ptx.with_extension("ll")),
-            EmitOption::Bitcode => (cache.job.bitcode(), ptx.with_extension("bc")),
-        });
-        let final_module = self.final_module_path.map(|path| (cache.job.nvvm_ir(), path));
-        // The PTX goes last, so that it changes only if everything else succeeded.
-        for (from, to) in emitted.chain(final_module).chain([(cached, ptx.clone())]) {
-            store::write(&to, &fs::read(&from).cannot("read", from)?)?;
-        }
-        build_script::warn(env, &diagnostic::render(&contents.warnings));
-        inputs.tell_cargo(env, &cargo.target_folder)?;
-        Ok(ptx)
-    }
-
     /// `cargo clippy`, `cargo check` or the like, set up for this crate as the GPU sees it.
     pub fn cargo_command(&self, subcommand: &str) -> Result<Command> {
         let env = Environment::current();
         let (compiler, arch) = (Compiler::find(&env)?, self.chosen_arch(&env)?);
-        let cargo = self.kernel_crate.open(&env, &compiler, arch, None, &mut Inputs::default())?;
+        let cargo = self.kernel_crate.open(
+            &env,
+            &compiler,
+            arch,
+            None,
+            &Pins::new(),
+            &mut Inputs::default(),
+        )?;
         Ok(cargo.command(subcommand, self.release.unwrap_or(true), &self.build_args))
     }
 
