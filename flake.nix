@@ -49,7 +49,7 @@
       nixosModules.gpu-runner = import ./nix/gpu-runner.nix mkScope;
       templates.default = {
         path = ./templates/default;
-        description = "A host program and a kernel crate";
+        description = "A program with its kernels";
         welcomeText = ''
           In flake.nix, set `warpkiln.url` to the address that you gave after `--template`.
           Then try `nix run`, `nix develop` and `nix flake check`.

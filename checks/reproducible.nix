@@ -1,4 +1,4 @@
-# The examples again, from another folder and with nothing built ahead, give the same bytes.
+# The examples' kernel crates again, from another folder and with nothing built ahead, give the same bytes.
 {
   craneLib,
   examples,
@@ -8,7 +8,7 @@
 }:
 craneLib.mkCargoDerivation (
   workspace.only (
-    workspace.crates.device ++ map (name: ../examples + "/${name}/kernels") examples.names
+    workspace.crates.device ++ map (name: ../examples + "/${name}/kernels") examples.withKernelCrates
   )
   // {
     pname = "warpkiln-reproducible";
@@ -17,7 +17,7 @@ craneLib.mkCargoDerivation (
     doInstallCargoArtifacts = false;
     buildPhaseCargoCommand = ''
       cp -r . "../another földer" && cd "../another földer"
-      for name in ${toString examples.names}; do
+      for name in ${toString examples.withKernelCrates}; do
         warpkiln build --manifest-path examples/$name/kernels/Cargo.toml --out $name.ptx
         cmp $name.ptx ${ptx-examples}/$name.ptx
       done

@@ -15,7 +15,7 @@ let
     ../Cargo.lock
     (named (file: file.name == "Cargo.toml"))
   ];
-  code = named (file: file.hasExt "rs" || file.hasExt "c" || file.name == "pins.json");
+  code = named (file: file.hasExt "rs" || file.hasExt "c" || lib.elem file.name [ "pins.json" "dependencies.toml" ]);
   # `warpkiln new` embeds the template, through links that `cargo package` follows.
   template = [
     ../crates/warpkiln-cli/template
@@ -57,6 +57,7 @@ rec {
     ];
     host = [
       ../crates/warpkiln
+      ../crates/warpkiln-compiler
       ../crates/warpkiln-cpu
       ../crates/warpkiln-driver
       ../crates/find_cuda_helper

@@ -1,4 +1,4 @@
-# A host crate whose build.rs compiles kernels.
+# A host crate with kernels.
 {
   autoAddDriverRunpath,
   buildDependencies,

@@ -9,8 +9,13 @@
   workspace,
 }:
 let
-  hasKernels = name: _: builtins.pathExists (../../examples + "/${name}/kernels");
-  names = lib.attrNames (lib.filterAttrs hasKernels (builtins.readDir ../../examples));
+  having =
+    path:
+    lib.filter (name: builtins.pathExists (../../examples + "/${name}/${path}")) (
+      lib.attrNames (builtins.readDir ../../examples)
+    );
+  names = having "src/main.rs";
+  withKernelCrates = having "kernels";
   examples = lib.genAttrs names (name: "examples/${name}");
   programs = examples // {
     test-runner = "tests";
@@ -21,7 +26,7 @@ let
   dependencies = arguments: buildDependencies (workspace.whole // { doCheck = false; } // arguments);
   deviceDependencies = dependencies {
     pname = "warpkiln-kernels";
-    kernelCrates = map (folder: "${folder}/kernels") (lib.attrValues examples);
+    kernelCrates = map (name: "examples/${name}/kernels") withKernelCrates;
     kernelArchitectures = checked.targets;
     buildPhaseCargoCommand = "";
   };
@@ -39,17 +44,23 @@ let
   extras.cublas.postFixup = "patchelf --add-rpath ${lib.getLib cudaPackages.libcublas}/lib $out/bin/cublas";
 in
 {
-  inherit names;
+  inherit names withKernelCrates;
 
   kernels = lib.mapAttrs (
     name: folder:
+    let
+      # Only a build of the whole program finds out what it launches.
+      isProgram = !lib.elem name withKernelCrates;
+      kernelCrate = if isProgram then folder else "${folder}/kernels";
+      crates = if isProgram then workspace.crates.libraries else workspace.crates.device;
+    in
     buildKernels (
-      workspace.only (workspace.crates.device ++ [ (../../. + "/${folder}/kernels") ])
+      workspace.only (crates ++ [ (../../. + "/${kernelCrate}") ])
       // {
         pname = "${name}-kernels";
         moduleName = name;
-        kernelCrate = "${folder}/kernels";
-        cargoArtifacts = deviceDependencies;
+        inherit kernelCrate;
+        cargoArtifacts = if isProgram then hostDependencies else deviceDependencies;
       }
     )
   ) examples;

@@ -32,9 +32,9 @@
         fileset = lib.fileset.unions [
           ./Cargo.toml
           ./Cargo.lock
-          ./build.rs
           ./src
-          ./kernels
+          (lib.fileset.maybeMissing ./build.rs)
+          (lib.fileset.maybeMissing ./examples)
           (lib.fileset.maybeMissing ./tests)
           (lib.fileset.maybeMissing ./.cargo)
         ];
@@ -48,10 +48,6 @@
             meta.mainProgram = "app";
           };
           image = kiln.buildImage { package = default; };
-          kernels = kiln.buildKernels {
-            inherit src;
-            kernelCrate = "kernels";
-          };
         }
       );
       devShells = perSystem (

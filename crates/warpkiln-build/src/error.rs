@@ -68,6 +68,14 @@ pub enum CudaBuilderError {
     OnlyGenericKernels(String),
 
     #[error(
+        "`{0}` launches no kernel or closure that is compiled for the GPU\nhelp: write `warpkiln::compile_kernels!();` in it; or if it has a kernel crate, name that one's Cargo.toml"
+    )]
+    NoLaunches(String),
+
+    #[error("`{0}` has several programs with kernels\nhelp: choose one, as in `-- --bin NAME`")]
+    SeveralPrograms(String),
+
+    #[error(
         "`compile_kernels!` cannot use its options: {0}\nhelp: they are literals, as in `compile_kernels!(arch = \"sm_90\", fma_contraction = true)`"
     )]
     BadOption(String),

@@ -28,11 +28,11 @@ pub enum KernelCrate {
 }
 
 impl KernelCrate {
-    /// Fails early if there is no such folder.
-    pub fn check(&self) -> Result<()> {
+    /// If it is given by its folder. That must exist.
+    pub fn manifest(&self) -> Result<Option<PathBuf>> {
         match self {
-            Self::At(path) => manifest_at(path).map(drop),
-            Self::Dependency(_) => Ok(()),
+            Self::At(path) => manifest_at(path).map(Some),
+            Self::Dependency(_) => Ok(None),
         }
     }
 

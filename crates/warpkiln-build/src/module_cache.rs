@@ -3,7 +3,7 @@
 use crate::{Result, digest};
 use std::{
     fs::{self, File},
-    path::PathBuf,
+    path::{Path, PathBuf},
 };
 use warpkiln_backend::{Contents, Job, Options, SOURCE_HASH};
 use warpkiln_toolkit::{IoContext, Toolkit, store};
@@ -39,6 +39,17 @@ impl ModuleCache {
             program: None,
         };
         Ok(Self { job, result, _lock: lock })
+    }
+
+    /// They are there even if a later pass has failed.
+    pub fn copy_dumps(&self, folder: Option<&Path>) -> Result<()> {
+        if let Some(folder) = folder {
+            for dump in store::entries_named(&self.job.dumps(), "") {
+                let copy = folder.join(dump.file_name().unwrap_or_default());
+                store::write(&copy, &fs::read(&dump).cannot("read", dump)?)?;
+            }
+        }
+        Ok(())
     }
 
     /// Brings the PTX up to date with the job's archive, and returns its path.

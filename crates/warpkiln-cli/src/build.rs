@@ -1,5 +1,8 @@
 use cuda_builder::{CudaBuilder, NvvmArch};
-use std::{fs, path::PathBuf};
+use std::{
+    fs,
+    path::{Path, PathBuf},
+};
 use warpkiln_toolkit::{Environment, IoContext, Toolkit, store};
 
 const DEBUGGING: &str = "Debugging the compiler";
@@ -25,7 +28,7 @@ pub struct Arguments {
 /// What to compile, and how.
 #[derive(clap::Args)]
 pub struct Options {
-    /// The kernel crate's Cargo.toml
+    /// The Cargo.toml of a program with `compile_kernels!`, or of a kernel crate
     #[arg(long, value_name = "PATH", default_value = "Cargo.toml")]
     manifest_path: PathBuf,
     /// The oldest GPU to run on, such as sm_90 [default: WARPKILN_ARCH, or else sm_75]
@@ -88,10 +91,8 @@ pub struct Options {
 }
 
 impl Options {
-    pub fn builder(&self, env: &Environment) -> anyhow::Result<(CudaBuilder, NvvmArch)> {
-        let arch = self.arch.map_or_else(|| NvvmArch::from_environment(env), Ok)?;
+    pub fn builder(&self) -> CudaBuilder {
         let mut builder = CudaBuilder::new(&self.manifest_path)
-            .arch(arch)
             .release(!self.dev)
             .generate_line_info(self.line_info || self.dev)
             .fma_contraction(self.fma)
@@ -105,25 +106,35 @@ impl Options {
             .dump_after(&self.dump_after, &self.dump_to)
             .verify_each_pass(self.verify_each_pass)
             .build_args(&self.cargo);
+        if let Some(arch) = self.arch {
+            builder = builder.arch(arch);
+        }
         if let Some(bytes) = self.stack_size {
             builder = builder.stack_size(bytes);
         }
         if let Some(bytes) = self.heap_size {
             builder = builder.heap_size(bytes);
         }
-        Ok((builder, arch))
+        builder
     }
 }
 
+/// A program may have chosen it itself.
+pub fn arch_of(ptx: &Path) -> anyhow::Result<NvvmArch> {
+    let text = fs::read_to_string(ptx).cannot("read", ptx)?;
+    let target = text.lines().find_map(|line| line.strip_prefix(".target ")?.split(',').next());
+    Ok(target.unwrap_or_default().parse()?)
+}
+
 pub fn run(env: &Environment, arguments: Arguments) -> anyhow::Result<()> {
-    let (mut builder, arch) = arguments.options.builder(env)?;
+    let mut builder = arguments.options.builder();
     if let Some(path) = &arguments.nvvm_ir {
         builder = builder.final_module_path(path);
     }
     let mut ptx = builder.build()?;
     if let Some(cubin) = &arguments.cubin {
         // Before `--out` is touched, so that a failure in ptxas leaves it whole.
-        store::write(cubin, &Toolkit::find(env)?.assemble(&ptx, arch)?)?;
+        store::write(cubin, &Toolkit::find(env)?.assemble(&ptx, arch_of(&ptx)?)?)?;
     }
     if let Some(out) = arguments.out {
         store::write(&out, &fs::read(&ptx).cannot("read", &ptx)?)?;

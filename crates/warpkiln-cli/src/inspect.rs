@@ -37,7 +37,8 @@ enum Show {
 pub fn run(env: &Environment, Arguments { show, kernel, gpu, options }: Arguments) -> Result<()> {
     let scratch = tempfile::tempdir().context("cannot create a temporary folder")?;
     let (nvvm_ir, toolkit) = (scratch.path().join("module.ll"), Toolkit::find(env)?);
-    let (builder, arch) = options.builder(env)?;
+    let file = options.builder().final_module_path(&nvvm_ir).build()?;
+    let arch = crate::build::arch_of(&file)?;
     let gpu = gpu.unwrap_or(arch);
     ensure!(
         gpu.features().any(|feature| feature == arch),
@@ -45,7 +46,6 @@ pub fn run(env: &Environment, Arguments { show, kernel, gpu, options }: Argument
         gpu.sm_name(),
         arch.sm_name()
     );
-    let file = builder.final_module_path(&nvvm_ir).build()?;
     let text = fs::read_to_string(&file).cannot("read", &file)?;
     let mut kernels = Ptx::parse(&text).functions;
     kernels.retain(|function| function.is_kernel);

@@ -50,17 +50,14 @@ fn a_new_project_is_the_template_and_works_as_it_comes() {
         "{said}"
     );
     let (source, private) = (
-        folder.join("kernels/src/lib.rs"),
-        "mod private { #[cuda_std::kernel] pub fn not_dead_code() {} }",
+        folder.join("src/main.rs"),
+        "mod private { #[warpkiln::prelude::kernel] pub fn not_dead_code() {} }",
     );
     fs::write(&source, fs::read_to_string(&source).unwrap() + private).unwrap();
     cargo(&["clippy", "--workspace", "--all-targets", "--", "--deny", "warnings"]);
-    let mut for_gpu = warpkiln();
-    succeeds(
-        for_gpu
-            .current_dir(folder.join("kernels"))
-            .args(["cargo", "clippy", "--", "--deny", "warnings"]),
-    );
+    let said =
+        succeeds(warpkiln().current_dir(&folder).args(["inspect", "--dev", "--arch", "sm_90"]));
+    assert!(said.contains("map_u32_square_closure"), "{said}");
 }
 
 #[test]

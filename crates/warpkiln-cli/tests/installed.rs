@@ -48,12 +48,8 @@ fn sets_up_makes_and_builds(project: &Project, install: &[&str]) -> String {
     let (warpkiln, folder) = (project.path("tools/bin/warpkiln"), project.path("hello"));
     assert!(run(&warpkiln, &here, &["setup"]).contains("Ready"));
     run(&warpkiln, &here, &["new", "hello"]);
-    run(
-        &warpkiln,
-        &folder,
-        &["build", "--manifest-path", "kernels/Cargo.toml", "--out", "out.ptx", "--", "--locked"],
-    );
-    assert!(project.read("hello/out.ptx").contains(".entry square("));
+    run(&warpkiln, &folder, &["build", "--dev", "--out", "out.ptx", "--", "--locked"]);
+    assert!(project.read("hello/out.ptx").contains(".entry map_u32_square_closure("));
     assert!(run(env!("CARGO"), &folder, &["test", "--locked"]).contains("1 passed"));
     let manifest = project.read("hello/Cargo.toml");
     assert!(!manifest.contains(repository().to_str().unwrap()), "{manifest}");

@@ -31,6 +31,9 @@ pub mod settings {
     /// All of the above.
     pub const ALL: [&str; 9] =
         [TOOLKIT, CUDA, ARCH, CUBINS, RUSTC, RUST_SRC, LIBLLVM, SYSROOT, CACHE];
+
+    /// A folder in which `compile_kernels!` leaves a copy of each crate's PTX.
+    pub const PTX_OUT: &str = "WARPKILN_PTX_OUT";
 }
 
 /// Environment variables, and the folder under which system-wide installs are looked for.

@@ -18,9 +18,17 @@ pub fn run_all(workspace: &Workspace) -> Result<()> {
         .filter(|arch| arch.capability() > written_for.capability() && !written_for.is_specific());
     let targets: Vec<_> = [written_for].into_iter().chain(later).collect();
 
+    let programs = workspace.build_programs()?;
     for name in &examples {
-        let builder = CudaBuilder::new(workspace.kernels_of(name));
-        let ptx = builder.copy_to(folder.join(format!("{name}.ptx"))).build()?;
+        let file = format!("{name}.ptx");
+        let ptx = folder.join(&file);
+        match workspace.kernels_of(name) {
+            Some(kernels) => drop(CudaBuilder::new(kernels).copy_to(&ptx).build()?),
+            None => store::write(
+                &ptx,
+                &workspace.shell.read_binary_file(workspace.ptx_of_programs().join(file))?,
+            )?,
+        }
         for arch in &targets {
             let cubin = folder.join(format!("{name}.{}.cubin", arch.sm_name()));
             // PTX that has not changed keeps its time.
@@ -33,7 +41,6 @@ pub fn run_all(workspace: &Workspace) -> Result<()> {
         println!("{}: assembles for {}", ptx.display(), names.join(", "));
     }
 
-    let programs = workspace.build_programs()?;
     for name in &examples {
         let status = Command::new(programs.join(name)).status()?;
         ensure!(status.success() || status.code() == Some(NOT_RUN), "`{name}` ended with {status}");

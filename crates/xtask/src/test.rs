@@ -29,7 +29,9 @@ pub fn run_all(workspace: &Workspace, all: bool) -> Result<()> {
 
     if all {
         shell.set_var("WARPKILN_TEST_UNTESTED_RUST", Toolchain::untested_rust(workspace)?);
-        for slow in ["stress", "examples", "same_program", "driver", "moving", "installed"] {
+        for slow in
+            ["stress", "examples", "same_program", "one_crate", "driver", "moving", "installed"]
+        {
             steps.run(&format!("the slow tests of `{slow}`"), || {
                 cargo_test(&["--test", slow, "--", "--ignored"])
             })?;

@@ -1,6 +1,6 @@
 use anyhow::Result;
 use std::{env, path::PathBuf};
-use warpkiln_toolkit::{Environment, Toolkit, setup, store};
+use warpkiln_toolkit::{Environment, Toolkit, settings, setup, store};
 use xshell::{Shell, cmd};
 
 pub struct Workspace {
@@ -55,12 +55,19 @@ impl Workspace {
     /// The examples' names, which are their folders' and their programs'.
     pub fn examples(&self) -> Vec<String> {
         let folders = store::entries_named(&self.root.join("examples"), "").into_iter();
-        let examples = folders.filter(|folder| folder.join("kernels").is_dir());
+        let examples = folders.filter(|folder| folder.join("src/main.rs").is_file());
         examples.filter_map(|folder| Some(folder.file_name()?.to_str()?.into())).collect()
     }
 
-    pub fn kernels_of(&self, example: &str) -> PathBuf {
-        self.root.join("examples").join(example).join("kernels")
+    /// Its kernel crate, unless it has its kernels beside its host code.
+    pub fn kernels_of(&self, example: &str) -> Option<PathBuf> {
+        Some(self.root.join("examples").join(example).join("kernels"))
+            .filter(|folder| folder.is_dir())
+    }
+
+    /// Where [`Self::build_programs`] leaves the PTX of the other examples.
+    pub fn ptx_of_programs(&self) -> PathBuf {
+        self.target.join("ptx-of-programs")
     }
 
     /// Builds the examples and the tests' runner, and returns the folder that has them. One command, so that cargo
@@ -71,6 +78,7 @@ impl Workspace {
             self.examples().into_iter().map(|name| format!("--package=example-{name}")),
         );
         cmd!(self.shell, "{cargo} build --release --package=test-runner {examples...}")
+            .env(settings::PTX_OUT, self.ptx_of_programs())
             .quiet()
             .run()?;
         Ok(self.target.join("release"))

@@ -65,9 +65,7 @@ fn the_templates_lock_file_is_a_part_of_ours() {
     let template = read("templates/default/Cargo.lock");
     let packages = pairs(r#"name = "(.+)"\nversion = "(.+)""#, &template);
     assert!(packages.contains_key("warpkiln-build"));
-    for (name, version) in
-        packages.iter().filter(|(name, _)| !["app", "kernels"].contains(&name.as_str()))
-    {
+    for (name, version) in packages.iter().filter(|(name, _)| *name != "app") {
         assert!(
             ours.contains(&format!("name = \"{name}\"\nversion = \"{version}\"")),
             "{name} {version} is not in Cargo.lock"
@@ -79,9 +77,8 @@ fn the_templates_lock_file_is_a_part_of_ours() {
 #[test]
 fn the_template_takes_warpkiln_from_nowhere_that_a_stranger_could_own() {
     let entries = pairs(r"(?m)^(warpkiln[\w-]*) = (.+)$", &read("templates/default/Cargo.toml"));
-    assert_eq!(entries.len(), 3);
+    assert_eq!(entries.len(), 1);
     assert!(entries.values().all(|entry| entry.starts_with("{ path = ")), "{entries:?}");
-    assert!(read("templates/default/kernels/Cargo.toml").contains("warpkiln-std.workspace = true"));
     let inputs = pairs(r#"(\w+)\.url = "(.+)""#, &read("templates/default/flake.nix"));
     assert!(inputs["warpkiln"].starts_with("path:/"), "{inputs:?}");
 }

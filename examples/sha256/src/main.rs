@@ -1,14 +1,17 @@
 //! The sha2 crate, unmodified, hashing messages of many lengths.
 
 use sha2::{Digest, Sha256};
-use sha256_kernels::{Hash, Sha256Kernel};
-use warpkiln::Device;
+use warpkiln::prelude::*;
 
-warpkiln::include_kernels!(Kernels);
+warpkiln::compile_kernels!();
+
+/// Message `i` lies between two of the bounds.
+fn hash(text: &[u8], bounds: &[usize], i: usize) -> [u8; 32] {
+    Sha256::digest(&text[bounds[i]..bounds[i + 1]]).into()
+}
 
 fn main() -> anyhow::Result<()> {
     let device = Device::auto()?;
-    let sha256 = device.load::<Kernels>()?.kernel::<Sha256Kernel>()?;
     let messages = if device.is_cpu() { 600 } else { 65_536 };
 
     // Lengths from 0 to 299 cover every way that padding can fall.
@@ -18,12 +21,12 @@ fn main() -> anyhow::Result<()> {
         text.extend((0..message % 300).map(|_| random.u8(..)));
         bounds.push(text.len());
     }
-    let mut hashes = device.zeroed(messages)?;
-    sha256.launch(messages, (&device.upload(&text)?, &device.upload(&bounds)?, &mut hashes))?;
+    let (on_device, its_bounds) = (device.upload(&text)?, device.upload(&bounds)?);
+    let hashes = device.from_fn(messages, |i| hash(&on_device[..], &its_bounds[..], i))?;
 
-    for (i, hash) in hashes.download()?.into_iter().enumerate() {
-        let expected: Hash = Sha256::digest(&text[bounds[i]..bounds[i + 1]]).into();
-        anyhow::ensure!(hash == expected, "hash {i} is {hash:02x?}, not {expected:02x?}");
+    for (i, found) in hashes.download()?.into_iter().enumerate() {
+        let expected = hash(&text, &bounds, i);
+        anyhow::ensure!(found == expected, "hash {i} is {found:02x?}, not {expected:02x?}");
     }
     println!("sha256: {messages} hashes are right, on {device}");
     Ok(())

@@ -1,13 +1,10 @@
-use kernels::*;
-use warpkiln::{Device, Result};
+use warpkiln::{Result, prelude::*};
 
-warpkiln::include_kernels!(Kernels);
+warpkiln::compile_kernels!();
 
 fn square(device: &Device, numbers: &[u32]) -> Result<Vec<u32>> {
-    let module = device.load::<Kernels>()?;
-    let mut squares = device.zeroed(numbers.len())?;
-    module.square(&device.upload(numbers)?, &mut squares)?;
-    squares.download()
+    // The closure runs on the GPU, in a thread for each number.
+    device.upload(numbers)?.map(|n| n * n)?.download()
 }
 
 fn main() -> Result<()> {

@@ -89,24 +89,19 @@ fn is_refused(command: &mut Command, parts: &[&str]) {
 #[test]
 fn features_follow_the_host_or_are_named() {
     let features = "near = { path = \"../near\" }\n[features]\ndefault = [\"one\"]\none = []\nten = []\nstd = []\n";
-    let value = "#[cfg(feature = \"std\")] extern crate std;
+    let value = "#[cfg(all(feature = \"std\", target_os = \"cuda\"))] compile_error!(\"not for a GPU\");
         pub const VALUE: u32 = 7770000 + cfg!(feature = \"one\") as u32 + 10 * cfg!(feature = \"ten\") as u32 + near::VALUE;";
     let pair = Pair::new("featured", features, value);
     let helper = "#![no_std] pub const VALUE: u32 = 100 * cfg!(feature = \"more\") as u32;";
     pair.project.write_crate(
         "near",
         "[features]\nmore = []\n[dependencies]\nfar = { path = \"../far\" }",
-        helper,
+        &helper.replace("= 100", "= 10 * far::VALUE + 100"),
     );
     pair.project.write_crate("far", "[features]\nmore = []", helper);
     both_have(7770001, &mut pair.run());
 
     // cargo does not run the build script again for this, so it is the host's own build that notices.
-    is_refused(
-        pair.run().arg("--features=featured-kernels/ten"),
-        &["the feature `ten` of featured-kernels", "the host but not on the GPU"],
-    );
-    pair.builder(" ");
     both_have(7770011, pair.run().arg("--features=featured-kernels/ten"));
     both_have(7770001, &mut pair.run());
 
@@ -116,19 +111,48 @@ fn features_follow_the_host_or_are_named() {
     );
     both_have(7770110, &mut pair.run());
     pair.host("", "far = { path = \"far\", features = [\"more\"] }");
-    is_refused(
-        &mut pair.run(),
-        &["the feature `more` of `far` is on for the host but not on the GPU"],
-    );
+    both_have(7771001, &mut pair.run());
 
     pair.host(", features = [\"std\"]", "");
-    is_refused(&mut pair.run(), &["featured-kernels/std", "features_may_differ"]);
+    is_refused(&mut pair.run(), &["not for a GPU", "featured-kernels/std", "features_may_differ"]);
     pair.builder(".features_may_differ(&[\"std\"])");
     both_have(7770001, &mut pair.run());
     pair.builder(".build_args(&[\"--no-default-features\"])");
     both_have(7770001, &mut pair.run());
     pair.builder(".features_may_differ(&[\"std\"]).build_args(&[\"--features=ten\"])");
     is_refused(&mut pair.run(), &["the feature `ten`", "the GPU but not on the host"]);
+}
+
+/// Only the host turns the feature on, through a package that the kernel crate does not name.
+#[test]
+fn a_published_crates_features_follow_the_host() {
+    let pair = Pair::new("published", "", "");
+    let kernels = "#[cuda_std::kernel] pub fn store(v: [f32; 3], out: &mut [f32; 3]) { *out = cuda_std::glam::Vec3::from(v).normalize().into() }
+        pub const VALUE: u32 = 0;";
+    pair.project.write("kernels/src/lib.rs", kernels);
+    let assertion = b"is_finite()".map(|byte| byte.to_string()).join(", ");
+    assert!(!succeeds(&mut pair.run()).contains(&assertion));
+    pair.host(
+        "",
+        "glam = { version = \"0.30\", default-features = false, features = [\"glam-assert\"] }",
+    );
+    assert!(succeeds(&mut pair.run()).contains(&assertion));
+}
+
+#[test]
+fn generic_kernels_need_no_list_of_instances() {
+    let generic = "pub const VALUE: u32 = 7770000;
+        #[cuda_std::kernel] pub fn apply<T: Copy>(f: impl Fn(T) -> T, out: cuda_std::Output<T>) { for (_, x) in out { *x = f(*x) } }";
+    let pair = Pair::new("generic", "", generic);
+    let launch = "use kernels::*;
+        let device = warpkiln::Device::cpu();
+        let mut values = device.upload(&[1u64]).unwrap();
+        device.load::<Kernels>().unwrap().apply(|x| x + 8880000, &mut values).unwrap();
+        assert_eq!(values.download().unwrap(), [8880001]);";
+    pair.project
+        .write("src/main.rs", MAIN.replace("fn main() {", &format!("fn main() {{ {launch}")));
+    both_have(7770000, pair.run().env("WARPKILN_PTX_OUT", pair.project.path("out")));
+    assert!(pair.project.read("out/generic.ptx").contains(", 8880000"));
 }
 
 #[test]

@@ -29,7 +29,7 @@ fn code(example: &str, arch: &str, flags: &[&str]) -> (BTreeMap<String, Vec<u8>>
 
 #[test]
 fn the_examples_machine_code_is_the_same_with_and_without() {
-    for example in ["vecadd", "saxpy", "gemm", "sha256", "matrix3"] {
+    for example in ["saxpy", "gemm", "histogram", "matrix3"] {
         for arch in ["sm_75", "sm_120"] {
             let (plain, with_lines) =
                 (code(example, arch, &[]), code(example, arch, &["--line-info"]));

@@ -31,6 +31,7 @@ pages! {
     nix "docs/nix.md",
     nix_gpu "docs/nix-gpu.md",
     performance "docs/performance.md",
+    programs "docs/programs.md",
     setup "docs/setup.md",
     testing "docs/testing.md",
     tutorial "docs/tutorial.md",

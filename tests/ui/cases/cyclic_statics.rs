@@ -7,4 +7,4 @@ static SECOND: Ring = Ring(&FIRST);
 pub fn follows(out: &mut *const u8) {
     *out = core::ptr::from_ref(core::hint::black_box(&FIRST).0).cast();
 }
-//@ error: cycle.*\n.*src/lib.rs:3
+//@ error: `cyclic_statics::FIRST` leads back to its own address.*\n.*src/lib.rs:8

@@ -1,8 +1,8 @@
 use cuda_std::{address_space, kernel};
 
-#[kernel]
-pub fn generic<T>(_: T) {}
-//@ error: a generic kernel lists its instances
+#[kernel(instances(one<u8>))]
+pub fn plain(_: u8) {}
+//@ error: this kernel is not generic
 #[kernel(instances(one<u8, u8>))]
 pub fn miscounted<T>(_: T) {}
 //@ error: an instance is a name and the kernel's 1 generic arguments

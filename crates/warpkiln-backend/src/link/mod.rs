@@ -192,7 +192,7 @@ impl Member<'_> {
 
     fn needed_by(&self, module: &Module) -> Vec<String> {
         let globals = module.functions().into_iter().chain(module.variables());
-        let used = globals.filter(|global| global.is_declaration() && !global.users().is_empty());
+        let used = globals.filter(|global| global.is_declaration());
         used.map(|global| global.name()).filter(|name| self.symbols.contains(&**name)).collect()
     }
 

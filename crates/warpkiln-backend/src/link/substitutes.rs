@@ -23,6 +23,12 @@ pub fn apply(module: &Module) {
             function.delete();
         }
     }
+    // Or what only those called would still be linked.
+    module
+        .functions()
+        .into_iter()
+        .filter(|function| function.is_declaration() && function.users().is_empty())
+        .for_each(Value::delete);
 }
 
 fn substitute_for(module: &Module, function: Value) -> Option<Value> {

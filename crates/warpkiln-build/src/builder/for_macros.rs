@@ -60,9 +60,6 @@ impl CudaBuilder {
                             .collect::<Result<Vec<_>, _>>()?,
                     )
                 }
-                "copy_to" => builder.copy_to(
-                    Path::new(&env::var_os("CARGO_MANIFEST_DIR").unwrap_or_default()).join(text?),
-                ),
                 "release" => builder.release(switch?),
                 "generate_line_info" => builder.generate_line_info(switch?),
                 "stack_size" => builder.stack_size(bytes?),
@@ -89,24 +86,17 @@ impl CudaBuilder {
         if placeholder::is_wanted(env) {
             return Ok(String::new());
         }
-        let Tools { toolkit, compiler, options, cubins } = self.tools(env, true)?;
+        let asked = self.clone().with_those_of_command(env);
+        let Tools { toolkit, compiler, options, cubins } = asked.tools(env, true)?;
+        let (nvvm_ir, dump_folder) = (asked.final_module_path, asked.dump_folder);
         let wishes = Wishes {
             release: self.release,
             arguments: &[],
             may_differ: &self.may_differ,
             is_embedded: true,
         };
-        Build {
-            env,
-            on_host,
-            toolkit,
-            compiler,
-            options,
-            cubins,
-            wishes,
-            copy_to: self.copy_to.clone(),
-        }
-        .run()
+        Build { env, on_host, toolkit, compiler, options, cubins, wishes, nvvm_ir, dump_folder }
+            .run()
     }
 
     /// For `include_kernels!`. It adds the instances of generic kernels. And since cargo runs no build script again when
@@ -120,7 +110,7 @@ impl CudaBuilder {
         let text = fs::read(&recipe).cannot("read", &recipe)?;
         let Recipe { builder, packages, features, has_generic_kernels } =
             serde_json::from_slice(&text).map_err(io::Error::from).cannot("read", recipe)?;
-        let builder = Self { copy_to: None, dump_folder: None, ..builder };
+        let builder = Self { final_module_path: None, dump_folder: None, ..builder };
         let mut code = if has_generic_kernels {
             builder.compile_instances(env, on_host)?
         } else {

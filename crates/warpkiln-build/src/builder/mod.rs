@@ -1,4 +1,5 @@
 mod for_macros;
+mod host_program;
 mod run;
 
 use crate::{
@@ -270,7 +271,7 @@ impl CudaBuilder {
     }
 
     /// Compiles the crate and returns the PTX file's path. In a build script it also tells cargo
-    /// what to watch. It never downloads a toolkit.
+    /// what to watch. Elsewhere it also takes a program that has `warpkiln::compile_kernels!`. It never downloads a toolkit.
     pub fn build(self) -> Result<PathBuf> {
         if self.cubins.as_ref().is_some_and(|cubins| !cubins.is_empty()) {
             return Err(CudaBuilderError::CubinsWithoutEmbed);

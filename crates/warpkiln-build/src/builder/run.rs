@@ -63,7 +63,11 @@ impl CudaBuilder {
     }
 
     fn build_in(&self, env: &Environment, embed_in: Option<(&Path, &str)>) -> Result<PathBuf> {
-        self.kernel_crate.check()?;
+        if let Some(manifest) = self.kernel_crate.manifest()?
+            && let Some(ptx) = self.build_host_program(env, &manifest)?
+        {
+            return Ok(ptx);
+        }
         let tools = self.tools(env, embed_in.is_some())?;
         let mut inputs =
             Inputs { files: [tools.toolkit.libnvvm.clone()].into(), ..Inputs::default() };
@@ -153,12 +157,7 @@ impl CudaBuilder {
         let own = embed::own_crates(&crates).filter_map(|member| member.manifest_path.parent());
         cache.job.own_packages = Vec::from_iter(own.map(PathBuf::from).collect::<BTreeSet<_>>());
         let outcome = cache.compile();
-        if let Some(folder) = &self.dump_folder {
-            for dump in store::entries_named(&cache.job.dumps(), "") {
-                let copy = folder.join(dump.file_name().unwrap_or_default());
-                store::write(&copy, &fs::read(&dump).cannot("read", dump)?)?;
-            }
-        }
+        cache.copy_dumps(self.dump_folder.as_deref())?;
         let (ptx, contents) = outcome.map_err(|error| match error {
             CudaBuilderError::Backend(warpkiln_backend::Error::NoKernels) => {
                 CudaBuilderError::NoKernels(cargo.package.clone())

@@ -64,6 +64,11 @@ impl Invocation {
         self.value("--crate-name=").unwrap_or_default()
     }
 
+    /// Whether it has a `main`, as a test does.
+    pub fn is_program(&self) -> bool {
+        self.value("--test").is_some() || self.value("--crate-type=") == Some("bin")
+    }
+
     pub fn features(&self) -> Vec<&str> {
         self.0
             .iter()

@@ -31,7 +31,7 @@ use std::{
 };
 use warpkiln_abi::instance::IN_BUILDER_VARIABLE;
 use warpkiln_backend::{Instance, Options, Program, diagnostic};
-use warpkiln_toolkit::{Compiler, Environment, IoContext, NvvmArch, Toolkit, store};
+use warpkiln_toolkit::{Compiler, Environment, IoContext, NvvmArch, Toolkit, settings, store};
 
 pub struct Build<'a> {
     /// As for a build script.
@@ -42,7 +42,9 @@ pub struct Build<'a> {
     pub options: Options,
     pub cubins: Vec<NvvmArch>,
     pub wishes: Wishes<'a>,
-    pub copy_to: Option<PathBuf>,
+    /// Where to copy these.
+    pub nvvm_ir: Option<PathBuf>,
+    pub dump_folder: Option<PathBuf>,
 }
 
 impl Build<'_> {
@@ -134,9 +136,18 @@ impl Build<'_> {
             instances,
             known: None,
         });
-        let (ptx, contents) = cache.compile()?;
-        if let Some(copy) = &self.copy_to {
-            store::write(copy, &fs::read(&ptx).cannot("read", &ptx)?)?;
+        let outcome = cache.compile();
+        cache.copy_dumps(self.dump_folder.as_deref())?;
+        let (ptx, contents) = outcome?;
+        let kind = match on_host.value("--test") {
+            Some(_) => ".test",
+            None if on_host.is_program() => "",
+            None => ".lib",
+        };
+        let wanted =
+            env.path(settings::PTX_OUT).map(|folder| folder.join(format!("{name}{kind}.ptx")));
+        for (from, to) in [(&ptx, &wanted), (&cache.job.nvvm_ir(), &self.nvvm_ir)] {
+            to.iter().try_for_each(|to| store::write(to, &fs::read(from).cannot("read", from)?))?;
         }
         let images = Images::assemble(&self.toolkit, &ptx, self.options.arch, &self.cubins)?;
         let mut code =
@@ -154,7 +165,7 @@ impl Build<'_> {
         {
             _ = write!(code, "const _: &[u8] = ::core::include_bytes!({file:?});");
         }
-        for name in &built.inputs.variables {
+        for name in built.inputs.variables.iter().map(String::as_str).chain([settings::PTX_OUT]) {
             _ = write!(
                 code,
                 "const _: ::core::option::Option<&str> = ::core::option_env!({name:?});"
@@ -190,9 +201,11 @@ impl Build<'_> {
             "--test",
             "--remap-path-prefix",
         ]));
-        let is_program = self.on_host.value("--test").is_some()
-            || self.on_host.value("--crate-type=") == Some("bin");
-        rustc.args(if is_program { ["-Zpanic-abort-tests"] } else { ["--crate-type=rlib"] });
+        rustc.args(if self.on_host.is_program() {
+            ["-Zpanic-abort-tests"]
+        } else {
+            ["--crate-type=rlib"]
+        });
         if self.wishes.release.is_none() {
             rustc.args(self.on_host.checks());
         }

@@ -74,6 +74,11 @@ pub fn fetch(
     for name in CRATES.iter().filter_map(Crate::package) {
         let entry = lock.split_once(&format!("name = \"{name}\"\nversion = \""));
         let version = entry.and_then(|(_, rest)| rest.split('"').next()).unwrap_or("*");
+        // Only the series, such as 0.2. The lock file has the rest.
+        let version = version
+            .rsplitn(if version.starts_with("0.") { 2 } else { 3 }, '.')
+            .last()
+            .unwrap_or(version);
         manifest += &format!("{name} = {{ version = \"{version}\", default-features = false }}\n");
     }
     store::write(&scratch.join("Cargo.toml"), manifest.as_bytes())?;
@@ -89,7 +94,7 @@ pub fn fetch(
             Error::StdSources(String::from_utf8_lossy(&output.stderr).trim_end().into())
         })
     };
-    // Vendored sources have other releases than those that `std` is locked to, and later ones serve too.
+    // Vendored sources have other releases than those that `std` is locked to, which serve too.
     let metadata = ask().or_else(|error| {
         _ = fs::remove_file(scratch.join("Cargo.lock"));
         ask().map_err(|_| error)

@@ -3,7 +3,7 @@
 mod source;
 
 use anyhow::{Context, Result, ensure};
-use source::{FOLDER, HELPER, Source};
+use source::{FOLDER, Source};
 use std::{
     fs,
     path::{Path, PathBuf},
@@ -17,16 +17,13 @@ const TEMPLATE_URL: &str = "path:/set-this-to-the-address-of-warpkiln";
 const LOCK: &str = include_str!("../../template/Cargo.lock.in");
 
 /// The files in `template/` are links into `templates/default/`, where `cargo package` would not look.
-const FILES: [(&str, &str); 10] = [
+const FILES: [(&str, &str); 7] = [
     (".envrc", include_str!("../../template/envrc.in")),
     (".github/workflows/check.yml", include_str!("../../template/check.yml.in")),
     (".gitignore", include_str!("../../template/gitignore.in")),
     ("Cargo.lock", LOCK),
     ("Cargo.toml", include_str!("../../template/Cargo.toml.in")),
-    ("build.rs", include_str!("../../template/build.rs.in")),
     ("flake.nix", include_str!("../../template/flake.nix.in")),
-    ("kernels/Cargo.toml", include_str!("../../template/kernels-Cargo.toml.in")),
-    ("kernels/src/lib.rs", include_str!("../../template/kernels-src-lib.rs.in")),
     ("src/main.rs", include_str!("../../template/src-main.rs.in")),
 ];
 
@@ -73,7 +70,7 @@ pub fn run(env: &Environment, Arguments { folder, source }: Arguments) -> Result
     start_repository(&folder);
 
     println!(
-        "Made {}. Its kernel is in kernels/src/lib.rs. In that folder, run:",
+        "Made {}. Its code, for the host and the GPU, is in src/main.rs. In that folder, run:",
         folder.display()
     );
     if Toolkit::find(env).is_err() {
@@ -144,15 +141,6 @@ fn files(name: &str, source: &Source) -> Result<Vec<(String, String)>> {
             _ => {}
         }
         files.push((path.into(), text));
-    }
-    if !source.has_helper() {
-        let manifest =
-            format!("[package]\nname = \"{HELPER}\"\nversion = \"0.2.0\"\nedition = \"2024\"\n");
-        files.push((format!("{HELPER}/Cargo.toml"), manifest));
-        files.push((
-            format!("{HELPER}/src/lib.rs"),
-            include_str!("../../template/find_cuda_helper.rs.in").into(),
-        ));
     }
     Ok(files)
 }

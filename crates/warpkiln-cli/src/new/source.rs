@@ -6,22 +6,24 @@ use std::{
     path::{Path, PathBuf},
     process::Command,
 };
-use toml_edit::{DocumentMut, InlineTable, value};
+use toml_edit::{DocumentMut, InlineTable, Table, value};
 use warpkiln_toolkit::IoContext;
 
-const CRATES: [&str; 3] = ["warpkiln", "warpkiln-build", "warpkiln-std"];
-/// What a published package needs beside them.
-const THEIR_DEPENDENCIES: [&str; 8] = [
+const CRATE: &str = "warpkiln";
+/// What its published package needs beside it.
+const ITS_DEPENDENCIES: [&str; 11] = [
     "warpkiln-abi",
     "warpkiln-backend",
+    "warpkiln-build",
     "warpkiln-cargo",
+    "warpkiln-compiler",
     "warpkiln-cpu",
     "warpkiln-driver",
     "warpkiln-macros",
     "warpkiln-ptx",
+    "warpkiln-std",
     "warpkiln-toolkit",
 ];
-pub const HELPER: &str = "find_cuda_helper";
 /// Where the template looks for the repository.
 pub const FOLDER: &str = ".warpkiln";
 
@@ -69,9 +71,7 @@ impl Source {
 
     fn in_folder(folder: &Path) -> Option<Self> {
         let folder = folder.canonicalize().ok()?;
-        let has_all = |source: &Self| {
-            CRATES.iter().all(|name| source.folder_of(name).is_some_and(|folder| folder.is_dir()))
-        };
+        let has_all = |source: &Self| source.folder_of(CRATE).is_some_and(|folder| folder.is_dir());
         let repository = if folder.starts_with("/nix/store") { Self::Copy } else { Self::Checkout };
         [repository(folder.clone()), Self::Packages(folder)].into_iter().find(has_all)
     }
@@ -84,11 +84,6 @@ impl Source {
             }
             Self::Git { .. } => None,
         }
-    }
-
-    /// Our `find_cuda_helper` is not a published crate, so a project without the repository has its own copy.
-    pub fn has_helper(&self) -> bool {
-        !matches!(self, Self::Packages(_))
     }
 
     /// Makes the project's [`FOLDER`], if it is to have one.
@@ -115,23 +110,27 @@ impl Source {
         if matches!(self, Self::Checkout(_) | Self::Copy(_)) {
             return Ok(());
         }
-        let workspace = &mut manifest["workspace"];
-        workspace.as_table_mut().and_then(|table| table.remove("exclude"));
-        for name in CRATES {
-            workspace["dependencies"][name] = value(self.dependency(name)?);
-        }
-        if let Some(table) = workspace["dependencies"].as_table_mut() {
-            table.decor_mut().set_prefix("\n");
-        }
-        let patches = &mut manifest["patch"]["crates-io"];
-        if self.has_helper() {
-            patches[HELPER] = value(self.dependency(HELPER)?);
-        } else {
-            patches[HELPER] = value(InlineTable::from_iter([("path", HELPER)]));
-            // Packages name each other by version.
-            for name in THEIR_DEPENDENCIES.into_iter().chain(["warpkiln-std"]) {
+        manifest["workspace"].as_table_mut().and_then(|table| table.remove("exclude"));
+        let dependencies =
+            manifest["dependencies"].as_table_mut().context("the template has dependencies")?;
+        dependencies.decor_mut().set_prefix("\n");
+        let mut entry = self.dependency(CRATE)?;
+        let further = dependencies[CRATE]
+            .as_inline_table()
+            .into_iter()
+            .flatten()
+            .filter(|(key, _)| *key != "path");
+        entry.extend(further.map(|(key, value)| (key, value.clone())));
+        dependencies[CRATE] = value(entry);
+        // Packages name each other by version.
+        if matches!(self, Self::Packages(_)) {
+            let mut patches = Table::new();
+            for name in ITS_DEPENDENCIES {
                 patches[name] = value(self.dependency(name)?);
             }
+            let mut outer = Table::from_iter([("crates-io", patches)]);
+            outer.set_implicit(true);
+            manifest["patch"] = outer.into();
         }
         Ok(())
     }

@@ -1,3 +1,0 @@
-fn main() {
-    cuda_builder::CudaBuilder::new("kernels").embed().unwrap();
-}

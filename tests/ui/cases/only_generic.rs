@@ -1,0 +1,3 @@
+#[cuda_std::kernel]
+pub fn generic<T>(_: T) {}
+//@ error: has only generic kernels.*\nhelp: list the instances
