@@ -2,7 +2,7 @@
 
 use crate::{
     Result,
-    sysroot::{AS_LINUX, CODEGEN_FLAGS},
+    sysroot::{AS_LINUX, CODEGEN_FLAGS, STAND_IN_PROCESSOR},
 };
 use std::{
     env,
@@ -46,7 +46,7 @@ impl Rustflags {
         // `#![deny]` of that, and filters the warnings out.
         let flags: Vec<_> = (self.common.iter().chain(self.for_arch.iter().filter(|_| with_arch)))
             .map(String::as_str)
-            .chain(AS_LINUX.into_iter().filter(|_| is_as_linux))
+            .chain(AS_LINUX.into_iter().chain([STAND_IN_PROCESSOR]).filter(|_| is_as_linux))
             .chain((subcommand == "rustc").then_some("--force-warn=unused_imports"))
             .collect();
         // A table of our own, since cargo cannot merge our list with a user's string. It puts the

@@ -1,15 +1,12 @@
-//! All that Warpkiln knows about particular crates: those that ask which machine they are on, and know no GPU.
+//! All that Warpkiln knows about particular crates: those that compile for the GPU only if it passes for Linux.
 
-use crate::sysroot::STAND_IN_ARCHITECTURE;
-
-/// Each package, with the cfgs that it needs in order to compile for the GPU as for Linux.
-const CRATES: [(&str, &[&str]); 4] = [
-    ("libc", &[STAND_IN_ARCHITECTURE]),
-    ("linux-raw-sys", &[STAND_IN_ARCHITECTURE]),
-    // Its build script takes the list of operating systems for the name of one.
-    ("rustix", &[STAND_IN_ARCHITECTURE, "linux_like", "linux_kernel", "linux_raw_dep"]),
-    // It only has to be told that this is Linux.
+/// Each package, with the further cfgs that it needs. A build script's copy of the package gets them too, so they must
+/// be true of any Linux host.
+const CRATES: [(&str, &[&str]); 3] = [
+    ("libc", &[]),
     ("getrandom", &[]),
+    // Its build script takes the list of operating systems for the name of one.
+    ("rustix", &["linux_like", "linux_kernel", "linux_raw_dep"]),
 ];
 
 /// None for any other package.

@@ -1,7 +1,10 @@
 //! A whole crate of a host program, of which only the kernel instances are wanted.
 
 use serde::{Deserialize, Serialize};
-use std::path::PathBuf;
+use std::{
+    hash::{Hash, Hasher},
+    path::PathBuf,
+};
 use warpkiln_abi::instance::{Kind, Piece};
 
 #[derive(Clone, Debug, Hash, Serialize, Deserialize)]
@@ -17,7 +20,7 @@ pub struct Program {
 }
 
 /// See [`warpkiln_abi::instance`].
-#[derive(Clone, Debug, Hash, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Instance {
     /// Its symbol in the bitcode.
     pub anchor: String,
@@ -36,6 +39,13 @@ enum StoredKind {
     Buffer,
     View,
     Writable,
+}
+
+/// The anchor's symbol changes with the host's code, and only says where in the input the instance is.
+impl Hash for Instance {
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        (&self.name, &self.closures).hash(hasher)
+    }
 }
 
 impl Instance {

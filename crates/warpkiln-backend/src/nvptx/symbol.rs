@@ -29,6 +29,13 @@ pub fn demangled(name: &str) -> Option<String> {
     rustc_demangle::try_demangle(name).ok().map(|path| format!("{path:#}"))
 }
 
+/// `main::{closure}` for `main::{closure#2}`.
+pub fn without_numbers(path: &str) -> String {
+    let mut parts = path.split('#');
+    let first = parts.next().unwrap_or_default().to_owned();
+    parts.fold(first, |text, part| text + part.trim_start_matches(|letter: char| letter.is_ascii_digit()))
+}
+
 /// Whether PTX allows `name`, leaving out the forms with `$` and `%` that our own names use.
 pub fn is_ptx_identifier(name: &str) -> bool {
     let is_word = name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');

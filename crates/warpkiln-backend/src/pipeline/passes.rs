@@ -74,10 +74,10 @@ macro_rules! table {
 const LINK: &[Pass] = table! { c:
     needed "link" "Links the crates that the kernels reach" => c.module = c.archive.link()?;
     needed "fingerprint" "For a program, hashes that code, so that an edit to other code ends the job here" => {
-        if c.job.program.is_some() {
+        if let Some(program) = &c.job.program {
             // The builder needed its types.
             c.module.run_passes("strip-nonlinetable-debuginfo");
-            c.contents.fingerprint = Some(link::fingerprint(&c.module, c.job.options.line_info));
+            c.contents.fingerprint = Some(link::fingerprint(&c.module, program, c.job.options.line_info));
         }
     };
 };

@@ -35,7 +35,7 @@ fn stem(global: Value) -> String {
         // rustc names anonymous data by a hash.
         return "data".into();
     }
-    let path = symbol::readable(global);
+    let path = symbol::without_numbers(&symbol::readable(global));
     let words: Vec<_> = path
         .split(|letter: char| !letter.is_ascii_alphanumeric())
         .filter(|word| !word.is_empty())

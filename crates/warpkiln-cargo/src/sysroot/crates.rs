@@ -30,8 +30,6 @@ pub enum Source {
 }
 
 const IN_STD: &str = "feature=\"rustc-dep-of-std\"";
-/// libc declares nothing for an architecture that it does not know. This one is 64-bit, and has no inline assembly.
-pub const STAND_IN_ARCHITECTURE: &str = "target_arch=\"mips64\"";
 
 /// Each comes after those that it uses.
 #[rustfmt::skip]
@@ -46,14 +44,14 @@ pub const CRATES: [Crate; 13] = {
             &["feature=\"compiler-builtins\"", "feature=\"mem\"", "intrinsics_enabled", "optimizations_enabled"], &[]),
         new("alloc", Library("alloc"), &[], &[]),
         new("cfg_if", Published("cfg-if", "2018"), &[], &[]),
-        new("libc", Published("libc", "2021"), &[IN_STD, STAND_IN_ARCHITECTURE], &["rustc_std_workspace_core=core"]),
+        new("libc", Published("libc", "2021"), &[IN_STD], &["rustc_std_workspace_core=core"]),
         new("rustc_demangle", Published("rustc-demangle", "2015"), &[], &[]),
         new("hashbrown", Published("hashbrown", "2021"),
             &[IN_STD, "feature=\"nightly\"", "feature=\"alloc\"", "feature=\"rustc-internal-api\""], &["alloc"]),
-        new("unwind", Library("unwind"), &[STAND_IN_ARCHITECTURE], &["libc"]),
+        new("unwind", Library("unwind"), &[], &["libc"]),
         new("panic_abort", Library("panic_abort"), &[], &[]),
         new("std_detect", Library("std_detect"), &[], &["alloc", "libc"]),
-        new("std", Library("std"), &["backtrace_in_libstd", STAND_IN_ARCHITECTURE],
+        new("std", Library("std"), &["backtrace_in_libstd"],
             &["alloc", "cfg_if", "hashbrown", "libc", "rustc_demangle", "std_detect", "unwind"]),
         new("getopts", Published("getopts", "2021"), &[IN_STD], &["core", "std"]),
         new("test", Library("test"), &[], &["core", "getopts", "libc", "std"]),

@@ -4,8 +4,6 @@
 
 mod crates;
 
-pub(crate) use crates::STAND_IN_ARCHITECTURE;
-
 use crate::{Error, Result, digest, symptoms};
 use crates::{CRATES, Crate, Source};
 use std::{
@@ -34,6 +32,9 @@ pub const CODEGEN_FLAGS: [&str; 8] = [
 ];
 
 const STAMP: &str = "warpkiln-sysroot";
+
+/// libc declares nothing for a processor that it does not know. Hardly any crate has code of its own for this one.
+pub const STAND_IN_PROCESSOR: &str = "--cfg=target_arch=\"mips64\"";
 
 /// With these, `std` and the crates that ask take the GPU for a Linux machine. A cfg can have several values, so
 /// `target_os = "cuda"` stays true.
@@ -89,6 +90,7 @@ pub fn build(env: &Environment, compiler: &Compiler, folder: &Path) -> Result<()
         rustc.args(["--crate-name", name, "--crate-type=rlib", "--edition", edition]);
         rustc.args(["-Zforce-unstable-if-unmarked", "--cap-lints=allow"]);
         rustc.args(cfgs.iter().flat_map(|cfg| ["--cfg", cfg]));
+        rustc.args(["libc", "unwind", "std"].contains(&name).then_some(STAND_IN_PROCESSOR));
         for entry in externs {
             let (known_as, file) = entry.split_once('=').unwrap_or((entry, entry));
             rustc.arg("--extern").arg(format!("{known_as}={}", rlib(folder, file).display()));
