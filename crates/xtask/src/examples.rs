@@ -23,8 +23,8 @@ pub fn run_all(workspace: &Workspace) -> Result<()> {
         let file = format!("{name}.ptx");
         let ptx = folder.join(&file);
         match workspace.kernels_of(name) {
-            Some(kernels) => drop(CudaBuilder::new(kernels).copy_to(&ptx).build()?),
-            None => store::write(
+            kernels if kernels.is_dir() => drop(CudaBuilder::new(kernels).copy_to(&ptx).build()?),
+            _ => store::write(
                 &ptx,
                 &workspace.shell.read_binary_file(workspace.ptx_of_programs().join(file))?,
             )?,

@@ -59,10 +59,9 @@ impl Workspace {
         examples.filter_map(|folder| Some(folder.file_name()?.to_str()?.into())).collect()
     }
 
-    /// Its kernel crate, unless it has its kernels beside its host code.
-    pub fn kernels_of(&self, example: &str) -> Option<PathBuf> {
-        Some(self.root.join("examples").join(example).join("kernels"))
-            .filter(|folder| folder.is_dir())
+    /// There is no such folder if it has its kernels beside its host code.
+    pub fn kernels_of(&self, example: &str) -> PathBuf {
+        self.root.join("examples").join(example).join("kernels")
     }
 
     /// Where [`Self::build_programs`] leaves the PTX of the other examples.

@@ -6,7 +6,8 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 /// With `has_lines`, code that has only moved counts as changed too.
 pub fn fingerprint(module: &Module, program: &Program, has_lines: bool) -> u64 {
     let (mut copy, mut hasher) = (Module::empty_like(module), DefaultHasher::new());
-    let original = Module::read_lazily(&module.to_bitcode()).expect("LLVM reads what it has written");
+    let original =
+        Module::read_lazily(&module.to_bitcode()).expect("LLVM reads what it has written");
     copy.link(original).expect("there is nothing to clash with");
     if !has_lines {
         // Symbols, the names of data and the places of `asm!` all have numbers that count through host code too.
@@ -19,7 +20,9 @@ pub fn fingerprint(module: &Module, program: &Program, has_lines: bool) -> u64 {
             }
         }
         copy.run_passes("strip");
-        copy.instructions().into_iter().for_each(|instruction| instruction.remove_metadata("srcloc"));
+        copy.instructions()
+            .into_iter()
+            .for_each(|instruction| instruction.remove_metadata("srcloc"));
     }
     copy.to_bitcode().hash(&mut hasher);
     hasher.finish()

@@ -33,7 +33,9 @@ pub fn demangled(name: &str) -> Option<String> {
 pub fn without_numbers(path: &str) -> String {
     let mut parts = path.split('#');
     let first = parts.next().unwrap_or_default().to_owned();
-    parts.fold(first, |text, part| text + part.trim_start_matches(|letter: char| letter.is_ascii_digit()))
+    parts.fold(first, |text, part| {
+        text + part.trim_start_matches(|letter: char| letter.is_ascii_digit())
+    })
 }
 
 /// Whether PTX allows `name`, leaving out the forms with `$` and `%` that our own names use.
