@@ -8,5 +8,5 @@ callPackage ./in-fhs.nix { } "fhs"
   { WARPKILN_LIBCUDA = callPackage ./fake-driver { } "RIGHT"; }
   [
     "${./inside-fhs.sh}"
-    "${../examples/pixi/saxpy.cu}"
+    "${./saxpy.cu}"
   ]

@@ -44,8 +44,10 @@ lib.makeScope pkgs.newScope (
 
     buildKernels = self.callPackage ./lib/build-kernels.nix { };
     buildPackage = self.callPackage ./lib/build-package.nix { };
+    buildPythonPackage = self.callPackage ./lib/build-python-package.nix { };
     buildImage = self.callPackage ./lib/build-image.nix { };
     gpuCheck = self.callPackage ./lib/gpu-check.nix { };
+    gpuPytest = self.callPackage ./lib/gpu-pytest.nix { };
     gpuTest = self.callPackage ./lib/gpu-test.nix { };
     baseShell = self.callPackage ../shells/base.nix { };
     devShell = self.callPackage ./lib/dev-shell.nix { };

@@ -15,11 +15,11 @@ let
     ../Cargo.lock
     (named (file: file.name == "Cargo.toml"))
   ];
-  code = named (file: file.hasExt "rs" || file.hasExt "c" || lib.elem file.name [ "pins.json" "dependencies.toml" ]);
+  code = named (file: file.hasExt "rs" || file.hasExt "c" || file.hasExt "py" || lib.elem file.name [ "pins.json" "dependencies.toml" ]);
   # `warpkiln new` embeds the template, through links that `cargo package` follows.
   template = [
     ../crates/warpkiln-cli/template
-    ../templates/default
+    ../templates
   ];
   sourceOf =
     files:
@@ -62,7 +62,11 @@ rec {
       ../crates/warpkiln-driver
       ../crates/find_cuda_helper
     ];
-    libraries = crates.builder ++ crates.device ++ crates.host ++ [ ../crates/cuda_std ];
+    python = [
+      ../crates/warpkiln-python
+      ../crates/warpkiln-python-macros
+    ];
+    libraries = crates.builder ++ crates.device ++ crates.host ++ crates.python ++ [ ../crates/cuda_std ];
   };
 
   # Arguments for crane, with all the Rust there is.

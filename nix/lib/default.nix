@@ -10,9 +10,11 @@ let
     "buildImage"
     "buildKernels"
     "buildPackage"
+    "buildPythonPackage"
     "devShell"
     "fhsShell"
     "gpuCheck"
+    "gpuPytest"
     "gpuTest"
   ];
   publish =

@@ -6,7 +6,7 @@ use crate::{
     },
     error::{Error, Result},
     on_use::OnUse,
-    runtime::{attributes, limits},
+    runtime::{attributes, call, limits},
     stream::{Stream, Work},
 };
 use cuda_std::cpu_settings::CpuSettings;
@@ -45,6 +45,36 @@ impl Device {
     pub unsafe fn from_stream(stream: *mut c_void) -> Result<Self> {
         // SAFETY: as the caller promises.
         Ok(Self::of(Arc::new(unsafe { Gpu::on_stream(Handle(stream)) }?)))
+    }
+
+    /// [`Self::from_stream`] for a stream of this GPU. The two devices share the kernels that they have loaded, and the
+    /// null stream is this GPU's default one.
+    ///
+    /// # Safety
+    /// As for that, and the stream is in this GPU's primary context.
+    pub unsafe fn on_stream(&self, stream: *mut c_void) -> Result<Self> {
+        let gpu = self.as_gpu().ok_or_else(|| {
+            Error::Misuse("the CPU has no `CUstream`\nhelp: call `new_stream`".into())
+        })?;
+        // SAFETY: as the caller promises.
+        Ok(Self(Stream::new(Arc::new(unsafe { gpu.beside(Handle(stream)) }?)), self.1.clone()))
+    }
+
+    /// Each call of a device makes its GPU the thread's current one. This undoes that after `work`, for a library that
+    /// goes by the current one, as CUDA's runtime does.
+    pub fn keeping_current_context<T>(work: impl FnOnce() -> T) -> T {
+        let current = || {
+            let mut context = Handle::NULL;
+            // SAFETY: the out-pointer is to a local.
+            _ = unsafe { call!(cuCtxGetCurrent(&mut context => *mut Handle)) };
+            context
+        };
+        let (before, result) = (current(), work());
+        if before != Handle::NULL && before != current() {
+            // SAFETY: it was current a moment ago.
+            _ = unsafe { call!(cuCtxSetCurrent(before => Handle)) };
+        }
+        result
     }
 
     /// Runs kernels on the host's cores, and reports their races. It is for tests and debuggers.

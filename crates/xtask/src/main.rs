@@ -7,6 +7,7 @@ mod differential;
 mod examples;
 mod lint;
 mod planted;
+mod python;
 mod steps;
 mod test;
 mod toolchains;
@@ -31,6 +32,12 @@ enum Task {
     },
     /// Check formatting, and run clippy on host and device code
     Lint,
+    /// Build the Python packages into target/wheels, and run their tests and mypy
+    Python {
+        /// Optimise the wheels, as for a benchmark
+        #[arg(long)]
+        release: bool,
+    },
     /// Write target/gpu-bundle, whose `run` needs only a driver
     GpuBundle {
         /// With the further builds and toolchains of `test --all`
@@ -79,6 +86,7 @@ fn perform(task: Task, workspace: &Workspace) -> Result<()> {
         Task::Examples => examples::run_all(workspace),
         Task::Test { all } => test::run_all(workspace, all),
         Task::Lint => lint::run_all(workspace),
+        Task::Python { release } => python::test(workspace, release),
         Task::GpuBundle { all } => {
             let mut modules = vec![
                 differential::build_suites(workspace, false)?,

@@ -32,6 +32,7 @@ pages! {
     nix_gpu "docs/nix-gpu.md",
     performance "docs/performance.md",
     programs "docs/programs.md",
+    python "docs/python.md",
     setup "docs/setup.md",
     testing "docs/testing.md",
     tutorial "docs/tutorial.md",

@@ -27,22 +27,42 @@ const FILES: [(&str, &str); 7] = [
     ("src/main.rs", include_str!("../../template/src-main.rs.in")),
 ];
 
+/// The same for `templates/python/`. Its lock file has all that the other's does.
+const PYTHON_FILES: [(&str, &str); 9] = [
+    (".gitignore", include_str!("../../template/python-gitignore.in")),
+    ("Cargo.lock", PYTHON_LOCK),
+    ("Cargo.toml", include_str!("../../template/python-Cargo.toml.in")),
+    ("flake.nix", include_str!("../../template/python-flake.nix.in")),
+    ("pyproject.toml", include_str!("../../template/python-pyproject.toml.in")),
+    ("python/app/__init__.py", include_str!("../../template/python-init.py.in")),
+    ("python/app/py.typed", ""),
+    ("src/lib.rs", include_str!("../../template/python-lib.rs.in")),
+    ("tests/test_functions.py", include_str!("../../template/python-test.py.in")),
+];
+const PYTHON_LOCK: &str = include_str!("../../template/python-Cargo.lock.in");
+/// What Python cannot import under that name, or the package needs for something else.
+const TAKEN_IN_PYTHON: &str = "and as assert async await break class continue cupy def del elif else except finally for from global if \
+    import in is jax lambda nonlocal not numpy or pass pytest raise return torch try while with yield";
+
 #[derive(clap::Args)]
 #[command(
-    after_help = "Examples:\n  warpkiln new hello\n  warpkiln new work/hello --source ~/src/warpkiln"
+    after_help = "Examples:\n  warpkiln new hello\n  warpkiln new --python fast-norm\n  warpkiln new work/hello --source ~/src/warpkiln"
 )]
 pub struct Arguments {
     /// The new folder, whose last part is the program's name
     #[arg(value_name = "NAME")]
     folder: PathBuf,
+    /// Make a Python package, whose kernels take PyTorch, JAX, CuPy and NumPy arrays
+    #[arg(long)]
+    python: bool,
     /// Where Warpkiln's crates are: a checkout, or a git URL with perhaps #REVISION [default: WARPKILN_SOURCE, or else what this program was built from]
     #[arg(long, value_name = "FOLDER|URL")]
     source: Option<String>,
 }
 
-pub fn run(env: &Environment, Arguments { folder, source }: Arguments) -> Result<()> {
+pub fn run(env: &Environment, Arguments { folder, python, source }: Arguments) -> Result<()> {
     let name = folder.file_name().unwrap_or_default().to_string_lossy().into_owned();
-    check_name(&name)?;
+    check_name(&name, python)?;
     ensure!(
         fs::symlink_metadata(&folder).is_err()
             || fs::read_dir(&folder).is_ok_and(|mut entries| entries.next().is_none()),
@@ -59,7 +79,7 @@ pub fn run(env: &Environment, Arguments { folder, source }: Arguments) -> Result
     fs::create_dir_all(&parent).cannot("create", &parent)?;
     let scratch = tempfile::tempdir_in(&parent).cannot("create a folder in", &parent)?;
     let draft = scratch.path().join(&name);
-    for (path, text) in files(&name, &source)? {
+    for (path, text) in files(&name, &source, python)? {
         store::write(&draft.join(path), text.as_bytes())?;
     }
     source.bring_into(&draft.join(FOLDER))?;
@@ -70,15 +90,19 @@ pub fn run(env: &Environment, Arguments { folder, source }: Arguments) -> Result
     start_repository(&folder);
 
     println!(
-        "Made {}. Its code, for the host and the GPU, is in src/main.rs. In that folder, run:",
-        folder.display()
+        "Made {}. Its code, for the host and the GPU, is in src/{}.rs. In that folder, run:",
+        folder.display(),
+        if python { "lib" } else { "main" }
     );
     if Toolkit::find(env).is_err() {
         println!("  warpkiln setup");
     }
-    println!("  cargo test\n  cargo run");
+    println!(
+        "{}",
+        if python { "  pip install . pytest\n  pytest" } else { "  cargo test\n  cargo run" }
+    );
     match source.flake_url() {
-        Some(_) => println!("or with Nix:\n  nix run"),
+        Some(_) => println!("or with Nix:\n  nix {}", if python { "build" } else { "run" }),
         None => {
             println!("To use Nix, first set `warpkiln.url` in flake.nix to Warpkiln's repository.")
         }
@@ -92,7 +116,7 @@ pub fn run(env: &Environment, Arguments { folder, source }: Arguments) -> Result
     Ok(())
 }
 
-fn check_name(name: &str) -> Result<()> {
+fn check_name(name: &str, python: bool) -> Result<()> {
     let is_word = name.starts_with(|first: char| first.is_ascii_alphabetic())
         && name.chars().all(|letter| letter.is_ascii_alphanumeric() || "-_".contains(letter));
     ensure!(
@@ -115,7 +139,10 @@ fn check_name(name: &str) -> Result<()> {
     ];
     let is_ours = |name: &str| {
         reserved.contains(&name)
-            || name != "app" && LOCK.contains(&format!("\nname = \"{name}\"\n"))
+            || python && TAKEN_IN_PYTHON.split_whitespace().any(|taken| taken == name)
+            || name != "app"
+                && (if python { PYTHON_LOCK } else { LOCK })
+                    .contains(&format!("\nname = \"{name}\"\n"))
     };
     ensure!(
         !is_ours(name) && !is_ours(&name.replace('-', "_")),
@@ -124,13 +151,23 @@ fn check_name(name: &str) -> Result<()> {
     Ok(())
 }
 
-fn files(name: &str, source: &Source) -> Result<Vec<(String, String)>> {
+fn files(name: &str, source: &Source, python: bool) -> Result<Vec<(String, String)>> {
     let mut files = Vec::new();
-    for (path, text) in FILES {
+    let module = name.replace('-', "_");
+    for &(path, text) in if python { &PYTHON_FILES[..] } else { &FILES } {
         let mut text = text.to_owned();
         match path {
             "Cargo.toml" => text = manifest(&text, name, source)?,
-            "Cargo.lock" => text = lock_file(name)?,
+            "Cargo.lock" => text = lock_file(&text, name)?,
+            "pyproject.toml" => {
+                text = text
+                    .replacen("\"app\"", &format!("\"{name}\""), 1)
+                    .replace("\"app.", &format!("\"{module}."))
+                    .replace("/app/", &format!("/{module}/"))
+            }
+            "tests/test_functions.py" => {
+                text = text.replace("from app ", &format!("from {module} "))
+            }
             "flake.nix" => {
                 let url = source.flake_url().unwrap_or(TEMPLATE_URL.into());
                 text = text.replace("\"app\"", &format!("\"{name}\"")).replace(
@@ -140,7 +177,7 @@ fn files(name: &str, source: &Source) -> Result<Vec<(String, String)>> {
             }
             _ => {}
         }
-        files.push((path.into(), text));
+        files.push((path.replace("/app/", &format!("/{module}/")), text));
     }
     Ok(files)
 }
@@ -152,8 +189,8 @@ fn manifest(template: &str, name: &str, source: &Source) -> Result<String> {
     Ok(manifest.to_string())
 }
 
-fn lock_file(name: &str) -> Result<String> {
-    let mut lock: DocumentMut = LOCK.parse()?;
+fn lock_file(template: &str, name: &str) -> Result<String> {
+    let mut lock: DocumentMut = template.parse()?;
     let packages = lock["package"]
         .as_array_of_tables_mut()
         .into_iter()

@@ -114,18 +114,23 @@ impl Source {
         let dependencies =
             manifest["dependencies"].as_table_mut().context("the template has dependencies")?;
         dependencies.decor_mut().set_prefix("\n");
-        let mut entry = self.dependency(CRATE)?;
-        let further = dependencies[CRATE]
-            .as_inline_table()
-            .into_iter()
-            .flatten()
-            .filter(|(key, _)| *key != "path");
-        entry.extend(further.map(|(key, value)| (key, value.clone())));
-        dependencies[CRATE] = value(entry);
+        let direct = Vec::from_iter(dependencies.iter().map(|(name, _)| name.to_owned()));
+        for name in &direct {
+            let mut entry = self.dependency(name)?;
+            let further = dependencies[name]
+                .as_inline_table()
+                .into_iter()
+                .flatten()
+                .filter(|(key, _)| *key != "path");
+            entry.extend(further.map(|(key, value)| (key, value.clone())));
+            dependencies[name] = value(entry);
+        }
         // Packages name each other by version.
         if matches!(self, Self::Packages(_)) {
             let mut patches = Table::new();
-            for name in ITS_DEPENDENCIES {
+            let for_python =
+                [CRATE, "warpkiln-python-macros"].into_iter().filter(|_| direct.len() > 1);
+            for name in ITS_DEPENDENCIES.into_iter().chain(for_python) {
                 patches[name] = value(self.dependency(name)?);
             }
             let mut outer = Table::from_iter([("crates-io", patches)]);

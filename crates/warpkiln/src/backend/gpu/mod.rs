@@ -88,6 +88,12 @@ impl Gpu {
         Ok(gpu)
     }
 
+    /// # Safety
+    /// The stream is of this GPU's context, and is live whenever the result is used.
+    pub unsafe fn beside(&self, stream: Handle) -> Result<Self> {
+        Ok(Self::start(self.ordinal, Some(stream)).map_err(InitError::Context)?)
+    }
+
     fn start(ordinal: u32, foreign: Option<Handle>) -> Result<Self, DriverError> {
         let (mut device, mut name, mut handle, mut stream) =
             (0, [0; 256], Handle::NULL, foreign.unwrap_or(Handle::NULL));

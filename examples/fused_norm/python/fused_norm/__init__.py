@@ -1,0 +1,3 @@
+"""The functions in src/lib.rs, whose Python the build writes."""
+
+from ._generated import *
