@@ -15,7 +15,17 @@ ROUNDS = 21
 
 
 @triton.jit  # type: ignore[untyped-decorator]
-def rows(x: Any, residual: Any, weight: Any, eps: Any, out: Any, total: Any, scales: Any, width: Any, BLOCK: tl.constexpr) -> None:
+def rows(
+    x: tl.tensor,
+    residual: tl.tensor,
+    weight: tl.tensor,
+    eps: tl.tensor,
+    out: tl.tensor,
+    total: tl.tensor,
+    scales: tl.tensor,
+    width: tl.tensor,
+    BLOCK: tl.constexpr,
+) -> None:
     row, columns = tl.program_id(0), tl.arange(0, BLOCK)
     places, inside = row * width + columns, columns < width
     rounded = tl.load(x + places, inside, 0.0) + tl.load(residual + places, inside, 0.0)
@@ -50,7 +60,9 @@ def measure(height: int, width: int, calls: int) -> dict[str, float]:
     for name, side in sides.items():
         out.zero_()
         result = side()
-        torch.testing.assert_close(result[0] if isinstance(result, tuple) else out, eager(x, residual, weight)[0], rtol=0.02, atol=0.02)
+        torch.testing.assert_close(
+            result[0] if isinstance(result, tuple) else out, eager(x, residual, weight)[0], rtol=0.02, atol=0.02
+        )
     for _ in range(ROUNDS):
         for name, side in sides.items():
             torch.cuda.synchronize()
@@ -66,7 +78,9 @@ def measure(height: int, width: int, calls: int) -> dict[str, float]:
 
 def main() -> None:
     large, tiny = measure(16384, 4096, 50), measure(1, 64, 500)
-    print(f"On {torch.cuda.get_device_name()}:\n\n| | 16384 × 4096, µs | × Triton | 1 × 64, µs | × Triton |\n|---|---|---|---|---|")
+    print(
+        f"On {torch.cuda.get_device_name()}:\n\n| | 16384 × 4096, µs | × Triton | 1 × 64, µs | × Triton |\n|---|---|---|---|---|"
+    )
     for name in large:
         print(f"| {name} |", *(f"{own[name]:.1f} | {own[name] / own['Triton']:.3f} |" for own in (large, tiny)))
 

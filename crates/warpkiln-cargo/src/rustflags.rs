@@ -25,6 +25,8 @@ impl Rustflags {
         flags.extend([
             format!("--sysroot={}", sysroot.display()),
             format!("-Clinker={}", dummy_linker(target_folder)?.display()),
+            // `std` names the C library, which rustc cannot pass to that kind of linker.
+            "-Zlink-native-libraries=no".into(),
             // The back end replaces some small functions, such as the `half` crate's conversions, by their names.
             "-Zinline-mir-hint-threshold=40".into(),
             "-Zunstable-options".into(),

@@ -68,7 +68,7 @@ fn new_refuses_what_would_not_work_and_loses_nothing() {
         (&["taken"], "already exists"),
         (&["9lives"], "start with a letter"),
         (&["say \"hi\""], "cannot name a program"),
-        (&["kernels"], "such as `kernels-gpu`"),
+        (&["warpkiln"], "such as `warpkiln-gpu`"),
         (&["cuda-std"], "already uses"),
         (&["fine", "--source", "taken"], "crates are not in `taken`"),
     ];

@@ -8,7 +8,16 @@ use object::{
     Object, ObjectSection, ObjectSymbol, ReadCache, RelocationTarget, SymbolKind,
     read::elf::ElfFile64,
 };
-use std::{collections::BTreeMap, fs::File, mem::MaybeUninit, ptr, sync::LazyLock};
+use std::{
+    collections::BTreeMap,
+    ffi::{CStr, OsStr, c_int, c_void},
+    fs::File,
+    mem::MaybeUninit,
+    os::unix::ffi::OsStrExt,
+    path::PathBuf,
+    ptr, slice,
+    sync::LazyLock,
+};
 
 type Bytes = Vec<MaybeUninit<u8>>;
 
@@ -90,13 +99,13 @@ struct Static {
 fn writable_statics() -> Result<Vec<Static>, String> {
     /// A larger one is a host's arena, sooner than a kernel's state.
     const LARGEST: u64 = 1 << 30;
-    let cache = ReadCache::new(File::open("/proc/self/exe").map_err(|error| error.to_string())?);
+    let (path, bias) = this_object().ok_or("the loader does not know its file")?;
+    let cache = ReadCache::new(File::open(path).map_err(|error| error.to_string())?);
     let file =
         ElfFile64::<object::Endianness, _>::parse(&cache).map_err(|error| error.to_string())?;
     if file.symbols().next().is_none() {
         return Err("it has been stripped".into());
     }
-    let bias = load_bias(&file);
     let relocations = relocations(&file, bias);
     let read = |symbol: object::read::elf::ElfSymbol64<_, _>| {
         let section = file.section_by_index(symbol.section_index()?).ok()?;
@@ -125,10 +134,34 @@ fn writable_statics() -> Result<Vec<Static>, String> {
 
 type Program<'a> = ElfFile64<'a, object::Endianness, &'a ReadCache<File>>;
 
-/// What the loader added to each address in the file.
-fn load_bias(file: &Program) -> u64 {
-    // SAFETY: `getauxval` has no preconditions.
-    unsafe { libc::getauxval(libc::AT_ENTRY) }.wrapping_sub(file.entry())
+/// The program or shared library that this code is in, and what the loader added to each address in that file.
+fn this_object() -> Option<(PathBuf, u64)> {
+    unsafe extern "C" fn visit(
+        object: *mut libc::dl_phdr_info,
+        _: usize,
+        found: *mut c_void,
+    ) -> c_int {
+        // SAFETY: the loader passes a description with a name and that many segments, and our own argument.
+        let (bias, name, segments, found) = unsafe {
+            let object = &*object;
+            let segments = slice::from_raw_parts(object.dlpi_phdr, object.dlpi_phnum.into());
+            (object.dlpi_addr, CStr::from_ptr(object.dlpi_name), segments, &mut *found.cast())
+        };
+        let here = (visit as *const () as u64).wrapping_sub(bias);
+        let is_ours = segments.iter().any(|segment| {
+            segment.p_type == libc::PT_LOAD && here.wrapping_sub(segment.p_vaddr) < segment.p_memsz
+        });
+        if is_ours {
+            // The program has no name there.
+            let name = if name.is_empty() { c"/proc/self/exe" } else { name };
+            *found = Some((PathBuf::from(OsStr::from_bytes(name.to_bytes())), bias));
+        }
+        is_ours.into()
+    }
+    let mut found = None::<(PathBuf, u64)>;
+    // SAFETY: `visit` takes its argument for this type.
+    unsafe { libc::dl_iterate_phdr(Some(visit), (&raw mut found).cast()) };
+    found
 }
 
 /// Each pointer that the loader wrote, by its address in the file. `None` is the file's own word plus the bias.

@@ -38,7 +38,9 @@ def run(function: Function, inputs: tuple[Any, ...], outputs: tuple[Any, ...]) -
         return _launch(cupy, cupy.cuda.get_current_stream().ptr, function, inputs, outputs)
 
 
-def _launch(library: Any, stream: int | None, function: Function, inputs: tuple[Any, ...], given: tuple[Any, ...]) -> Any:
+def _launch(
+    library: Any, stream: int | None, function: Function, inputs: tuple[Any, ...], given: tuple[Any, ...]
+) -> Any:
     outputs = list(given)
     for position, output in enumerate(function.outputs):
         if outputs[position] is None:

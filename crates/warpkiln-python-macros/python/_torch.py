@@ -100,11 +100,15 @@ def _register_backward(function: Function, library: torch.library.Library) -> No
         ctx.tensors = [name for name in kept if torch.is_tensor(known[name])]
         ctx.numbers = {name: known[name] for name in kept if name not in ctx.tensors}
         ctx.save_for_backward(*(known[name] for name in ctx.tensors))
-        ctx.mark_non_differentiable(*(known[own.name] for own in function.outputs if used and f"grad_{own.name}" not in used))
+        ctx.mark_non_differentiable(
+            *(known[own.name] for own in function.outputs if used and f"grad_{own.name}" not in used)
+        )
 
     def backward(ctx: Any, *gradients: torch.Tensor) -> tuple[Any, ...]:
         if function.backward is None:
-            raise RuntimeError(f"`{function.name}` has no gradient; name its backward pass with `#[python(backward = …)]`")
+            raise RuntimeError(
+                f"`{function.name}` has no gradient; name its backward pass with `#[python(backward = …)]`"
+            )
         known = ctx.numbers | dict(zip(ctx.tensors, ctx.saved_tensors, strict=True))
         for output, gradient in zip(function.outputs, gradients, strict=True):
             if f"grad_{output.name}" in used:

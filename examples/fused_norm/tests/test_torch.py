@@ -17,7 +17,9 @@ def reference(x: torch.Tensor, residual: torch.Tensor, weight: torch.Tensor) -> 
     return torch.nn.functional.rms_norm(total.double(), weight.shape, weight.double(), EPS).to(x.dtype), total
 
 
-def inputs(device: str, shape: tuple[int, ...] = (5, 64), **options: Any) -> tuple[torch.Tensor, torch.Tensor, torch.Tensor]:
+def inputs(
+    device: str, shape: tuple[int, ...] = (5, 64), **options: Any
+) -> tuple[torch.Tensor, torch.Tensor, torch.Tensor]:
     x, residual, weight = (torch.randn(own, device=device, **options) for own in (shape, shape, shape[-1:]))
     return x, residual, weight
 
@@ -37,7 +39,10 @@ def test_both_passes_agree_with_pytorch(device: str, dtype: torch.dtype, shape: 
 def test_outputs_can_be_passed_and_inputs_can_be_windows(device: str) -> None:
     x, residual, weight = inputs(device, (6, 72))
     for columns in [slice(8, 72), slice(1, 65)]:
-        window, out = (x[::2, columns], residual[:1, columns].expand(3, 64), weight[columns]), torch.empty(3, 64, device=device)
+        window, out = (
+            (x[::2, columns], residual[:1, columns].expand(3, 64), weight[columns]),
+            torch.empty(3, 64, device=device),
+        )
         version = out._version
         assert add_rms_norm(*window, EPS, out=out)[0] is out and out._version > version
         torch.testing.assert_close(out, reference(*window)[0])
@@ -122,7 +127,16 @@ def test_it_follows_the_current_stream_and_its_graphs() -> None:
 
 def test_it_trains_under_torchrun(device: str) -> None:
     script, ranks = Path(__file__).parent.parent / "train.py", 2 if device == "cpu" else 1
-    command = [sys.executable, "-m", "torch.distributed.run", f"--nproc-per-node={ranks}", "--local-addr=127.0.0.1", "--standalone"]
+    command = [
+        sys.executable,
+        "-m",
+        "torch.distributed.run",
+        f"--nproc-per-node={ranks}",
+        "--local-addr=127.0.0.1",
+        "--standalone",
+    ]
     environment = os.environ | {"GLOO_SOCKET_IFNAME": "lo", "NCCL_SOCKET_IFNAME": "lo"}
-    said = subprocess.run([*command, script, device], env=environment, check=True, stdout=subprocess.PIPE, text=True, timeout=300).stdout
+    said = subprocess.run(
+        [*command, script, device], env=environment, check=True, stdout=subprocess.PIPE, text=True, timeout=300
+    ).stdout
     assert said.count("agrees with PyTorch's own") == ranks

@@ -21,7 +21,12 @@ mod functions {
 
     /// Takes the elements of `values` at those indices.
     #[python(shapes(out = indices), overwrites(out))]
-    fn take(_: &Device, values: View<f32>, indices: View<i64>, out: ViewMut<f32>) -> warpkiln::Result<()> {
+    fn take(
+        _: &Device,
+        values: View<f32>,
+        indices: View<i64>,
+        out: ViewMut<f32>,
+    ) -> warpkiln::Result<()> {
         out.for_each(|i, out| *out = values[indices[i] as usize])
     }
 

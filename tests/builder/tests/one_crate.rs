@@ -193,6 +193,10 @@ fn only_what_kernels_reach_runs_the_back_end_and_the_bytes_are_the_same_anywhere
     assert!(project.read("out/edited.ptx").contains(".target sm_86"));
 
     assert_eq!(run(&with_part(0)).1, ptx);
+
+    // The CPU executor needs symbols only for the user's own statics, and a panic's are not those.
+    write_main(&project, "", "xs.map(|x| { assert!(x > 0, \"{}\", x as i32 - 5); x })?;");
+    succeeds(cargo(&project, "run").arg("--config=profile.dev.package.edited.strip=true"));
 }
 
 #[test]

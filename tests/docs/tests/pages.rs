@@ -26,9 +26,14 @@ fn no_page_or_snippet_escapes_the_doctests() {
             let has_hidden_lines = found[2].lines().any(|line| line.trim_start().starts_with("# "));
             // One that cannot be a doctest is quoted from the file that its first line names.
             let is_quoted = found[2].split_once('\n').is_some_and(|(first, code)| {
-                fs::read_to_string(root().join(first.trim_start_matches("// "))).is_ok_and(|file| file.contains(code))
+                fs::read_to_string(root().join(first.trim_start_matches("// ")))
+                    .is_ok_and(|file| file.contains(code))
             });
-            assert!((is_quoted || !found[1].contains("ignore")) && !has_hidden_lines, "in {page}:\n{}", &found[0]);
+            assert!(
+                (is_quoted || !found[1].contains("ignore")) && !has_hidden_lines,
+                "in {page}:\n{}",
+                &found[0]
+            );
         }
     }
 }

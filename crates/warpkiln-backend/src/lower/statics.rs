@@ -26,16 +26,24 @@ fn requested_space(variable: Value) -> Option<Space> {
     }
 }
 
-/// The paths of the statics that kernels may change, before any is placed.
+fn crate_of(path: &str) -> &str {
+    path.trim_start_matches('<').split("::").next().unwrap_or_default()
+}
+
+fn is_of_runtime(path: &str) -> bool {
+    ["cuda_std", "core", "alloc"].contains(&crate_of(path)) || path.starts_with(PREFIX)
+}
+
+/// The paths of the statics that kernels may change, before any is placed. The runtime's are left out.
 pub fn mutable_paths(module: &Module) -> Vec<String> {
     let is_wanted = |variable: &Value| {
         !variable.is_declaration()
             && !variable.is_immutable()
-            && ![PREFIX, symbol::HOST_STATIC].iter().any(|start| variable.name().starts_with(start))
+            && !variable.name().starts_with(symbol::HOST_STATIC)
             && request(*variable).is_none_or(|(space, _)| space == "global")
     };
     let paths = module.variables().into_iter().filter(is_wanted).map(symbol::readable);
-    Vec::from_iter(paths.collect::<BTreeSet<_>>())
+    Vec::from_iter(paths.filter(|path| !is_of_runtime(path)).collect::<BTreeSet<_>>())
 }
 
 /// In a program, the host has a static of its own for each of the GPU's, and so has the module of each other crate.
@@ -43,10 +51,11 @@ pub fn mutable_paths(module: &Module) -> Vec<String> {
 pub fn mark_those_of_host(module: &Module, program: &str) {
     for variable in module.variables() {
         let name = symbol::readable(variable);
-        let owner = name.trim_start_matches('<').split("::").next().unwrap_or_default();
         let is_split = match request(variable) {
-            Some((space, _)) => space == "global" && name.contains("::") && owner != program,
-            None => !["cuda_std", "core", "alloc"].contains(&owner) && !name.starts_with(PREFIX),
+            Some((space, _)) => {
+                space == "global" && name.contains("::") && crate_of(&name) != program
+            }
+            None => !is_of_runtime(&name),
         };
         if is_split && !variable.is_declaration() && !variable.is_immutable() {
             variable.set_name(&format!("{}{name}", symbol::HOST_STATIC));
