@@ -16,7 +16,9 @@ const MANIFEST: &str = "[package]\nname = \"warpkiln-trial\"\nedition = \"2024\"
 /// What `#[kernel]` expands to, so that the trial needs no `cuda_std` and no registry.
 fn source() -> String {
     format!(
-        r#"#[unsafe(export_name = "{KERNEL_BODY}trial")]
+        r#"#![no_std]
+
+#[unsafe(export_name = "{KERNEL_BODY}trial")]
 #[inline(never)]
 fn trial(value: &mut u32) {{ *value = *value * 3 + 1 }}
 
