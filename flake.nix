@@ -47,6 +47,14 @@
       };
       overlays.default = import ./nix/overlay.nix mkScope;
       nixosModules.gpu-runner = import ./nix/gpu-runner.nix mkScope;
+      templates.python = {
+        path = ./templates/python;
+        description = "A Python package with kernels";
+        welcomeText = ''
+          In flake.nix, set `warpkiln.url` to the address that you gave after `--template`.
+          Then try `nix build` and `nix develop`.
+        '';
+      };
       templates.default = {
         path = ./templates/default;
         description = "A program with its kernels";

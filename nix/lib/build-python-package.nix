@@ -3,8 +3,8 @@
   lib,
   autoAddDriverRunpath,
   craneLib,
+  maturin,
   python3Packages,
-  rustPlatform,
   setupHook,
 }:
 {
@@ -22,6 +22,12 @@ pythonPackages.buildPythonPackage (
     pyproject = true;
     dependencies = [ pythonPackages.numpy ];
     cargoVendorDir = craneLib.vendorCargoDeps arguments;
+    # nixpkgs' hook brings a second Rust, and strips the symbols by which the CPU executor finds statics.
+    buildPhase = ''
+      runHook preBuild
+      maturin build --release --offline --compatibility linux --auditwheel skip --out dist
+      runHook postBuild
+    '';
   }
   // removeAttrs arguments [ "pythonPackages" ]
   // {
@@ -29,7 +35,7 @@ pythonPackages.buildPythonPackage (
       autoAddDriverRunpath
       craneLib.configureCargoCommonVarsHook
       craneLib.configureCargoVendoredDepsHook
-      rustPlatform.maturinBuildHook
+      maturin
       setupHook
     ];
     nativeCheckInputs = arguments.nativeCheckInputs or [ ] ++ [ pythonPackages.pytestCheckHook ];
