@@ -137,6 +137,16 @@ fn the_heap_and_formatting_work() -> Result<()> {
     Ok(())
 }
 
+#[test]
+fn modules_are_loaded_and_unloaded_on_several_threads_at_once() {
+    let work =
+        || (0..5).try_for_each(|_| counting(4)?.1.map(|x| x + 1).map(|ys| expect(&ys, |x| x + 1)));
+    std::thread::scope(|scope| {
+        let threads = [(); 4].map(|()| scope.spawn(work));
+        threads.into_iter().for_each(|thread| thread.join().unwrap().unwrap());
+    });
+}
+
 #[constant]
 static GAIN: Constant<u32> = Constant::new(1);
 

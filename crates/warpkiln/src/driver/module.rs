@@ -109,6 +109,7 @@ pub unsafe fn function(module: Handle, name: &str) -> Result<Function, DriverErr
 /// # Safety
 /// The module is loaded, none of its kernels runs, and it is not used again.
 pub unsafe fn unload(module: Handle) {
+    let _forgotten = runtime::forget_module(module);
     // SAFETY: as the caller promises.
-    _ = runtime::forget_module(module, unsafe { call!(cuModuleUnload(module => Handle)) });
+    _ = unsafe { call!(cuModuleUnload(module => Handle)) };
 }

@@ -122,10 +122,10 @@ unsafe fn provide(module: Handle, served: &mut Served, others: &[Served]) -> Res
     Ok(())
 }
 
-/// Passes on the outcome of unloading it.
-pub fn forget_module(module: Handle, unloaded: Result) -> Result {
-    forget(|served| served.module == module);
-    unloaded
+/// To be called before unloading it, or another thread's load could write to its memory once that is freed.
+#[must_use = "drop it after unloading"]
+pub fn forget_module(module: Handle) -> Forgotten {
+    forget(|served| served.module == module)
 }
 
 #[cfg(feature = "cust")]
@@ -133,12 +133,20 @@ pub fn forget_context(context: Handle) {
     forget(|served| served.context == context);
 }
 
-fn forget(is_gone: impl Fn(&Served) -> bool) {
-    let gone: Vec<_> = lock(&SERVED).extract_if(.., |served| is_gone(served)).collect();
-    // Closing a queue calls the driver, and the program never sees that status.
-    faults::in_drop(|| {
-        gone.into_iter().filter_map(|served| served.queue).for_each(printing::Queue::close)
-    });
+fn forget(is_gone: impl Fn(&Served) -> bool) -> Forgotten {
+    Forgotten(lock(&SERVED).extract_if(.., |served| is_gone(served)).collect())
+}
+
+/// Their kernels can print until it is dropped.
+pub struct Forgotten(Vec<Served>);
+
+impl Drop for Forgotten {
+    fn drop(&mut self) {
+        // Closing a queue calls the driver, and the program never sees that status.
+        faults::in_drop(|| {
+            self.0.drain(..).filter_map(|served| served.queue).for_each(printing::Queue::close)
+        });
+    }
 }
 
 /// Null if there is none.

@@ -71,8 +71,7 @@ forward! {
         => |outcome: Outcome| outcome.and_then(|()| runtime::serve(Handle((*module).cast())));
     cuModuleLoadFatBinary(module: *mut CUmodule, fatCubin: *const c_void)
         => |outcome: Outcome| outcome.and_then(|()| runtime::serve(Handle((*module).cast())));
-    cuModuleUnload(hmod: CUmodule)
-        => |outcome: Outcome| runtime::forget_module(Handle(hmod.cast()), outcome);
+    cuModuleUnload(hmod: CUmodule) [runtime::forget_module(Handle(hmod.cast()))];
     cuModuleGetFunction(hfunc: *mut CUfunction, hmod: CUmodule, name: *const c_char);
     cuModuleGetGlobal_v2(dptr: *mut CUdeviceptr, bytes: *mut usize, hmod: CUmodule, name: *const c_char);
     cuModuleGetTexRef(pTexRef: *mut CUtexref, hmod: CUmodule, name: *const c_char);

@@ -7,12 +7,13 @@ use crate::calls::{DriverError, call_driver};
 use cust::{error::CudaError, sys::CUresult};
 use std::ffi::c_char;
 
-/// After `=>`, a function may say what to make of the call's outcome.
+/// What is in brackets is made before the call and dropped after it. After `=>`, a function may say what to make of the call's outcome.
 macro_rules! forward {
-    ($($name:ident($($argument:ident: $ty:ty),*) $(=> $then:expr)?;)*) => {$(
+    ($($name:ident($($argument:ident: $ty:ty),*) $([$held:expr])? $(=> $then:expr)?;)*) => {$(
         #[unsafe(no_mangle)]
         unsafe extern "C" fn $name($($argument: $ty),*) -> CUresult {
             const _: unsafe extern "C" fn($($ty),*) -> CUresult = cust::sys::$name;
+            $(let _held = $held;)?
             // SAFETY: the driver's function of this name has this signature, and our caller answers for the
             // arguments, which are also all that follows the `=>` uses.
             let outcome = unsafe {
