@@ -8,6 +8,6 @@ pub fn exchange(a: Output<f16>, b: Output<bf16>) {
     }
 }
 //@ has: cvt\.f32\.f16
-//@ has: cvt\.f32\.bf16
+//@ lacks: 32640
 //@ has: cvt\.rn\.f16\.f32
 //@ has: cvt\.rn\.bf16\.f32

@@ -7,12 +7,12 @@ use crate::{
 };
 use warpkiln_toolkit::NvvmArch;
 
-/// The function's name, the first architecture with the instruction, and the instruction.
-const CONVERSIONS: [(&str, u32, &str); 4] = [
-    ("f16_to_f32_fallback", 50, "cvt.f32.f16"),
-    ("f32_to_f16_fallback", 50, "cvt.rn.f16.f32"),
-    ("bf16_to_f32", 90, "cvt.f32.bf16"),
-    ("f32_to_bf16", 80, "cvt.rn.bf16.f32"),
+/// The function's name, the first architecture with the instruction, and the instruction. With none, it is a shift.
+const CONVERSIONS: [(&str, u32, Option<&str>); 4] = [
+    ("f16_to_f32_fallback", 50, Some("cvt.f32.f16")),
+    ("f32_to_f16_fallback", 50, Some("cvt.rn.f16.f32")),
+    ("bf16_to_f32", 50, None),
+    ("f32_to_bf16", 80, Some("cvt.rn.bf16.f32")),
 ];
 
 pub fn use_instructions(module: &Module, arch: NvvmArch) {
@@ -24,7 +24,7 @@ pub fn use_instructions(module: &Module, arch: NvvmArch) {
             .find(|each| name == Some(each.0) && arch.capability() >= each.1);
         let Some((_, _, instruction)) = found else { continue };
         let (half, float) = (Type::int(16), Type::f32());
-        let (from, to, constraints) = if instruction.ends_with("f32") {
+        let (from, to, constraints) = if instruction.is_some_and(|own| own.ends_with("f32")) {
             (float, half, "=h,r")
         } else {
             (half, float, "=r,h")
@@ -34,13 +34,17 @@ pub fn use_instructions(module: &Module, arch: NvvmArch) {
             .into_iter()
             .filter(|call| call.call_type() == Type::function(to, &[from]))
         {
-            let (builder, text) = (Builder::before(call), format!("{instruction} ${{0}}, ${{1}};"));
-            let bits = builder.pure_asm(
-                &text,
-                constraints,
-                Type::int(to.bits()),
-                &[builder.to_bits(call.operand(0))],
-            );
+            let builder = Builder::before(call);
+            let given = builder.to_bits(call.operand(0));
+            let bits = match instruction {
+                Some(own) => builder.pure_asm(
+                    &format!("{own} ${{0}}, ${{1}};"),
+                    constraints,
+                    Type::int(to.bits()),
+                    &[given],
+                ),
+                None => builder.shl(builder.resize(given, 32), 16),
+            };
             call.replace_with(builder.bits_as(bits, to));
         }
     }
