@@ -15,7 +15,16 @@ let
     ../Cargo.lock
     (named (file: file.name == "Cargo.toml"))
   ];
-  code = named (file: file.hasExt "rs" || file.hasExt "c" || file.hasExt "py" || lib.elem file.name [ "pins.json" "dependencies.toml" ]);
+  code = named (
+    file:
+    file.hasExt "rs"
+    || file.hasExt "c"
+    || file.hasExt "py"
+    || lib.elem file.name [
+      "pins.json"
+      "dependencies.toml"
+    ]
+  );
   # `warpkiln new` embeds the template, through links that `cargo package` follows.
   template = [
     ../crates/warpkiln-cli/template
@@ -66,7 +75,8 @@ rec {
       ../crates/warpkiln-python
       ../crates/warpkiln-python-macros
     ];
-    libraries = crates.builder ++ crates.device ++ crates.host ++ crates.python ++ [ ../crates/cuda_std ];
+    libraries =
+      crates.builder ++ crates.device ++ crates.host ++ crates.python ++ [ ../crates/cuda_std ];
   };
 
   # Arguments for crane, with all the Rust there is.

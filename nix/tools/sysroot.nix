@@ -9,14 +9,16 @@ let
   # The crates that `std` needs, and rust-src lacks.
   sources = toolsCraneLib.vendorCargoDeps { cargoLock = ./std-sources/Cargo.lock; };
 in
-runCommand "warpkiln-device-sysroot" {
-  nativeBuildInputs = [
-    toolchain
-    warpkiln-cargo
-  ];
-  WARPKILN_RUSTC = "${toolchain}/bin/rustc";
-} ''
-  export CARGO_HOME=$TMPDIR/cargo CARGO_NET_OFFLINE=true
-  install -D ${sources}/config.toml $CARGO_HOME/config.toml
-  warpkiln-cargo sysroot $out
-''
+runCommand "warpkiln-device-sysroot"
+  {
+    nativeBuildInputs = [
+      toolchain
+      warpkiln-cargo
+    ];
+    WARPKILN_RUSTC = "${toolchain}/bin/rustc";
+  }
+  ''
+    export CARGO_HOME=$TMPDIR/cargo CARGO_NET_OFFLINE=true
+    install -D ${sources}/config.toml $CARGO_HOME/config.toml
+    warpkiln-cargo sysroot $out
+  ''
