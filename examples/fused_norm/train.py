@@ -20,7 +20,8 @@ class Block(nn.Module):
 
     def forward(self, x: torch.Tensor) -> torch.Tensor:
         if self.is_fused:
-            return add_rms_norm(self.linear(x), x, self.weight, 1e-6)[0]
+            projected: torch.Tensor = self.linear(x)
+            return add_rms_norm(projected, x, self.weight, 1e-6)[0]
         return nn.functional.rms_norm(self.linear(x) + x, [WIDTH], self.weight, 1e-6)
 
 

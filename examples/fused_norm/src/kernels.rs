@@ -23,10 +23,13 @@ pub fn forward<P: Packet>(
     scales: BlockValues<f32>,
 ) {
     for (((y, out), (_, mut sum)), (_, row_scale)) in out.into_iter().zip(sum).zip(scales) {
-        let mut squares = 0.0;
+        // A thread's last packet stays in registers. The others are read again, from the cache.
+        let (mut squares, mut last) = (0.0, (0, P::zeroed()));
         for (i, sum) in sum.iter_mut() {
-            let (a, b, mut rounded) = (x[[y, i]].read(), residual[[y, i]].read(), P::zeroed());
+            let (a, b, mut rounded) =
+                (x[[y, i]].fetch().read(), residual[[y, i]].fetch().read(), P::zeroed());
             rounded.write(|lane| a[lane] + b[lane]);
+            last = (i, rounded);
             squares += rounded.read()[..P::LANES].iter().map(|value| value * value).sum::<f32>();
             *sum = rounded;
         }
@@ -36,7 +39,8 @@ pub fn forward<P: Packet>(
             row_scale.set(scale);
         }
         for ((i, out), (_, sum)) in out.into_iter().zip(sum) {
-            let (sum, weight) = (sum.read(), weight[[0, i]].read());
+            let sum = if i == last.0 { last.1 } else { sum.fetch() }.read();
+            let weight = weight[[0, i]].fetch().read();
             out.write(|lane| sum[lane] * scale * weight[lane]);
         }
     }

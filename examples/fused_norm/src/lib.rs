@@ -5,7 +5,8 @@
 mod kernels;
 mod packet;
 
-warpkiln::compile_kernels!(cubins = ["sm_80", "sm_90"], fma_contraction = true);
+// Earlier GPUs have no instruction that rounds to `bf16`.
+warpkiln::compile_kernels!(arch = "sm_80", cubins = ["sm_80", "sm_90"], fma_contraction = true);
 
 #[warpkiln_python::module]
 mod functions {

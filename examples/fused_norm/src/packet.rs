@@ -7,6 +7,11 @@ use warpkiln_python::Element;
 pub trait Packet: DeviceData + bytemuck::Pod {
     const LANES: usize;
 
+    /// A copy, made with that instruction.
+    fn fetch(&self) -> Self {
+        *self
+    }
+
     /// The lanes beyond its own are zero.
     fn read(&self) -> [f32; 8];
     fn write(&mut self, lane: impl Fn(usize) -> f32);
@@ -47,6 +52,10 @@ macro_rules! floats {
 
         impl Packet for Wide<[$ty; $lanes]> {
             const LANES: usize = $lanes;
+
+            fn fetch(&self) -> Self {
+                Wide::new(self.load())
+            }
 
             fn read(&self) -> [f32; 8] {
                 let values: [$ty; $lanes] = bytemuck::cast(*self);

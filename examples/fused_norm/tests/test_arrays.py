@@ -56,7 +56,7 @@ def test_cupy_uses_its_current_stream() -> None:
 
 def test_jax_jits_and_differentiates(device: str) -> None:
     arrays = jax.device_put(inputs(), jax.devices(device)[0])
-    ours = jax.jit(lambda *own: add_rms_norm(*own, EPS)[0])
+    ours = jax.jit(lambda x, residual, weight: add_rms_norm(x, residual, weight, EPS)[0])
     numpy.testing.assert_allclose(ours(*arrays), reference(*inputs()), rtol=1e-5)
     found, expected = (jax.grad(lambda *own, f=f: (f(*own) ** 2).sum(), (0, 1, 2))(*arrays) for f in (ours, reference))
     for own, other in zip(found, expected, strict=True):

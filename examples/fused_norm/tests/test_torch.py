@@ -77,8 +77,9 @@ def test_it_is_an_operator(device: str) -> None:
     arguments = inputs(device, requires_grad=True)
     add_rms_norm(*arguments, EPS)
     torch.library.opcheck(torch.ops.fused_norm.add_rms_norm.default, (*arguments, EPS))
-    plain = tuple(each.detach() for each in arguments)
-    torch.library.opcheck(torch.ops.fused_norm.add_rms_norm_out.default, (*plain, EPS, *add_rms_norm(*plain, EPS)))
+    x, residual, weight = (each.detach() for each in arguments)
+    plain = (x, residual, weight, EPS)
+    torch.library.opcheck(torch.ops.fused_norm.add_rms_norm_out.default, (*plain, *add_rms_norm(*plain)))
 
 
 def test_it_compiles_whole(device: str) -> None:
