@@ -8,13 +8,15 @@ pub enum Level {
     Warp,
     /// The threads of a block.
     Block,
+    /// The threads of a cluster of blocks.
+    Cluster,
     /// All threads of the launch.
     Grid,
 }
 
 impl Level {
     /// From the narrowest, and so by number.
-    pub const ALL: [Self; 3] = [Self::Warp, Self::Block, Self::Grid];
+    pub const ALL: [Self; 4] = [Self::Warp, Self::Block, Self::Cluster, Self::Grid];
 }
 
 /// What the back end decides for one call. Where it proves that threads stay together, nothing is checked.
@@ -30,6 +32,8 @@ pub struct Plan {
     pub block_bits: u8,
     /// Whether threads may arrive by different paths, which PTX's aligned barriers do not allow.
     pub may_diverge: bool,
+    /// Whether the blocks of a cluster compare the whole number.
+    pub compares_in_cluster: bool,
     /// How many bits the blocks of the grid compare. With 0 they need not.
     pub grid_bits: u8,
     /// Whether it is proved that no thread of the warp or the block has returned before.
@@ -48,6 +52,7 @@ impl Plan {
             | (self.may_diverge as u64) << 56
             | (self.has_all_threads as u64) << 57
             | (self.is_memory_free as u64) << 58
+            | (self.compares_in_cluster as u64) << 59
     }
 
     /// The inverse of [`Self::to_bits`].
@@ -61,6 +66,7 @@ impl Plan {
             may_diverge: bits >> 56 & 1 != 0,
             has_all_threads: bits >> 57 & 1 != 0,
             is_memory_free: bits >> 58 & 1 != 0,
+            compares_in_cluster: bits >> 59 & 1 != 0,
         }
     }
 }

@@ -81,6 +81,12 @@ symbols! { $
     WRITE_VALUE = "__warpkiln_helper_write_value";
     /// Each thread's last call, in a kernel whose blocks compare their `grid::sync` calls.
     GRID_LEAVE = "__warpkiln_helper_grid_leave";
+    /// What the next two start with. Only a build for sm_90 or later has them.
+    CLUSTER = "__warpkiln_helper_cluster_";
+    /// Each thread's first call, in a kernel whose blocks compare their `cluster::sync` calls.
+    CLUSTER_ENTER = "__warpkiln_helper_cluster_enter";
+    /// Its last call there.
+    CLUSTER_LEAVE = "__warpkiln_helper_cluster_leave";
     /// What the helpers that guard the stack start with.
     STACK = "__warpkiln_helper_stack_";
     /// For a kernel's start. Returns the lowest address that the stack may reach.

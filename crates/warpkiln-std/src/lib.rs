@@ -53,6 +53,9 @@ pub mod executor;
 pub mod block;
 #[path = "threads/cluster.rs"]
 pub mod cluster;
+#[cfg(all(target_os = "cuda", target_feature = "compute_90"))]
+#[path = "threads/cluster_check.rs"]
+mod cluster_check;
 #[path = "threads/convergence.rs"]
 mod convergence;
 #[path = "threads/grid.rs"]

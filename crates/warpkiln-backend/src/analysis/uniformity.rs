@@ -1,4 +1,4 @@
-//! Uniformity analysis: which of some calls all threads of a warp, a block or the grid reach together.
+//! Uniformity analysis: which of some calls all threads of a warp, a block, a cluster or the grid reach together.
 //!
 //! A value is *divergent* at one of those levels if it may differ between two of its threads. A branch on one makes
 //! every block of code divergent from there to where its paths join again. LLVM's own analysis will not serve, since
@@ -18,9 +18,11 @@ use warpkiln_abi::{
 };
 
 /// What the names of special registers start with, and how far each is the same.
-const UNIFORM_REGISTERS: [(&str, Level); 9] = [
+const UNIFORM_REGISTERS: [(&str, Level); 11] = [
     ("ctaid", Level::Block),
     ("cluster", Level::Block),
+    ("clusterid", Level::Cluster),
+    ("cluster_n", Level::Grid),
     ("ntid", Level::Grid),
     ("nctaid", Level::Grid),
     ("warpsize", Level::Grid),

@@ -23,7 +23,10 @@ use crate::{
 use std::collections::{HashMap, HashSet};
 use warpkiln_abi::{
     convergence::{Level, Plan},
-    symbols::{COLLECTIVE, GRID_LEAVE, OPERATOR_ENDS, OPERATOR_STARTS, WARP_UNIFORM},
+    symbols::{
+        CLUSTER, CLUSTER_ENTER, CLUSTER_LEAVE, COLLECTIVE, GRID_LEAVE, OPERATOR_ENDS,
+        OPERATOR_STARTS, WARP_UNIFORM,
+    },
 };
 
 /// Only some threads apply an operator, while the others wait in the middle of the call, where nothing is checked.
@@ -51,10 +54,17 @@ pub fn check_operators(module: &Module) -> Vec<Diagnostic> {
     report.finish()
 }
 
+/// Whether [`plan`] may add calls of this helper to a kernel's start or end.
+pub fn is_hook(name: &str) -> bool {
+    name == GRID_LEAVE || name.starts_with(CLUSTER)
+}
+
 /// It needs values in registers, and iterators inlined.
 pub fn plan(module: &Module) {
-    let (markers, leave) = (module.calls_of(COLLECTIVE), module.function(GRID_LEAVE));
-    leave.inspect(|leave| leave.set_linkage(Linkage::Internal));
+    let markers = module.calls_of(COLLECTIVE);
+    let hooks = [GRID_LEAVE, CLUSTER_ENTER, CLUSTER_LEAVE].map(|name| module.function(name));
+    hooks.iter().flatten().for_each(|hook| hook.set_linkage(Linkage::Internal));
+    let [leave_grid, enter_cluster, leave_cluster] = hooks;
     let mut plans = HashMap::new();
     if !markers.is_empty() {
         let globals = Reach::of(module).globals;
@@ -65,8 +75,17 @@ pub fn plan(module: &Module) {
         for Group { kernels, calls } in groups {
             let own = proofs.plans(calls);
             if own.iter().any(|(_, plan)| plan.grid_bits != 0) {
-                let leave = leave.expect("the device library has it");
-                kernels.into_iter().for_each(|kernel| call_before_returns(kernel, leave));
+                let leave = leave_grid.expect("the device library has it");
+                kernels.iter().for_each(|&kernel| call_before_returns(kernel, leave));
+            }
+            // Without the hooks the GPU has no clusters, which validation reports.
+            if let Some((enter, leave)) = enter_cluster.zip(leave_cluster)
+                && own.iter().any(|(_, plan)| plan.compares_in_cluster)
+            {
+                for kernel in kernels {
+                    call_at_start(kernel, enter);
+                    call_before_returns(kernel, leave);
+                }
             }
             plans.extend(own);
         }
@@ -79,6 +98,11 @@ pub fn plan(module: &Module) {
     for marker in module.calls_of(WARP_UNIFORM) {
         marker.replace_with(marker.operand(0));
     }
+}
+
+fn call_at_start(kernel: Value, helper: Value) {
+    let first = kernel.instructions().into_iter().find(|each| !each.is(Opcode::Alloca));
+    Builder::before(first.expect("a terminator")).call(helper, &[]);
 }
 
 fn call_before_returns(kernel: Value, helper: Value) {
@@ -102,7 +126,7 @@ fn identity(operand: Value) -> Value {
 /// The calls of which something cannot be proved.
 struct Proofs {
     /// By [`Level`]: those at which its threads may be apart.
-    apart: [HashSet<Value>; 3],
+    apart: [HashSet<Value>; 4],
     /// Those that a thread of the warp or the block may return before.
     after_returns: HashSet<Value>,
     /// The functions that make a collective call, directly or not.
@@ -117,8 +141,8 @@ impl Proofs {
             HashSet::from_iter(uniformity::divergent_among(&wanted, graph, at, returns))
         };
         let apart = Level::ALL.map(|at| {
-            // The hardware stops waiting for a thread that has ended, but nothing does so for a block.
-            let returns = if at == Level::Grid { Returns::Divergent } else { Returns::Excused };
+            // Nothing stops waiting for a block of the grid that has ended. One of a cluster takes its memory away.
+            let returns = if at >= Level::Cluster { Returns::Divergent } else { Returns::Excused };
             divergent(at, returns, |own, at| own >= at)
         });
         let mut after_returns = divergent(Level::Block, Returns::Divergent, |own, at| own >= at);
@@ -128,18 +152,20 @@ impl Proofs {
     }
 
     fn plans(&self, mut calls: Vec<Value>) -> Vec<(Value, Plan)> {
-        let [in_warp, in_block, in_grid] =
+        let [in_warp, in_block, in_cluster, in_grid] =
             self.apart.each_ref().map(|apart| calls.iter().any(|call| apart.contains(call)));
+        // A `grid::sync` takes part only so that it cannot wait for a block that is at a `cluster::sync`.
+        let in_cluster = in_cluster && calls.iter().any(|&call| level(call) == Level::Cluster);
         // The wider calls get the low numbers, since each bit of theirs costs a barrier.
         calls.sort_by_key(|&call| std::cmp::Reverse(level(call)));
-        let (mut numbers, mut counts) = (HashMap::new(), [0; 3]);
+        let (mut numbers, mut counts) = (HashMap::new(), [0; 4]);
         let own_numbers = Vec::from_iter(calls.iter().map(|&call| {
             let (key, next) = ([1, 2].map(|index| identity(call.operand(index))), numbers.len());
             let number = *numbers.entry(key).or_insert(next);
             counts[..=level(call) as usize].fill(numbers.len());
             number as u32
         }));
-        let [warp_bits, block_bits, grid_bits] =
+        let [warp_bits, block_bits, _, grid_bits] =
             counts.map(|count| count.next_power_of_two().ilog2() as u8);
         let mut flows = HashMap::new();
         let plan = |(call, number): (Value, u32)| {
@@ -155,6 +181,7 @@ impl Proofs {
                 number,
                 warp_bits: if in_warp { warp_bits } else { 0 },
                 block_bits: if in_block { block_bits } else { 0 },
+                compares_in_cluster: in_cluster,
                 grid_bits: if in_grid { grid_bits.max(1) } else { 0 },
                 may_diverge: in_block,
                 has_all_threads,

@@ -131,7 +131,7 @@ const LOWER: &[Pass] = table! { c:
         => lower::formatting::flatten(&mut c.module);
     needed "local-statics" "Gives each thread its copy of a local static" => {
         c.errors.extend(lower::local_statics::place(&mut c.module));
-        lower::exports::keep_only(&mut c.module, |name| name.starts_with(symbols::STACK) || name == symbols::GRID_LEAVE);
+        lower::exports::keep_only(&mut c.module, |name| name.starts_with(symbols::STACK) || lower::collectives::is_hook(name));
     };
 };
 

@@ -3,7 +3,6 @@
 //! `#[kernel(cluster = 4)]` sets the shape, and then an ordinary launch will do, with a grid that is a
 //! multiple of it. Without that, each block is a cluster of its own.
 
-use crate::convergence::{Barrier, call};
 use crate::glam::UVec3;
 
 macro_rules! positions {
@@ -45,10 +44,13 @@ pub fn block_count() -> u32 {
 
 /// Waits until every thread of the cluster has reached this call. Afterwards each sees what the others
 /// wrote before it.
+///
+/// # Panics
+/// If a thread of the cluster has ended, or waits at another barrier.
 #[inline(always)]
 #[track_caller]
 pub fn sync() {
-    Barrier::of::<call::ClusterBarrier>();
+    on_gpu!(crate::convergence::Barrier::meet_cluster(), else ());
     // SAFETY: the two come in turn.
     unsafe {
         arrive();
@@ -59,7 +61,7 @@ pub fn sync() {
 /// The first half of [`sync`], which does not wait.
 ///
 /// # Safety
-/// This thread calls [`wait`] before it arrives again.
+/// This thread calls [`wait`] before it arrives again, and before it ends.
 #[inline(always)]
 pub unsafe fn arrive() {
     // SAFETY: as the caller promises.
@@ -74,7 +76,7 @@ pub unsafe fn arrive() {
 #[cfg_attr(not(target_os = "cuda"), track_caller)]
 pub unsafe fn wait() {
     // SAFETY: as the caller promises.
-    on_gpu!(unsafe { asm!("barrier.cluster.wait;") }, else _ = crate::executor::current().barrier(crate::executor::Group::Cluster, crate::executor::Site::of::<call::ClusterBarrier>(), false))
+    on_gpu!(unsafe { asm!("barrier.cluster.wait;") }, else _ = crate::executor::current().barrier(crate::executor::Group::Cluster, crate::executor::Site::of::<crate::convergence::call::ClusterBarrier>(), false))
 }
 
 /// The place in the shared memory of block `rank` that `pointer` is in this block's.
@@ -88,6 +90,11 @@ pub unsafe fn wait() {
 #[track_caller]
 pub fn map_shared<T>(pointer: *mut T, rank: u32) -> *mut T {
     assert!(rank < block_count(), "the cluster has no block of that rank");
+    map_shared_unchecked(pointer, rank)
+}
+
+#[inline(always)]
+pub(crate) fn map_shared_unchecked<T>(pointer: *mut T, rank: u32) -> *mut T {
     #[cfg(not(target_os = "cuda"))]
     return crate::executor::current().map_shared(pointer.cast(), rank).cast();
     let address: usize;

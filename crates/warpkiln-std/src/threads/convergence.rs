@@ -12,6 +12,9 @@ use warpkiln_abi::{
     symbol,
 };
 
+#[cfg(all(target_os = "cuda", target_feature = "compute_90"))]
+pub(crate) use gpu::differ;
+
 /// With the line and the type of the values, this tells calls apart. One macro can put several on a line.
 pub(crate) mod call {
     pub struct Barrier;
@@ -46,13 +49,33 @@ impl Barrier {
         Self(on_gpu!(gpu::meet::<Call>(Level::Block), else Site::of::<Call>()))
     }
 
-    /// The same for a call that every block makes, with the plan for comparing the blocks.
+    /// Panics unless all threads of the cluster are at this call, or are sure to come.
+    #[cfg(target_os = "cuda")]
+    #[inline(always)]
+    #[track_caller]
+    pub fn meet_cluster() {
+        Self(gpu::meet::<call::ClusterBarrier>(Level::Cluster)).compare_in_cluster()
+    }
+
+    /// The same as [`Self::of`] for a call that every block makes, with the plan for comparing the blocks.
     #[cfg(target_os = "cuda")]
     #[inline(always)]
     #[track_caller]
     pub fn of_grid() -> (Self, Plan) {
         let plan = gpu::meet::<call::GridBarrier>(Level::Grid);
+        Self(plan).compare_in_cluster();
         (Self(plan), plan)
+    }
+
+    #[cfg(target_os = "cuda")]
+    #[inline(always)]
+    #[track_caller]
+    fn compare_in_cluster(self) {
+        #[cfg(target_feature = "compute_90")]
+        if self.0.compares_in_cluster {
+            self.wait_for_all();
+            crate::cluster_check::compare(self.0.number);
+        }
     }
 
     #[inline(always)]
@@ -199,7 +222,7 @@ mod gpu {
     #[cold]
     #[inline(never)]
     #[track_caller]
-    fn differ(other: &Location) -> ! {
+    pub fn differ(other: &Location) -> ! {
         panic!(
             "threads wait at different collective calls: this one, and one at {}:{}:{}; let all of them reach the same one",
             other.file(),

@@ -9,6 +9,8 @@
 extern crate std;
 
 #[cfg(any(target_feature = "compute_90a", not(target_os = "cuda")))]
+pub mod clusters;
+#[cfg(any(target_feature = "compute_90a", not(target_os = "cuda")))]
 pub mod copies;
 pub mod costs;
 pub mod launch;

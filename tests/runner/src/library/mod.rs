@@ -1,6 +1,7 @@
 //! The host side of `cuda_std`'s tests, whose kernels are in `tests/device/library`. They run on a GPU, in each build
 //! of that crate, and on the CPU executor.
 
+mod clusters;
 mod copies;
 pub mod costs;
 mod launch;
@@ -75,8 +76,9 @@ pub fn tests(variant: Option<Variant>) -> Vec<(String, Kind)> {
         messages::TESTS,
         rows::TESTS,
     ]);
-    if variant.is_none_or(|variant| variant == Variant::Hopper) {
-        passing.extend(named(&[copies::CLUSTERS]));
+    let has_clusters = variant.is_none_or(|variant| variant == Variant::Hopper);
+    if has_clusters {
+        passing.extend(named(&[copies::CLUSTERS, clusters::TESTS]));
     }
     if variant == Some(Variant::Hopper) {
         passing.extend(named(&[copies::TESTS, matrices::TESTS]));
@@ -85,6 +87,9 @@ pub fn tests(variant: Option<Variant>) -> Vec<(String, Kind)> {
     let mut failing = messages::faults(variant);
     if matches!(variant, None | Some(Variant::Default | Variant::Modern)) {
         failing.extend(named(&[loops::FAULTS]));
+    }
+    if has_clusters {
+        failing.extend(named(&[clusters::FAULTS]));
     }
     // Those that fail come last, since on a GPU each needs a new process.
     let with = |faults| move |(name, check)| (name, Kind::Library { check, faults });
