@@ -260,6 +260,7 @@ const LIBNVVM: &[Pass] = table! { c:
         let libdevice = c.module.functions().iter().any(is_libdevices).then(|| c.libdevice.bitcode());
         c.ptx = nvvm::compile(c.job, &c.nvvm_ir, libdevice)?;
     };
+    needed "variable-order" "Declares the variables in an order that is the same in every build" => c.ptx = ptx::variable_order::sort(&c.ptx);
     needed "unset-registers" "Zeroes the registers that nothing writes" => rewrite_ptx(c, ptx::unset_registers::clear);
     needed "latches" "Joins the back edges of the loops that ptxas takes for uniform" => {
         let mut ptx = Ptx::parse(&c.ptx);

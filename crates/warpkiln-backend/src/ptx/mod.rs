@@ -8,3 +8,4 @@ pub mod register_limits;
 pub mod repairs;
 pub mod stack_alignment;
 pub mod unset_registers;
+pub mod variable_order;
