@@ -1,5 +1,13 @@
 //! The `warpkiln` program. It is a library only so that each package of tests can build a copy to drive.
 
+/// In place of `std`'s, which panics when the reader has stopped early.
+macro_rules! println {
+    ($($text:tt)*) => {
+        crate::print_all(format!("{}\n", format_args!($($text)*)).as_bytes())
+            .expect("cannot write to the standard output")
+    };
+}
+
 mod build;
 mod doctor;
 mod exec;

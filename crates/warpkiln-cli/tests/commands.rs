@@ -143,3 +143,10 @@ fn every_command_has_an_example_and_a_completion() {
         assert!(completions.contains(&format!("warpkiln,{command})")), "{command}");
     }
 }
+
+#[test]
+fn a_reader_that_has_gone_is_no_fault() {
+    let (reader, writer) = std::io::pipe().unwrap();
+    drop(reader);
+    succeeds(warpkiln().arg("setup").stdout(writer));
+}
