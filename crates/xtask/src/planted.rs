@@ -22,7 +22,7 @@ enum Catcher {
     Fuzzer(&'static str),
 }
 
-const FAULTS: [Fault; 11] = [
+const FAULTS: [Fault; 17] = [
     Fault {
         file: "legalise/integer_arithmetic.rs",
         right: "three_way(Sgt, Slt)",
@@ -96,6 +96,48 @@ const FAULTS: [Fault; 11] = [
         right: "new(0, sides.map(|side| side.most).min()?)",
         wrong: "new(0, sides.map(|side| side.most / 2).min()?)",
         caught_by: Catcher::Fuzzer("intervals"),
+    },
+    // A check is then made only where its `if` is not entered.
+    Fault {
+        file: "optimise/check_hoisting.rs",
+        right: "outcome: fork.passes_if",
+        wrong: "outcome: !fork.passes_if",
+        caught_by: Catcher::Fuzzer("check-hoisting"),
+    },
+    // The greatest index of the launch may then be one past the end.
+    Fault {
+        file: "optimise/symbolic_ranges.rs",
+        right: "predicate.is_strict().into()",
+        wrong: "(predicate.is_strict() && !is_uniform(right)).into()",
+        caught_by: Catcher::Fuzzer("launch-checks"),
+    },
+    // One end of the indices then goes unchecked.
+    Fault {
+        file: "optimise/check_subsumption.rs",
+        right: "let tests = conditions.iter()",
+        wrong: "let tests = conditions.iter().skip(1)",
+        caught_by: Catcher::Fuzzer("check-subsumption"),
+    },
+    // A multiple of the divisor then gives one too few.
+    Fault {
+        file: "optimise/division.rs",
+        right: "icmp(Uge, rest, divisor)",
+        wrong: "icmp(Ugt, rest, divisor)",
+        caught_by: Catcher::Fuzzer("division"),
+    },
+    // A loop then runs on where it should end early.
+    Fault {
+        file: "optimise/loop_versioning.rs",
+        right: "verdicts.extend(never_taken)",
+        wrong: "drop(never_taken)",
+        caught_by: Catcher::Fuzzer("loop-versioning"),
+    },
+    // The fast path then runs even if the test at its start fails.
+    Fault {
+        file: "optimise/launch_test.rs",
+        right: "builder.select(usual, limit, limit.ty().zero())",
+        wrong: "builder.select(usual, limit, limit)",
+        caught_by: Catcher::Fuzzer("launch-test"),
     },
 ];
 /// It uses none of them, so its failing would mean that the copy is broken in some other way.

@@ -12,7 +12,7 @@
 //! ```
 
 use super::{
-    checks::{Test, split_offset},
+    checks::{Test, all_of, split_offset},
     gathers::MAY_GO_EARLY,
 };
 use crate::{
@@ -164,6 +164,11 @@ fn collect(value: Value, passed: &HashSet<Block>, needed: &mut Vec<Value>) -> bo
 fn rewrite(run: &[Test]) {
     let (head, onward) = (run[0].branch.block(), run[0].onward);
     let (all_pass, is_exact) = all_pass(&Builder::before(run[0].branch), run);
+    // The general body finds out which one fails.
+    if run.iter().all(Test::restarts) {
+        run[0].pass_if(all_pass);
+        return run[1..].iter().for_each(|check| check.pass_if(Type::int(1).all_ones()));
+    }
     let singly: Vec<_> = run.iter().map(|_| head.function().append_block()).collect();
     for (index, (check, &block)) in run.iter().zip(&singly).enumerate() {
         let builder = Builder::before(check.branch);
@@ -230,7 +235,6 @@ fn all_pass(builder: &Builder, run: &[Test]) -> (Value, bool) {
             _ => terms.push(builder.xor(check.condition, Type::int(1).constant(!check.passes_if))),
         }
     }
-    // A later condition may be poison when an earlier one fails. A `freeze` would cost the indices their `nsw`.
-    let all = terms.into_iter().reduce(|a, b| builder.select(a, b, Type::int(1).zero()));
-    (all.expect("a run has checks"), is_exact)
+    // A `freeze` would cost the indices their `nsw`.
+    (all_of(builder, terms), is_exact)
 }

@@ -1,6 +1,8 @@
 //! What a bounds check, an `assert!` and their kin look like: a branch of which one side only panics.
 
-use crate::llvm::{Block, IntPredicate, Opcode, Type, Value};
+use super::fast_path;
+use crate::llvm::{Block, Builder, IntPredicate, Opcode, Type, Value};
+use std::collections::HashSet;
 
 /// A branch that goes to `onward` if `condition` is `passes_if`, and else to `otherwise`.
 #[derive(Clone, Copy)]
@@ -21,6 +23,39 @@ pub struct Comparison {
     pub left: Value,
     pub predicate: IntPredicate,
     pub right: Value,
+}
+
+/// A part of a test's condition, of any kind, and what it must give for the test to pass.
+#[derive(Clone, Copy)]
+pub struct Term {
+    pub value: Value,
+    pub outcome: bool,
+}
+
+impl Term {
+    pub fn comparison(self) -> Option<Comparison> {
+        let Self { mut value, outcome } = self;
+        if value.is(Opcode::Freeze) {
+            value = value.operand(0);
+        }
+        value.is(Opcode::ICmp).then(|| comparisons_in(value, outcome).pop())?
+    }
+
+    /// In instructions.
+    pub fn cost(self) -> usize {
+        self.comparison().map_or(1, |comparison| comparison.left.ty().bits() as usize / 32)
+    }
+
+    /// What is true if it holds.
+    pub fn build(self, builder: &Builder) -> Value {
+        if self.outcome { self.value } else { builder.not(self.value) }
+    }
+}
+
+/// A later one may be poison when an earlier one is false.
+pub fn all_of(builder: &Builder, conditions: impl IntoIterator<Item = Value>) -> Value {
+    let all = conditions.into_iter().reduce(|a, b| builder.select(a, b, Type::int(1).zero()));
+    all.unwrap_or(Type::int(1).all_ones())
 }
 
 impl Test {
@@ -46,6 +81,43 @@ impl Test {
     /// The blocks that a failed check runs.
     pub fn way_out(&self) -> impl Iterator<Item = Block> {
         straight_on(self.otherwise)
+    }
+
+    /// Whether it is a check that has the thread start again.
+    pub fn restarts(&self) -> bool {
+        self.way_out().any(fast_path::restarts)
+    }
+
+    /// Gives the branch another condition.
+    pub fn pass_if(&self, passes: Value) {
+        let term = Term { value: passes, outcome: self.passes_if };
+        self.branch.set_operand(0, term.build(&Builder::before(self.branch)));
+    }
+
+    /// It passes just if all these hold. They are in the order for [`all_of`].
+    pub fn terms(&self) -> Vec<Term> {
+        let (mut terms, mut seen) = (Vec::new(), HashSet::new());
+        let mut pending = vec![(self.condition, self.passes_if)];
+        while let Some((value, outcome)) = pending.pop() {
+            let absorbing = Type::int(1).constant(!outcome);
+            match (value.opcode(), outcome, &value.operands()[..]) {
+                _ if !seen.insert((value, outcome)) => {}
+                (Some(Opcode::And), true, &[a, b]) | (Some(Opcode::Or), false, &[a, b]) => {
+                    pending.extend([(b, outcome), (a, outcome)])
+                }
+                (Some(Opcode::Select), true, &[a, b, rest])
+                | (Some(Opcode::Select), false, &[a, rest, b])
+                    if rest == absorbing =>
+                {
+                    pending.extend([(b, outcome), (a, outcome)])
+                }
+                (Some(Opcode::Xor), _, &[a, b]) if b == Type::int(1).all_ones() => {
+                    pending.push((a, !outcome))
+                }
+                _ => terms.push(Term { value, outcome }),
+            }
+        }
+        terms
     }
 
     pub fn comparisons(&self) -> Vec<Comparison> {
@@ -110,6 +182,20 @@ pub fn split_offset(value: Value) -> (Value, i64) {
 
 pub fn only_panics(block: Block) -> bool {
     straight_on(block).any(|block| block.terminator().is(Opcode::Unreachable))
+}
+
+/// Whether a thread at `from` comes to `to`, unless it fails a check or loops for ever.
+pub fn always_reaches(from: Block, to: Block) -> bool {
+    let (mut pending, mut seen) = (vec![from], HashSet::from([to]));
+    while let Some(block) = pending.pop() {
+        if seen.insert(block) {
+            if block.terminator().is(Opcode::Ret) {
+                return false;
+            }
+            pending.extend(block.terminator().successors());
+        }
+    }
+    true
 }
 
 fn straight_on(block: Block) -> impl Iterator<Item = Block> {

@@ -96,7 +96,7 @@ pub fn settle_choices(module: &Module) -> Vec<Value> {
 }
 
 /// A copy of `value` at the builder, if it is the same for all threads and needs no memory.
-fn hoist(
+pub fn hoist(
     builder: &Builder,
     value: Value,
     done: &mut HashMap<Value, Option<Value>>,
@@ -106,7 +106,26 @@ fn hoist(
     } else if let Some(&known) = done.get(&value) {
         return known;
     }
-    let can_move = match (value.intrinsic(), value.inline_asm()) {
+    let mut copy = || {
+        if calls(value, USUALLY) {
+            let side = hoist(builder, value.operand(2), done).is_some();
+            return hoist(builder, value.operand(side.into()), done);
+        }
+        let operands = can_move(value)
+            .then(|| value.operands())?
+            .into_iter()
+            .map(|each| hoist(builder, each, done));
+        let (operands, copy) = (operands.collect::<Option<Vec<_>>>()?, builder.duplicate(value));
+        (0..).zip(operands).for_each(|(index, operand)| copy.set_operand(index, operand));
+        Some(copy)
+    };
+    let copy = copy();
+    done.insert(value, copy);
+    copy
+}
+
+fn can_move(value: Value) -> bool {
+    match (value.intrinsic(), value.inline_asm()) {
         (Some(name), _) if name.starts_with("nvvm.") => {
             name.contains(".ntid.") || name.contains(".nctaid.")
         }
@@ -115,21 +134,21 @@ fn hoist(
             value.operand(1).as_u64() > Some(0)
         }
         _ => is_arithmetic(value),
-    };
-    let mut copy = || {
-        if calls(value, USUALLY) {
-            let side = hoist(builder, value.operand(2), done).is_some();
-            return hoist(builder, value.operand(side.into()), done);
+    }
+}
+
+/// Whether [`hoist`] can copy it, now that the choices are settled.
+pub fn is_uniform(value: Value) -> bool {
+    let (mut pending, mut seen) = (vec![value], HashSet::new());
+    while let Some(value) = pending.pop() {
+        if value.kind() == ValueKind::Instruction && seen.insert(value) {
+            if !can_move(value) {
+                return false;
+            }
+            pending.extend(value.operands());
         }
-        let operands =
-            can_move.then(|| value.operands())?.into_iter().map(|each| hoist(builder, each, done));
-        let (operands, copy) = (operands.collect::<Option<Vec<_>>>()?, builder.duplicate(value));
-        (0..).zip(operands).for_each(|(index, operand)| copy.set_operand(index, operand));
-        Some(copy)
-    };
-    let copy = copy();
-    done.insert(value, copy);
-    copy
+    }
+    true
 }
 
 /// The places in a fast path from which a thread can still start again.

@@ -7,7 +7,7 @@ use super::{
 };
 use crate::{
     analysis::control_flow::{Flow, Loop},
-    llvm::{Opcode, Unrolling, Value, ValueKind},
+    llvm::{Block, Opcode, Unrolling, Value, ValueKind},
 };
 
 /// Marks a load that may be made before the checks of earlier iterations. Its own have been proved.
@@ -20,19 +20,27 @@ const MOST_LOADS: usize = 3;
 
 /// Returns whether it found any.
 pub fn mark(function: Value) -> bool {
+    let flow = Flow::of(function);
     let is_gather = |home: &&Loop| {
         // A check on the counter might be what keeps the next iteration's load in bounds.
         let is_on_data = |check: Test| comes_from_loads(check.condition, home, 8);
+        let checks =
+            Vec::from_iter(home.blocks.iter().filter_map(|&block| Test::check_at_end_of(block)));
+        // `check_hoisting.rs` takes a fast path's checks out of an `if`.
+        let is_inside_if = |block: Block| {
+            let goes_on = |next: &Block| home.contains(*next) && !flow.goes_back(block, *next);
+            checks.iter().all(Test::restarts) && block.terminator().successors().iter().all(goes_on)
+        };
         let is_straight = |block| match Test::check_at_end_of(block) {
             Some(check) => is_on_data(check),
-            None => home.latches == [block],
+            None => home.latches == [block] || is_inside_if(block),
         };
-        home.blocks.len() > 1
+        !checks.is_empty()
             && home.blocks.iter().copied().all(is_straight)
             && home.instructions().len() <= LARGEST_LOOP
             && exit_of(home).is_some_and(|exit| counts_singly(home, exit))
     };
-    let loops = Flow::of(function).loops();
+    let loops = flow.loops();
     let loads: Vec<_> = loops.iter().filter(is_gather).flat_map(streamed_loads).collect();
     loads.iter().for_each(|load| load.set_metadata_flag(MAY_GO_EARLY));
     !loads.is_empty()
@@ -43,11 +51,16 @@ pub fn ask_for_unrolling(function: Value, factor: u32) {
         let is_marked =
             home.header.instructions().iter().any(|load| load.has_metadata(MAY_GO_EARLY));
         let exit = Test::at_end_of(home.latches[0], |next| !home.contains(next));
-        // A division is a call, and more copies of one would only take registers. So does each load that is under way.
+        // A division is a call, and more copies of one would only take registers. So does each load that is under way,
+        // and each `if` takes one of the few predicates.
         let opcodes = Vec::from_iter(home.instructions().iter().filter_map(|each| each.opcode()));
-        let is_heavy =
-            opcodes.iter().any(|each| matches!(each, Opcode::FDiv | Opcode::UDiv | Opcode::URem))
-                || opcodes.iter().filter(|&&each| each == Opcode::Load).count() > MOST_LOADS;
+        let has_if =
+            home.blocks.iter().any(|block| *block != home.header && !block.phis().is_empty());
+        let is_heavy = has_if
+            || opcodes
+                .iter()
+                .any(|each| matches!(each, Opcode::FDiv | Opcode::UDiv | Opcode::URem))
+            || opcodes.iter().filter(|&&each| each == Opcode::Load).count() > MOST_LOADS;
         if is_marked
             && exit.is_some_and(|exit| counts_singly(&home, exit))
             && !(is_heavy && factor == FACTORS[0])

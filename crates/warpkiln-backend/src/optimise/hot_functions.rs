@@ -1,8 +1,9 @@
 //! Runs our function passes on the code that a working kernel spends its time in, and cleans up after each.
 
 use super::{
-    check_merging, constant_loops, fast_path, gathers, inclusive_ranges, local_arrays,
-    loop_versioning, narrowing, prefetching, small_copies, speculation, store_sinking,
+    check_hoisting, check_merging, check_subsumption, constant_loops, division, fast_path, gathers,
+    inclusive_ranges, launch_test, local_arrays, loop_versioning, narrowing, prefetching,
+    small_copies, speculation, store_sinking,
 };
 use crate::{
     analysis::panic_paths,
@@ -110,6 +111,33 @@ impl HotFunctions {
 
     pub fn prefetch(&self, module: &Module, launches: &Launches) {
         self.fast_kernels().for_each(|kernel| prefetching::add(module, kernel, launches));
+    }
+
+    pub fn hoist_checks(&self, module: &Module) {
+        self.in_fast_paths(module, |kernel| check_hoisting::apply(module, kernel));
+    }
+
+    pub fn check_at_launch(&self, module: &Module, launches: &Launches) {
+        self.in_fast_paths(module, |kernel| launch_test::hoist_checks(module, kernel, launches));
+    }
+
+    pub fn subsume_checks(&self, module: &Module, launches: &Launches) {
+        self.in_fast_paths(module, |kernel| check_subsumption::apply(kernel, launches));
+    }
+
+    pub fn shorten_divisions(&self, module: &Module, launches: &Launches) {
+        self.in_fast_paths(module, |kernel| division::shorten(kernel, launches));
+    }
+
+    pub fn fuse_launch_tests(&self) {
+        self.fast_kernels().for_each(launch_test::fuse);
+    }
+
+    fn in_fast_paths(&self, module: &Module, pass: impl Fn(Value) -> bool) {
+        module.run_passes_on(
+            Vec::from_iter(self.fast_kernels().filter(|&kernel| pass(kernel))),
+            CLEAN_UP,
+        );
     }
 
     pub fn join_fast_paths(&self, module: &Module) {

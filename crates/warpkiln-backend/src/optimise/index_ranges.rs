@@ -12,7 +12,7 @@ use crate::{
     llvm::{
         Builder,
         IntPredicate::{self, *},
-        Module, Opcode, Type, Value,
+        Module, Opcode, Space, Type, Value,
     },
 };
 use std::collections::HashMap;
@@ -98,19 +98,25 @@ impl<'a> IndexRanges<'a> {
     }
 
     fn of(&mut self, value: Value) -> Option<IndexRange> {
-        if !value.ty().is_word() {
+        let is_pointer = value.ty().space() == Some(Space::Generic);
+        if !value.ty().is_word() && !is_pointer {
             return None;
         } else if !self.outer.defines(value) {
+            let first = if is_pointer {
+                self.builder.cast(Opcode::PtrToInt, value, Type::int(64))
+            } else {
+                value
+            };
             return Some(IndexRange {
-                first: value,
-                extent: value.ty().zero(),
+                first,
+                extent: first.ty().zero(),
                 is_right: Type::int(1).all_ones(),
             });
         } else if let Some(&known) = self.known.get(&value) {
             return known;
         }
         self.known.insert(value, None);
-        let range = self.work_out(value);
+        let range = if is_pointer { self.address(value) } else { self.work_out(value) };
         self.known.insert(value, range);
         range
     }
@@ -149,6 +155,7 @@ impl<'a> IndexRanges<'a> {
                     (self.of(operands[0])?, if opcode == Opcode::SExt { Sle } else { Ule });
                 self.ordered(range, order, |end| builder.cast(opcode, end, value.ty()))
             }
+            Opcode::PtrToInt if bits == 64 => self.of(operands[0])?,
             Opcode::Trunc => {
                 let range = self.of(operands[0])?;
                 self.resized(range, bits)
@@ -162,6 +169,27 @@ impl<'a> IndexRanges<'a> {
             }
             _ => return None,
         })
+    }
+
+    /// A slice's iterator finds what is left from its pointers.
+    fn address(&mut self, pointer: Value) -> Option<IndexRange> {
+        let home = self.loops.iter().find(|home| home.header == pointer.block());
+        let carried = home.and_then(|home| home.carried(pointer));
+        let step = carried.map_or(pointer, |(_, next)| next);
+        let [base, index] = step.is(Opcode::Gep).then(|| step.operands())?[..] else { return None };
+        if index.ty() != Type::int(64) {
+            return None;
+        }
+        let size = index.ty().constant(self.module.size_of(step.element_type()));
+        let (base, offsets) = match carried {
+            None => (self.of(base)?, self.of(index).map(|range| self.scaled(range, size))?),
+            Some((start, _)) if base == pointer && !self.outer.defines(index) => {
+                let iterations = self.resized(self.iterations(home?)?, 64);
+                (self.of(start)?, self.scaled(iterations, self.builder.mul(index, size)))
+            }
+            Some(_) => return None,
+        };
+        Some(self.sum(base, offsets))
     }
 
     fn counter(&self, home: &Loop, value: Value) -> Option<(Value, Value)> {

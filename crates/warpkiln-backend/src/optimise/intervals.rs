@@ -207,9 +207,23 @@ impl<'a> Intervals<'a> {
                 interval = interval.given(Eq, source);
             }
         }
-        for &Fact { edge: (from, to), predicate, other } in
-            self.facts.get(&value).into_iter().flatten()
+        // It also cuts a length down before the test that it is short.
+        if self.known.contains_key(&value)
+            && value.is(Opcode::Trunc)
+            && value.operand(0).ty().is_word()
         {
+            let (source, all) =
+                (self.refined(value.operand(0), place, depth + 1), Interval::all_of(value.ty()));
+            if all.hull(source) == all {
+                interval = interval.given(Eq, source);
+            }
+        }
+        // That it differs from something helps only once that is at one of its ends.
+        let facts = || self.facts.get(&value).into_iter().flatten();
+        let in_order = facts()
+            .filter(|fact| fact.predicate != Ne)
+            .chain(facts().filter(|fact| fact.predicate == Ne));
+        for &Fact { edge: (from, to), predicate, other } in in_order {
             let is_only_way = || {
                 let mut others = self.flow.predecessors(to).iter().filter(|&&other| other != from);
                 self.flow.dominates(to, place.0)

@@ -85,7 +85,7 @@ fn version(
     let builder = Builder::before(jump);
     let checks =
         Vec::from_iter(outer.blocks.iter().filter_map(|&block| Test::check_at_end_of(block)));
-    let has_restart = checks.iter().any(|check| check.way_out().any(fast_path::restarts));
+    let has_restart = checks.iter().any(Test::restarts);
     // An index into a slice that is used only now and then is mostly out of range just for the threads at an edge.
     let comparisons = checks.iter().flat_map(|check| {
         let is_regular = runs_in_every_round(flow, outer, check.branch.block());
@@ -94,11 +94,18 @@ fn version(
             .into_iter()
             .filter(move |part| is_regular || has_restart && !part.right.is_constant())
     });
-    let (removed, mut verdicts) =
-        IndexRanges::new(module, flow, loops, outer, &builder).verdicts(comparisons.collect());
+    let mut ranges = IndexRanges::new(module, flow, loops, outer, &builder);
+    let (mut removed, mut verdicts) = ranges.verdicts(comparisons.collect());
     let inside: Vec<_> = loops.iter().filter(|home| outer.contains(home.header)).collect();
     let counting = TripCounter { module, builder: &builder, home: outer, outer };
     let counter = (may_grow && inside.len() == 1).then(|| NarrowCounter::plan(&counting)).flatten();
+    // ptxas overlaps no iterations of a loop that may end early. A loop that does so is not wrong, and keeps its original.
+    let may_end_early = counter.is_some() && !must_agree && {
+        let (exits, never_taken) = ranges.verdicts(early_exits(flow, outer));
+        removed.extend(&exits);
+        verdicts.extend(never_taken);
+        !exits.is_empty()
+    };
     let gains_unrolling = counter.is_some() && instructions.len() <= LARGEST_UNROLLED;
     if instructions.len() > removed.len() * INSTRUCTIONS_FOR_A_CHECK && !gains_unrolling {
         return None;
@@ -126,7 +133,7 @@ fn version(
     let verdict = verdicts.into_iter().reduce(|a, b| builder.and(a, b))?;
     let verdict = if must_agree { in_whole_block(&builder, verdict) } else { verdict };
     // A fast path has its fallback already.
-    if has_restart {
+    if has_restart && !may_end_early {
         builder.branch(verdict, header, fast_path::restart(module, jump.parent_function()));
         outer.header.replace_predecessor(*entrance, None);
     } else {
@@ -134,6 +141,14 @@ fn version(
     }
     jump.erase();
     Some(header)
+}
+
+/// What keeps a loop going at its ways out before the last, as `take` and `step_by` leave them.
+fn early_exits(flow: &Flow, home: &Loop) -> Vec<Comparison> {
+    let passed = flow.dominators(home.latches[0]).skip(1).take_while(|&block| home.contains(block));
+    let exits = passed.filter(|&block| Test::check_at_end_of(block).is_none());
+    let tests = exits.filter_map(|block| Test::at_end_of(block, |next| !home.contains(next)));
+    tests.flat_map(|test| test.comparisons()).collect()
 }
 
 pub fn meets_other_threads(instruction: Value) -> bool {

@@ -8,7 +8,10 @@
 //!                                           if %i + %ahead < %len: prefetch.L2 [%a + 4 * (%i + %ahead)]
 //! ```
 
-use super::{fast_path::has_effect, intervals::operation};
+use super::{
+    fast_path::{has_effect, is_uniform},
+    intervals::operation,
+};
 use crate::{
     analysis::control_flow::Flow,
     llvm::{Builder, Module, Opcode, Type, Value, ValueKind},
@@ -20,6 +23,8 @@ use crate::{
 const BYTES_AHEAD: u64 = 12 << 10;
 /// Threads that load more than this from each array keep the memory busy as they are.
 const MOST_BYTES: u64 = 12;
+/// A thread that computes more than about so many instructions is bound by those, and a prefetch only adds to them.
+const MOST_WORK: usize = 50;
 /// More streams could push each other out of a small cache.
 const MOST_STREAMS: usize = 4;
 const DEEPEST: u32 = 16;
@@ -29,10 +34,11 @@ pub fn add(module: &Module, kernel: Value, launches: &Launches) {
     let (flow, params) = (Flow::of(kernel), kernel.params());
     let loops = flow.loops();
     let once = flow.blocks.iter().filter(|&&block| !loops.iter().any(|home| home.contains(block)));
-    let loads = Vec::from_iter(
-        once.flat_map(|block| block.instructions())
-            .filter(|each| each.is(Opcode::Load) && each.is_plain_access()),
-    );
+    let mut loads = Vec::from_iter(once.flat_map(|block| block.instructions()));
+    if loops.is_empty() && loads.iter().copied().map(work).sum::<usize>() > MOST_WORK {
+        return;
+    }
+    loads.retain(|each| each.is(Opcode::Load) && each.is_plain_access());
     let stream = |&slice: &usize| {
         let own = loads.iter().filter_map(|&load| {
             let (address, index) = element_of(load.operand(0), params[slice])?;
@@ -63,6 +69,24 @@ pub fn add(module: &Module, kernel: Value, launches: &Launches) {
         );
         let address = builder.element_address(element, params[slice], &[builder.resize(ahead, 64)]);
         builder.asm(PREFETCH, "l,r,r", Type::void(), &[address, ahead, length]);
+    }
+}
+
+/// Roughly what it takes of a thread's own instructions.
+fn work(instruction: Value) -> usize {
+    use Opcode::*;
+    match instruction.opcode() {
+        Some(FDiv | UDiv | URem | SDiv | SRem) if !instruction.operand(1).is_constant() => 8,
+        Some(Call)
+            if instruction.callee().is_function()
+                && instruction.intrinsic().is_none()
+                && instruction.callee().accesses_no_memory() =>
+        {
+            8
+        }
+        Some(Call) => usize::from(instruction.ty() != Type::void() && !is_uniform(instruction)),
+        Some(ZExt | SExt | Trunc | BitCast | Freeze | Phi | Br | Ret | Unreachable) => 0,
+        _ => usize::from(!is_uniform(instruction)),
     }
 }
 

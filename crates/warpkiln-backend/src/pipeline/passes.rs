@@ -167,9 +167,14 @@ const OPTIMISE: &[Pass] = table! { c:
     optional "gathers" "Unrolls a loop that indexes by loaded values" => c.hot.unroll_gathers(&c.module);
     optional "speculation" "Has a fast path test that its indices are small" => c.hot.speculate(&c.module, &c.launches);
     optional "narrowing" "Computes in 32 bits what fits them" => c.hot.narrow(&c.module, &c.launches);
+    optional "check-hoisting" "Takes a fast path's checks out of short `if`s" => c.hot.hoist_checks(&c.module);
     optional "check-merging" "Makes one branch of consecutive bounds checks" => c.hot.merge_checks(&c.module);
+    optional "launch-checks" "Checks a fast path's indices once, for the whole launch" => c.hot.check_at_launch(&c.module, &c.launches);
+    optional "check-subsumption" "Checks only the lowest and the highest of several indices" => c.hot.subsume_checks(&c.module, &c.launches);
     optional "prefetching" "Has a streaming kernel prefetch for later blocks" => c.hot.prefetch(&c.module, &c.launches);
+    optional "division" "Shortens a fast path's divisions of indices" => c.hot.shorten_divisions(&c.module, &c.launches);
     optional "strength-reduction" "Steps pointers through a versioned loop" => c.hot.reduce_strength(&c.module);
+    optional "launch-test" "Tests the launch and the thread's index in one branch" => c.hot.fuse_launch_tests();
     needed "join-paths" "Has a fast path's failed checks call the general body" => c.hot.join_fast_paths(&c.module);
     optional "outline-formatting" "Keeps libnvvm from inlining or unrolling `core::fmt`"
         => optimise::formatting::keep_out_of_line(&c.module);
@@ -270,6 +275,7 @@ const LIBNVVM: &[Pass] = table! { c:
     needed "frames" "Tells each stack guard the size of its kernel's frame" => rewrite_ptx(c, ptx::frames::state_size);
     needed "repairs" "Rewrites the instructions that ptxas miscompiles" => rewrite_ptx(c, ptx::repairs::apply);
     optional "descriptors" "Keeps a fast path's memory descriptor in a uniform register" => rewrite_ptx(c, ptx::descriptors::load_early);
+    optional "wide-addresses" "Scales a 32-bit index to an address in one instruction" => rewrite_ptx(c, ptx::wide_addresses::multiply);
     needed "stack-alignment" "Aligns the frames that pass arguments on the stack" => {
         let mut ptx = Ptx::parse(&c.ptx);
         ptx::stack_alignment::align_frames(&mut ptx);

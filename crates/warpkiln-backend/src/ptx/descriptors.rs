@@ -9,7 +9,8 @@ use warpkiln_ptx::{Function, Kind, Statement};
 const ACCESS: &str = "{ .reg .pred %never; .reg .b32 %threads; .reg .b64 %nowhere; mov.u32 %threads, %ntid.x; \
     setp.eq.u32 %never, %threads, 0; cvt.u64.u32 %nowhere, %threads; @%never st.global.u32 [%nowhere], %threads; }";
 
-pub fn load_early(function: &mut Function) {
+/// Where a kernel that has a fast path calls its general body.
+pub fn general_call(function: &Function) -> Option<usize> {
     let general = format!("{}_general$", function.name);
     let is_call = |statement: &Statement| {
         statement
@@ -17,7 +18,11 @@ pub fn load_early(function: &mut Function) {
             .and_then(|each| each.callee())
             .is_some_and(|(name, _)| name.starts_with(&general))
     };
-    let call = function.body.iter().position(is_call).filter(|_| function.is_kernel);
+    function.body.iter().position(is_call).filter(|_| function.is_kernel)
+}
+
+pub fn load_early(function: &mut Function) {
+    let call = general_call(function);
     // A call and its arguments have braces of their own.
     if let Some(start) =
         call.and_then(|call| function.body[..call].iter().rposition(|each| each.text == "{"))

@@ -9,3 +9,4 @@ pub mod repairs;
 pub mod stack_alignment;
 pub mod unset_registers;
 pub mod variable_order;
+pub mod wide_addresses;

@@ -6,6 +6,7 @@
 extern crate alloc;
 
 pub mod collectives;
+pub mod indices;
 pub mod limits;
 pub mod numbers;
 pub mod owners;

@@ -3,6 +3,7 @@
 mod collectives;
 pub mod cost;
 mod faults;
+mod indices;
 mod kernels;
 mod limits;
 mod numbers;
@@ -36,6 +37,7 @@ pub fn tests(on_cpu: bool, with_faults: bool) -> Vec<(String, Check)> {
         (true, ordering::TESTS),
         (true, streams::TESTS),
         (true, owners::TESTS),
+        (true, indices::TESTS),
         (true, faults::REFUSALS),
         (true, collectives::TESTS),
         (true, numbers::TESTS),
@@ -51,6 +53,7 @@ pub fn tests(on_cpu: bool, with_faults: bool) -> Vec<(String, Check)> {
         (with_faults, faults::PANICS),
         (with_faults, collectives::MISMATCHES),
         (with_faults, owners::PANICS),
+        (with_faults, indices::PANICS),
         (!on_cpu && with_faults, limits::PANICS),
     ];
     let tests = lists.into_iter().filter(|(is_wanted, _)| *is_wanted).flat_map(|(_, list)| list);

@@ -103,6 +103,13 @@ impl Machine {
             }
             ["cvt", "rzi", "u32", "f32"] => (f32::from_bits(value(1) as u32) as u32).into(),
             ["cvt", "rzi", "s32", "f32"] => (f32::from_bits(value(1) as u32) as i32 as u32).into(),
+            ["cvt", "rp", "f32", "u32"] => {
+                let nearest = sized(1) as f32;
+                (nearest.to_bits() + u32::from((nearest as u128) < sized(1))).into()
+            }
+            ["rcp", "approx", "ftz", "f32"] => {
+                f32::from_bits(value(1) as u32).recip().to_bits().into()
+            }
             ["cvt", "f32", "f16"] => f16::from_bits(value(1) as u16).to_f32().to_bits().into(),
             ["cvt", "rn", "f16", "f32"] => {
                 f16::from_f32(f32::from_bits(value(1) as u32)).to_bits().into()

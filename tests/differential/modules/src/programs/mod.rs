@@ -4,6 +4,7 @@ mod checked_loops;
 mod expressions;
 mod indices;
 mod statements;
+mod stencils;
 mod tree;
 
 use fastrand::Rng;
@@ -44,9 +45,10 @@ impl Program {
         let (variables, element) = ((0..5).map(|_| pick()).collect(), pick());
         let length = ARRAY_LENGTHS[random.usize(..ARRAY_LENGTHS.len())];
         let mut generator = Generator { random, variables, element, length, helpers: 0, loops: 0 };
-        Self(match seed % 4 {
-            1 => generator.indices(),
-            3 => generator.checked_loops(),
+        Self(match seed % 8 {
+            1 | 5 => generator.indices(),
+            2 => generator.stencils(),
+            3 | 7 => generator.checked_loops(),
             _ => generator.program(),
         })
     }
