@@ -5,6 +5,7 @@
 #![forbid(unsafe_code)]
 #![allow(clippy::needless_range_loop, clippy::manual_clamp, reason = "people write both ways")]
 
+pub mod fifth;
 pub mod first;
 pub mod fourth;
 pub mod second;

@@ -4,7 +4,7 @@ use super::{Case, Numbers::*, Shape::*, input, output, picture, sized, updated, 
 use crate::data::{floats, random};
 use cuda_std::{bf16, f16};
 
-pub const BATCHES: &[[Case; 10]] = &[FIRST, SECOND, THIRD, FOURTH];
+pub const BATCHES: &[[Case; 10]] = &[FIRST, SECOND, THIRD, FOURTH, FIFTH];
 
 /// 128 MiB of 32-bit values, which is more than the L2 cache holds.
 const MANY: usize = 1 << 25;
@@ -128,4 +128,19 @@ const FOURTH: [Case; 10] = [
     ("batch_norm", || (Output, vec![input(floats(56 * 56 * 64 * 192)), sized(floats(64)), input(between(0.5, 2.0, 64)), value(56 * 56usize), output::<f32>(56 * 56 * 64 * 192, F32)])),
     ("best_class", || (Output, vec![input(floats(10 * SOME)), value(10usize), output::<u32>(SOME, Exact)])),
     ("in_degrees", || (Threads(MANY), vec![sized(random(MANY, |random| [0; 2].map(|_| random.u32(..1 << 22)))), output::<u32>(SOME, Exact)])),
+];
+
+#[rustfmt::skip]
+const FIFTH: [Case; 10] = [
+    ("mipmap", || (Output, vec![input(random(2 * WIDTH * HEIGHT, |random| random.u32(..).to_le_bytes())), picture::<[u8; 4]>(WIDTH / 2, HEIGHT, Exact)])),
+    ("jacobi", || (Output, vec![input(floats(WIDTH * HEIGHT)), input(floats(WIDTH * HEIGHT)), picture::<f32>(WIDTH, HEIGHT, F32)])),
+    ("frontier", || (Output, vec![input(starts(SOME, 10)), input(neighbours(SOME, 10)), input(random(SOME, |random| random.i32(-6..4).max(-1))), value(3), output::<i32>(SOME, Exact)])),
+    ("coo_product", || (Threads(8 * SOME), vec![input(Vec::from_iter((0..8 * SOME as u32).map(|entry| entry / 8))), input(neighbours(SOME, 8)), sized(floats(8 * SOME)), input(floats(SOME)), output::<f32>(SOME, F32)])),
+    // On a lattice, so that fusing cannot change which are within the cutoff.
+    ("lennard_jones", || (Output, vec![input(random(SOME, |random| [0; 3].map(|_| f32::from(random.u8(..4))))), input(neighbours(SOME, 16)), value(16usize), value(9.0f32), output::<f32>(SOME, F32)])),
+    ("knock_out", || (Output, vec![input(words(SOME)), value(100u32), value(85.0f32), output::<f32>(SOME, F32)])),
+    ("yield_curve", || (Output, vec![sized(vec![0.25f32, 0.5, 1.0, 2.0, 3.0, 5.0, 7.0, 10.0, 20.0, 30.0]), input(between(0.01, 0.06, 10)), input(between(0.0, 32.0, MANY)), output::<f32>(MANY, F32)])),
+    ("title_case", || (Output, vec![input(random(2 * MANY, |random| b"etaoinSHR  ,"[random.usize(..12)])), output::<u8>(2 * MANY, Exact)])),
+    ("adam", || (Output, vec![input(floats(MANY / 2)), value(0.001f32), updated(random(MANY / 2, |random| [0; 3].map(|_| 0.5 + random.f32())), F32)])),
+    ("depthwise", || (Output, vec![input(floats(2048 * (16000 + 6))), input(floats(2048 * 7)), value(16000usize), value(7usize), output::<f32>(2048 * 16000, F32)])),
 ];
