@@ -78,7 +78,7 @@ enum Command {
         after_help = "Example: warpkiln completions bash > ~/.local/share/bash-completion/completions/warpkiln"
     )]
     Completions { shell: clap_complete::Shell },
-    /// Build core and alloc for the GPU into a folder that WARPKILN_SYSROOT can name
+    /// Build the standard library for the GPU into a folder that WARPKILN_SYSROOT can name
     #[command(after_help = "Example: warpkiln sysroot --out /opt/warpkiln-sysroot")]
     Sysroot {
         #[arg(long, value_name = "FOLDER")]
