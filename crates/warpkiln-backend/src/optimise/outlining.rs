@@ -18,8 +18,11 @@ use crate::{
 };
 use std::collections::{HashMap, HashSet};
 
-/// These three are in branches.
+/// These four are in branches.
 const LONGEST_FUNCTION: usize = 320;
+/// Such a function has been unrolled to keep a tile in registers. Most of its branches become selects, and a cut would
+/// hide its pointers' address spaces.
+const LONGEST_WITH_SHUFFLES: usize = 2000;
 const PART: usize = 80;
 /// libnvvm unrolls a loop, and loop versioning copies it.
 const LOOP: usize = 4;
@@ -97,7 +100,11 @@ impl Shape {
     }
 
     fn is_long(&self) -> bool {
-        self.working().map(|block| self.weight(block)).sum::<usize>() > LONGEST_FUNCTION
+        let is_shuffle =
+            |call: Value| call.inline_asm().is_some_and(|asm| asm.text.starts_with("shfl."));
+        let has_shuffles = self.working().flat_map(Block::instructions).any(is_shuffle);
+        let longest = if has_shuffles { LONGEST_WITH_SHUFFLES } else { LONGEST_FUNCTION };
+        self.working().map(|block| self.weight(block)).sum::<usize>() > longest
     }
 
     /// Each part's first block, and the block that follows it.
