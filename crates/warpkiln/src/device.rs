@@ -136,6 +136,14 @@ impl Device {
         self.as_gpu().map(|gpu| gpu.capability)
     }
 
+    /// How many multiprocessors the GPU has, for sizing a grid that fills it. The CPU counts as one.
+    pub fn multiprocessors(&self) -> Result<u32> {
+        self.as_gpu().map_or(Ok(1), |gpu| {
+            let count = attributes::Attribute::Multiprocessors.of(gpu.ordinal as i32);
+            gpu.explain("count the multiprocessors", count)
+        })
+    }
+
     /// Sets each thread's stack, for all streams of this GPU. Kernels that recurse or call through pointers get
     /// this much, and modules that are loaded later leave it as it is. On the CPU it does nothing.
     ///

@@ -24,6 +24,21 @@ pub fn total_smem_size() -> u32 {
     special_register!("total_smem_size")
 }
 
+/// The word's bits, with some definite value for any that are uninitialised. It costs no instruction, and lets a value
+/// with padding pass through shuffles and atomics.
+#[inline(always)]
+#[allow(asm_sub_register, reason = "the register is named only in a comment")]
+pub fn freeze(mut word: core::mem::MaybeUninit<u32>) -> u32 {
+    // SAFETY: the compiler must assume that the assembly sets every bit.
+    unsafe {
+        #[cfg(target_os = "cuda")]
+        core::arch::asm!("/* {} */", inout(reg32) word, options(pure, nomem, nostack));
+        #[cfg(not(target_os = "cuda"))]
+        core::arch::asm!("/* {} */", inout(reg) word, options(pure, nomem, nostack, preserves_flags));
+        word.assume_init()
+    }
+}
+
 /// What the driver's `malloc` guarantees.
 const HEAP_ALIGN: usize = 16;
 

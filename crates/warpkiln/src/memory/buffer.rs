@@ -128,6 +128,11 @@ impl<T: DeviceData> Buffer<T> {
         self.length == 0
     }
 
+    /// Keeps only the first `length` values, if it has more. The memory stays as large.
+    pub fn truncate(&mut self, length: usize) {
+        self.length = self.length.min(length);
+    }
+
     /// The stream that made it, which its own methods use.
     pub fn device(&self) -> &Device {
         &self.allocation.device

@@ -13,4 +13,5 @@ pub mod shaped;
 pub mod buffer;
 
 pub mod captured;
+mod parts;
 pub mod pinned;
