@@ -67,6 +67,8 @@ mod module;
 mod on_use;
 mod profiling;
 
+pub mod algorithms;
+
 pub mod prelude;
 
 #[cfg(feature = "cust")]

@@ -17,6 +17,7 @@ pages! {
     changelog "CHANGELOG.md",
     contributing "CONTRIBUTING.md",
     readme "README.md",
+    algorithms "docs/algorithms.md",
     architecture "docs/architecture.md",
     building "docs/building.md",
     corpus "docs/corpus.md",

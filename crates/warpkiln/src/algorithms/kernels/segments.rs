@@ -1,0 +1,203 @@
+//! Segments that are given by their offsets.
+//!
+//! A reduction's work is shared out by length. A lane takes a short segment, and a warp a longer one. Before that, a
+//! launch of its own reduces each aligned *chunk* that lies within one segment, so that no warp is left with much.
+
+use super::{
+    lanes::{ballot, from_lane, lane},
+    reduce::{Shape as ChunkShape, fold_warp},
+    source::{Map, Source, get},
+    target::{New, Target, zeros},
+    tile::Fitted,
+    tuning::{SEGMENT_BYTES, THREADS, WARPS},
+};
+use crate::{Buffer, Device, Error, Launch, Result, View, algorithms::Integer};
+use cuda_std::{
+    DeviceData,
+    atomic::{AtomicU64, Ordering::Relaxed},
+    grid, kernel, thread, warp,
+};
+use std::{mem::MaybeUninit, ops::Range};
+
+const CHUNK: usize = 4096;
+/// For a smaller input, the launch for chunks would cost more than it could save.
+const FEWEST_CHUNKS: usize = 17;
+const LONGEST_FOR_A_LANE: usize = 32;
+/// About how many items a warp should have.
+const WARP_ITEMS: usize = 512;
+
+type Shape<S> = Fitted<S, u8, SEGMENT_BYTES>;
+
+#[inline(always)]
+fn segment<I: Integer>(offsets: &[I], index: usize, len: usize) -> Range<usize> {
+    let (start, end) = (offsets[index].index(), offsets[index + 1].index());
+    assert!(start <= end && end <= len, "segment {index} is {start}..{end}, in {len} items");
+    start..end
+}
+
+#[inline(always)]
+fn warp_in_grid() -> usize {
+    thread::block_idx_x() as usize * WARPS + warp::rank() as usize
+}
+
+/// # Safety
+/// The source has as many whole chunks as there are totals.
+#[kernel(block = THREADS)]
+unsafe fn reduce_chunks<T, I, S, G, Op>(
+    source: G,
+    offsets: &[I],
+    operator: Op,
+    totals: *mut [Option<T>],
+) where
+    T: DeviceData,
+    I: Integer,
+    S: Source<Item = T>,
+    G: Fn() -> S + Sync,
+    Op: Fn(T, T) -> T + Sync,
+{
+    let chunk = warp_in_grid();
+    if chunk >= totals.len() {
+        return;
+    }
+    let (start, end) = (chunk * CHUNK, (chunk + 1) * CHUNK);
+    // The lanes search together, for the first offset after the start.
+    let (mut low, mut high) = (0, offsets.len());
+    while low < high {
+        let step = (high - low).div_ceil(32);
+        let probe = low + (lane() as usize + 1) * step - 1;
+        // SAFETY: the lanes have the same bounds.
+        let passed = unsafe { ballot(probe < high && offsets[probe].index() <= start) };
+        low += passed.trailing_ones() as usize * step;
+        high = high.min(low + step - 1);
+    }
+    let is_inside = low > 0 && offsets.get(low).is_some_and(|next| next.index() >= end);
+    // SAFETY: as the caller promises, and the lanes have found the same offset.
+    unsafe {
+        let range = start..if is_inside { end } else { start };
+        let total = fold_warp::<ChunkShape<S>, T>(&source(), range, None, &operator);
+        if lane() == 0 {
+            totals.cast::<Option<T>>().add(chunk).write(total);
+        }
+    }
+}
+
+/// Each warp takes `each` segments, which is at most 32.
+///
+/// # Safety
+/// `out` has a value for each segment. `chunks` is empty, or has a total for each whole chunk.
+#[kernel(block = THREADS)]
+unsafe fn reduce_segments<T, I, S, G, C, H, Op>(
+    sources: G,
+    offsets: &[I],
+    each: u32,
+    initial: H,
+    operator: Op,
+    out: *mut T,
+) where
+    T: DeviceData,
+    I: Integer,
+    S: Source<Item = T>,
+    C: Source<Item = T>,
+    G: Fn() -> (S, C) + Sync,
+    H: Fn() -> T + Sync,
+    Op: Fn(T, T) -> T + Sync,
+{
+    let ((source, chunks), first) = (sources(), warp_in_grid() * each as usize);
+    let index = first + lane() as usize;
+    let exists = lane() < each && index + 1 < offsets.len();
+    let own = if exists { segment(offsets, index, source.length()) } else { 0..0 };
+    let is_long = own.len() > LONGEST_FOR_A_LANE;
+    // SAFETY: as the caller promises. The ranges are checked, and a vote keeps the lanes together.
+    unsafe {
+        if exists && !is_long {
+            let items = own.clone().map(|index| get(&source, index));
+            out.add(index).write(items.fold(initial(), &operator));
+        }
+        let mut long = ballot(is_long);
+        while long != 0 {
+            let owner = long.trailing_zeros();
+            long &= long - 1;
+            let (mut start, end) =
+                from_lane(MaybeUninit::new((own.start, own.end)), owner).assume_init();
+            let whole = start.div_ceil(CHUNK)..chunks.length().min(end / CHUNK);
+            let mut total = Some(initial());
+            if !whole.is_empty() {
+                total =
+                    fold_warp::<Shape<S>, T>(&source, start..whole.start * CHUNK, total, &operator);
+                start = whole.end * CHUNK;
+                total = fold_warp::<Shape<C>, T>(&chunks, whole, total, &operator);
+            }
+            total = fold_warp::<Shape<S>, T>(&source, start..end, total, &operator);
+            if let (0, Some(total)) = (lane(), total) {
+                out.add(first + owner as usize).write(total);
+            }
+        }
+    }
+}
+
+fn count_segments<I: Integer>(offsets: View<I>) -> Result<usize> {
+    offsets.len().checked_sub(1).ok_or_else(|| {
+        Error::Misuse(
+            "there are no offsets\nhelp: give each segment's start, and then the last one's end"
+                .into(),
+        )
+    })
+}
+
+pub fn segmented_reduce<T: DeviceData, I: Integer, S: Source<Item = T>, O: Target<T>>(
+    device: &Device,
+    source: &S,
+    offsets: View<I>,
+    initial: T,
+    operator: &(impl Fn(T, T) -> T + Sync),
+    out: O,
+) -> Result<O::Made> {
+    let (len, segments) = (source.length(), count_segments(offsets)?);
+    let chunks = if len / CHUNK < FEWEST_CHUNKS { 0 } else { len / CHUNK };
+    let each = (WARP_ITEMS / (len / segments.max(1)).max(1)).clamp(1, 32);
+    let with_warps = |warps: usize| device.with(Launch::new(warps.div_ceil(WARPS).max(1), THREADS));
+    // SAFETY: there is a warp for each chunk, and a lane for each segment.
+    unsafe {
+        out.write(device, segments, |out| {
+            let totals = New.write(device, chunks, |totals| match chunks {
+                0 => Ok(()),
+                _ => with_warps(chunks).reduce_chunks(move || source, offsets, operator, totals),
+            })?;
+            let totals = &Map(totals.view(..), |total: Option<T>| {
+                total.expect("the offsets must not decrease")
+            });
+            with_warps(segments.div_ceil(each)).reduce_segments(
+                move || (source, totals),
+                offsets,
+                each as u32,
+                move || initial,
+                operator,
+                out,
+            )
+        })
+    }
+}
+
+#[kernel(block = THREADS)]
+fn mark_starts<I: Integer>(offsets: &[I], len: usize, bits: &[AtomicU64]) {
+    for index in grid::stride(offsets.len()) {
+        let start = offsets[index].index();
+        assert!(start <= len, "offset {index} is {start}, in {len} items");
+        if index + 1 < offsets.len() {
+            segment(offsets, index, len);
+        }
+        bits[start / 64].fetch_or(1 << (start % 64), Relaxed);
+    }
+}
+
+/// A bit for each of `len` items, which is set at each offset.
+pub fn segment_starts<I: Integer>(
+    device: &Device,
+    offsets: View<I>,
+    len: usize,
+) -> Result<Buffer<u64>> {
+    count_segments(offsets)?;
+    let mut bits = zeros(device, len / 64 + 1)?;
+    device.with(offsets.len()).mark_starts(offsets, len, &mut bits)?;
+    Ok(bits)
+}

@@ -1,0 +1,151 @@
+use crate::cases::{tuning::*, *};
+use fastrand::Rng;
+use std::{cmp::Reverse, fmt::Debug};
+use warpkiln::{Result, algorithms::Key, prelude::*};
+
+/// Each byte is random, the same in all keys, or one of a few values, so that passes are skipped and keys tie.
+fn patterns(len: usize, rng: &mut Rng) -> impl Iterator<Item = u128> {
+    let mask = u128::from_le_bytes([(); 16].map(|()| [0, 0x81, 0xFF, 0xFF][rng.usize(..4)]));
+    let fixed = rng.u128(..) & !mask;
+    (0..len).map(move |_| rng.u128(..) & mask | fixed)
+}
+
+fn sorts<K: Key + DeviceData + Ord + Debug>(is_thorough: bool, key: fn(u128) -> K) -> Result<()> {
+    let (device, tile) = (device(), THREADS * radix_items(size_of::<K>(), 0));
+    let sizes = sizes(&device, tile, &[tile + 77, 300, 301]);
+    for (len, mut rng) in
+        sizes.filter(|size| size.0 < 2_000_000).take(if is_thorough { usize::MAX } else { 5 })
+    {
+        let mut keys = Vec::from_iter(patterns(len + 2, &mut rng).map(key));
+        let mut buffer = device.upload(&keys)?;
+        buffer.view_mut(1..len + 1).sort()?;
+        keys[1..len + 1].sort();
+        assert_same(&buffer, &keys);
+    }
+    Ok(())
+}
+
+#[test]
+fn integers_and_pairs_are_sorted() -> Result<()> {
+    sorts(true, |bits| bits as u32)?;
+    sorts(false, |bits| bits as i8)?;
+    sorts(false, |bits| bits as i64)?;
+    sorts(false, |bits| (bits as i64, bits >> 64 & 1 == 1))
+}
+
+#[test]
+fn floats_are_sorted_as_by_total_cmp() -> Result<()> {
+    let device = device();
+    let mut keys =
+        strange_floats(if is_small(&device) { 20_000 } else { 10_000_000 }, &mut Rng::with_seed(3));
+    let mut buffer = device.upload(&keys)?;
+    buffer.sort()?;
+    keys.sort_by(f32::total_cmp);
+    assert!(
+        buffer.download()?.iter().map(|key| key.to_bits()).eq(keys.iter().map(|key| key.to_bits()))
+    );
+    Ok(())
+}
+
+#[test]
+fn every_key_has_the_order_of_its_type() {
+    fn check<K: Key + PartialOrd + Debug>(rising: &[K]) {
+        assert!(
+            rising.is_sorted() && rising.is_sorted_by(|a, b| a.to_ordered() < b.to_ordered()),
+            "{rising:?}"
+        );
+        rising.iter().for_each(|&key| assert_eq!(K::from_ordered(key.to_ordered()), key));
+    }
+    let floats = [f64::NEG_INFINITY, -2.0, -0.5, -0.0, 0.0, 0.5, 2.0, f64::INFINITY];
+    check(&floats);
+    check(&floats.map(f16::from_f64));
+    check(&floats.map(bf16::from_f64));
+    check(&[i16::MIN, -1, 0, i16::MAX]);
+    check(&[i128::MIN, -1, 0, i128::MAX]);
+    check(&['\0', 'a', char::MAX]);
+    check(&[(false, Reverse(7i32)), (false, Reverse(-7)), (true, Reverse(9))]);
+}
+
+fn sorts_pairs<V: Sample>(is_thorough: bool) -> Result<()> {
+    let (device, tile) = (device(), THREADS * radix_items(4, size_of::<V>()));
+    let sizes = sizes(&device, tile, &[3 * tile + 77, 300]);
+    for (len, mut rng) in
+        sizes.filter(|size| size.0 < 2_000_000).take(if is_thorough { usize::MAX } else { 5 })
+    {
+        let (values, keys) = (
+            V::many(len, &mut rng),
+            Vec::from_iter(patterns(len, &mut rng).map(|bits| bits as u32)),
+        );
+        let (mut key_buffer, mut value_buffer) = (device.upload(&keys)?, device.upload(&values)?);
+        key_buffer.sort_with(&mut value_buffer)?;
+        let mut pairs = Vec::from_iter(keys.into_iter().zip(values));
+        pairs.sort_by_key(|pair| pair.0);
+        let (keys, values): (Vec<_>, Vec<_>) = pairs.into_iter().unzip();
+        assert_same(&key_buffer, &keys);
+        assert_same(&value_buffer, &values);
+    }
+    Ok(())
+}
+
+#[test]
+fn values_follow_their_keys_stably() -> Result<()> {
+    sorts_pairs::<u32>(true)?;
+    sorts_pairs::<Medium>(false)?;
+    sorts_pairs::<Large>(false)
+}
+
+#[test]
+fn a_key_may_come_from_a_buffer_and_be_reversed() -> Result<()> {
+    let (device, mut rng) = (device(), Rng::with_seed(4));
+    let (mut values, table) =
+        (u32::many(10_000, &mut rng), Vec::from_iter((0..100).map(|_| rng.i32(-20..20))));
+    let (mut buffer, on_device) = (device.upload(&values)?, device.upload(&table)?);
+    buffer.sort_by_key(|&value| Reverse(on_device[value as usize % 100]))?;
+    values.sort_by_key(|&value| Reverse(table[value as usize % 100]));
+    assert_same(&buffer, &values);
+    Ok(())
+}
+
+fn merges<T: Sample>(is_thorough: bool) -> Result<()> {
+    let (device, tile) = (device(), THREADS * merge_items(size_of::<T>()));
+    let sizes = sizes(&device, tile, &[4 * tile + 77, 300]);
+    for (len, mut rng) in
+        sizes.filter(|size| size.0 < 2_000_000).take(if is_thorough { usize::MAX } else { 5 })
+    {
+        let (mut values, classes) = (T::many(len, &mut rng), [3, 1000, u32::MAX][rng.usize(..3)]);
+        let (mut buffer, compare) = (device.upload(&values)?, |a: &T, b: &T| {
+            (a.hash() % classes).cmp(&(b.hash() % classes))
+        });
+        buffer.sort_by(compare)?;
+        values.sort_by(compare);
+        assert_same(&buffer, &values);
+    }
+    Ok(())
+}
+
+#[test]
+fn a_comparison_sorts_stably() -> Result<()> {
+    merges::<u32>(true)?;
+    merges::<Medium>(false)?;
+    merges::<Large>(false)
+}
+
+#[test]
+fn an_inconsistent_comparison_loses_nothing() -> Result<()> {
+    let (device, tile) = (device(), (THREADS * merge_items(4)) as u32);
+    let most = if is_small(&device) { 9 } else { 1000 };
+    // Values that are further apart than `trusted` compare at random, so the fault shows at different stages.
+    for (len, trusted) in
+        [(900, 0), (4 * tile, 0), (5 * tile, tile), (most * tile + 5, 2 * tile), (most * tile, 0)]
+    {
+        let mut buffer = device.iter(0..len).collect()?;
+        buffer.sort_by(|&a, &b| match a.abs_diff(b) < trusted {
+            true => b.cmp(&a),
+            false => ((a ^ b.rotate_left(9)).wrapping_mul(0x9E37_79B9) >> 30).cmp(&2),
+        })?;
+        let mut found = buffer.download()?;
+        found.sort();
+        assert!(found.into_iter().eq(0..len), "of {len}");
+    }
+    Ok(())
+}
