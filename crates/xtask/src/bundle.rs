@@ -2,6 +2,7 @@
 
 use crate::workspace::Workspace;
 use anyhow::{Context, Result};
+use cargo_metadata::Message;
 use flate2::{Compression, write::GzEncoder};
 use std::{
     fs::{self, File},
@@ -9,6 +10,7 @@ use std::{
     path::{Path, PathBuf},
 };
 use warpkiln_toolkit::store;
+use xshell::cmd;
 
 /// Files that only the building machine reads.
 const LEFT_BEHIND: [&str; 2] = ["ll", "assembled"];
@@ -24,6 +26,8 @@ pub fn write(workspace: &Workspace, modules: &[PathBuf]) -> Result<PathBuf> {
             .iter()
             .map(|name| (programs.join(name), folder.join("examples").join(name))),
     );
+    // The runner starts it as it does an example.
+    files.push((tests_of_algorithms(workspace)?, folder.join("examples/tests-of-algorithms")));
     for file in modules.iter().flat_map(|modules| store::entries_named(modules, "")) {
         if !has_any(&file, LEFT_BEHIND) {
             let name = file.file_name().context("a file has a name")?.to_owned();
@@ -42,6 +46,17 @@ pub fn write(workspace: &Workspace, modules: &[PathBuf]) -> Result<PathBuf> {
         folder.display()
     );
     Ok(folder.join("run"))
+}
+
+fn tests_of_algorithms(Workspace { shell, cargo, .. }: &Workspace) -> Result<PathBuf> {
+    let arguments = ["--package=test-algorithms", "--message-format=json-render-diagnostics"];
+    let output = cmd!(shell, "{cargo} test --release --no-run {arguments...}").quiet().read()?;
+    let program = |message| match message {
+        Ok(Message::CompilerArtifact(artifact)) => artifact.executable,
+        _ => None,
+    };
+    let found = Message::parse_stream(output.as_bytes()).find_map(program);
+    Ok(found.context("cargo built no program for the algorithms' tests")?.into())
 }
 
 fn has_any(file: &Path, extensions: [&str; 2]) -> bool {

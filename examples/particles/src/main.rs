@@ -1,5 +1,6 @@
 //! Particles that swirl, push their neighbours away and die, drawn into the PNG file that the argument names.
 
+use anyhow::{Result, ensure};
 use std::{env, fs::File, path::PathBuf, time::Instant};
 use warpkiln::prelude::*;
 
@@ -7,6 +8,7 @@ warpkiln::compile_kernels!();
 
 /// The unit square has this many cells along each side. A particle feels those within one cell's width.
 const SIDE: usize = 256;
+const CELLS: u32 = (SIDE * SIDE) as u32;
 const DT: f32 = 0.004;
 
 #[derive(Clone, Copy, PartialEq, DeviceData)]
@@ -60,16 +62,12 @@ impl Particle {
     }
 }
 
-fn simulate(
-    device: &Device,
-    count: usize,
-    steps: usize,
-) -> warpkiln::Result<(Buffer<Particle>, f32)> {
+fn simulate(device: &Device, count: usize, steps: u32) -> Result<(Buffer<Particle>, f32)> {
     let (mut particles, mut energy) = (device.from_fn(count, Particle::new)?, device.zeroed(1)?);
     for _ in 0..steps {
         particles.sort_by_key(|p| p.cell() as u16)?;
         let cells = particles.map(|p| p.cell())?;
-        let starts = device.iter(0..(SIDE * SIDE + 1) as u32).lower_bounds(&cells)?;
+        let starts = device.iter(0..CELLS + 1).lower_bounds(&cells)?;
         let moved = particles.map(|p| p.step(particles.as_slice(), starts.as_slice()))?;
         particles = moved.filter(|p| p.life > 0.0)?;
         particles.iter().map(Particle::energy).sum_into(&mut energy)?;
@@ -77,36 +75,30 @@ fn simulate(
     Ok((particles, energy.download()?[0]))
 }
 
-fn main() -> anyhow::Result<()> {
+fn main() -> Result<()> {
     let device = Device::auto()?;
     let (count, steps) = if device.is_cpu() { (5_000, 3) } else { (1 << 20, 50) };
 
-    let (mut expected, (found, energy)) =
-        (Vec::from_iter((0..count).map(Particle::new)), simulate(&device, count, 2)?);
+    let mut all = Vec::from_iter((0..count).map(Particle::new));
     for _ in 0..2 {
-        expected.sort_by_key(Particle::cell);
-        let starts = Vec::from_iter(
-            (0..=(SIDE * SIDE) as u32).map(|cell| expected.partition_point(|p| p.cell() < cell)),
-        );
-        expected =
-            expected.iter().map(|p| p.step(&expected, &starts)).filter(|p| p.life > 0.0).collect();
+        all.sort_by_key(Particle::cell);
+        let start_of = |cell| all.partition_point(|p| p.cell() < cell);
+        let starts = Vec::from_iter((0..CELLS + 1).map(start_of));
+        all = all.iter().map(|p| p.step(&all, &starts)).filter(|p| p.life > 0.0).collect();
     }
-    let exact: f64 = expected.iter().map(|p| f64::from(p.energy())).sum();
-    anyhow::ensure!(found.download()? == expected, "the particles differ from the host's");
-    anyhow::ensure!(
-        (f64::from(energy) / exact - 1.0).abs() < 1e-5,
-        "the energy is {energy}, not {exact}"
-    );
+    let exact: f64 = all.iter().map(|p| f64::from(p.energy())).sum();
+    let (found, energy) = simulate(&device, count, 2)?;
+    ensure!(found.download()? == all, "the particles differ from the host's");
+    ensure!((f64::from(energy) / exact - 1.0).abs() < 1e-5, "the energy is {energy}, not {exact}");
 
     let start = Instant::now();
     let (particles, energy) = simulate(&device, count, steps)?;
-    let (each, left) = (start.elapsed() / steps as u32, particles.len());
+    let (each, left) = (start.elapsed() / steps, particles.len());
 
     let counts = particles.iter().map(|p| p.cell()).histogram(SIDE * SIDE)?;
     let most = counts.max()?.unwrap_or(1) as f32;
-    let pixels = counts.map(|count| {
-        [1.2, 0.7, 0.35].map(|power| (255.0 * (count as f32 / most).powf(power)) as u8)
-    })?;
+    let shade = |count, power| (255.0 * (count as f32 / most).powf(power)) as u8;
+    let pixels = counts.map(|count| [1.2, 0.7, 0.35].map(|power| shade(count, power)))?;
     let (file, path) = match env::args_os().nth(1).map(PathBuf::from) {
         Some(path) => (File::create(&path)?, path),
         None => tempfile::Builder::new().prefix("particles-").suffix(".png").tempfile()?.keep()?,
@@ -114,9 +106,7 @@ fn main() -> anyhow::Result<()> {
     let mut encoder = png::Encoder::new(file, SIDE as u32, SIDE as u32);
     encoder.set_color(png::ColorType::Rgb);
     encoder.write_header()?.write_image_data(pixels.download()?.as_flattened())?;
-    println!(
-        "particles: as on the host; {left} left, with energy {energy}, at {each:.1?} a step; see {}",
-        path.display()
-    );
+    println!("particles: as on the host; {left} left, with energy {energy}, at {each:.1?} a step");
+    println!("particles: the picture is {}", path.display());
     Ok(())
 }

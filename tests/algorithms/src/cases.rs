@@ -15,7 +15,12 @@ pub fn device() -> Device {
 }
 
 pub fn is_small(device: &Device) -> bool {
-    device.is_cpu() || std::env::var_os("ALGORITHMS_SMALL").is_some()
+    device.is_cpu() || is_sanitized()
+}
+
+/// Whether the bundle's runner has started this program under compute-sanitizer.
+pub fn is_sanitized() -> bool {
+    std::env::var_os("GPU_TESTS_IN_SANITIZER").is_some()
 }
 
 /// Sizes around a warp's part of a tile, one tile and two, with `further` ones. A GPU has time for every multiple of

@@ -2,10 +2,11 @@ use crate::cases::*;
 use std::{env, process::Command};
 use warpkiln::{Error, Result, prelude::*};
 
-/// A panic spoils a GPU for its process, so there the test runs again in a process of its own.
+/// A panic spoils a GPU for its process, so there the test runs again in a process of its own. A sanitizer would count
+/// the panic as a finding, so under one the test runs on the CPU executor.
 fn panics(test: &str, message: &str, line: Option<u32>, work: impl FnOnce(&Device) -> Result<()>) {
     const IN_CHILD: &str = "ALGORITHMS_IN_CHILD";
-    let device = device();
+    let device = if is_sanitized() { Device::cpu() } else { device() };
     if !device.is_cpu() && env::var_os(IN_CHILD).is_none() {
         let mut child = Command::new(env::current_exe().unwrap());
         let output = child

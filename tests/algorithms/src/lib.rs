@@ -1,5 +1,5 @@
 //! Property tests of `warpkiln::algorithms` against `std`. They run on `Device::auto()`, with more and larger sizes on a
-//! GPU. `ALGORITHMS_SMALL=1` keeps to the CPU's sizes there too, which suits the sanitizers.
+//! GPU, unless a sanitizer is watching.
 
 #![cfg(test)]
 

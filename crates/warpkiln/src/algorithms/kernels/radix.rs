@@ -437,7 +437,7 @@ fn prepare<K: Key + DeviceData, V>(
     keys: View<K>,
 ) -> Result<(Launch, Buffer<u64>)> {
     let tiles = keys.len().div_ceil(Sizes::<K, V>::TILE);
-    let mut scratch = zeros(device, Sizes::<K, V>::SUMMARY + tiles * DIGITS)?;
+    let mut scratch = zeros::<u64>(device, Sizes::<K, V>::SUMMARY + tiles * DIGITS)?;
     count(device, keys, scratch.view_mut(..))?;
     Ok((Launch::new(tiles, THREADS).shared_bytes(Sizes::<K, V>::SHARED), scratch))
 }

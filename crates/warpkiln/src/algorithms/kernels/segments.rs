@@ -197,7 +197,7 @@ pub fn segment_starts<I: Integer>(
     len: usize,
 ) -> Result<Buffer<u64>> {
     count_segments(offsets)?;
-    let mut bits = zeros(device, len / 64 + 1)?;
+    let mut bits = zeros::<u64>(device, len / 64 + 1)?;
     device.with(offsets.len()).mark_starts(offsets, len, &mut bits)?;
     Ok(bits)
 }

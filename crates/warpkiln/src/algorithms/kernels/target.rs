@@ -96,18 +96,18 @@ pub fn shorten<T: DeviceData>(mut buffer: Buffer<T>, len: usize) -> Result<Buffe
 }
 
 #[kernel(block = 256)]
-fn clear_words(words: Output<u64>) {
+fn clear_words<T: Default>(words: Output<T>) {
     for (_, word) in words {
-        *word = 0;
+        *word = T::default();
     }
 }
 
-/// Between two kernels, a third starts sooner than the driver's `memset` does.
-pub fn clear(device: &Device, words: ViewMut<u64>) -> Result<()> {
+/// It is generic so that it is compiled in the program that calls it, as this crate has no code for a GPU of its own.
+pub fn clear<T: DeviceData + Default>(device: &Device, words: ViewMut<T>) -> Result<()> {
     if words.is_empty() { Ok(()) } else { device.clear_words(words) }
 }
 
-pub fn zeros(device: &Device, len: usize) -> Result<Buffer<u64>> {
+pub fn zeros<T: DeviceData + Default>(device: &Device, len: usize) -> Result<Buffer<T>> {
     // SAFETY: `clear` sets every word.
     unsafe { New.write(device, len, |words| clear(device, words)) }
 }
