@@ -66,8 +66,8 @@ fn simulate(device: &Device, count: usize, steps: u32) -> Result<(Buffer<Particl
     let (mut particles, mut energy) = (device.from_fn(count, Particle::new)?, device.zeroed(1)?);
     for _ in 0..steps {
         particles.sort_by_key(|p| p.cell() as u16)?;
-        let cells = particles.map(|p| p.cell())?;
-        let starts = device.iter(0..CELLS + 1).lower_bounds(&cells)?;
+        let start_of = |cell| particles.as_slice().partition_point(|p| p.cell() < cell);
+        let starts = device.iter(0..CELLS + 1).map(start_of).collect()?;
         let moved = particles.map(|p| p.step(particles.as_slice(), starts.as_slice()))?;
         particles = moved.filter(|p| p.life > 0.0)?;
         particles.iter().map(Particle::energy).sum_into(&mut energy)?;

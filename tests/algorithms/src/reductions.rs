@@ -3,7 +3,8 @@ use warpkiln::{Result, prelude::*};
 
 fn reduces<T: Sample>() -> Result<()> {
     let device = device();
-    for (len, mut rng) in sizes(&device, tile::<T>(tuning::REDUCE_BYTES), &[40_000]) {
+    for (len, mut rng) in sizes(&device, tile::<T>(tuning::reduce_bytes(size_of::<T>())), &[40_000])
+    {
         let (values, initial) = (T::many(len + 1, &mut rng), T::random(&mut rng));
         let buffer = device.upload(&values)?;
         // The second view is not aligned for wide loads.
@@ -119,7 +120,9 @@ fn segments_of_any_length_are_reduced() -> Result<()> {
 
 fn reduces_by_key<T: Sample>() -> Result<()> {
     let device = device();
-    for (len, mut rng) in sizes(&device, tile::<(u32, T)>(tuning::BY_KEY_BYTES), &[30_001]) {
+    for (len, mut rng) in
+        sizes(&device, tuning::THREADS * if size_of::<T>() == 4 { 20 } else { 8 }, &[30_001])
+    {
         let (values, mut offsets) = (T::many(len, &mut rng), offsets(len, &mut rng));
         offsets.dedup();
         let keys = keys(&offsets);

@@ -43,7 +43,9 @@ fn scans_keep_the_order() -> Result<()> {
 
 fn scans_segments<T: Sample>() -> Result<()> {
     let device = device();
-    for (len, mut rng) in sizes(&device, tile::<(u32, T)>(tuning::SCAN_BYTES), &[30_001]) {
+    for (len, mut rng) in
+        sizes(&device, tuning::THREADS * if size_of::<T>() == 4 { 20 } else { 7 }, &[30_001])
+    {
         let (values, initial, offsets) =
             (T::many(len, &mut rng), T::random(&mut rng), offsets(len, &mut rng));
         let segments = offsets.windows(2).map(|pair| &values[pair[0] as usize..pair[1] as usize]);

@@ -23,7 +23,9 @@ fn selects<T: Sample>(tiles: usize) -> Result<()> {
 fn filter_and_partition_keep_the_order() -> Result<()> {
     selects::<u8>(3)?;
     selects::<u32>(3)?;
-    selects::<Large>(66)
+    selects::<Large>(3)?;
+    // This one is too large to go through shared memory.
+    selects::<Affine<20>>(66)
 }
 
 #[test]

@@ -10,12 +10,16 @@ fn patterns(len: usize, rng: &mut Rng) -> impl Iterator<Item = u128> {
     (0..len).map(move |_| rng.u128(..) & mask | fixed)
 }
 
+/// A GPU also gets one that is long enough for a radix sort's roomy tiles.
+fn lengths(device: &Device, tile: usize, first: &[usize], is_thorough: bool) -> Vec<(usize, Rng)> {
+    let all = sizes(device, tile, first).filter(|size| size.0 < FEWEST_FOR_ROOMY);
+    let long = (!is_small(device)).then(|| (FEWEST_FOR_ROOMY + 77, Rng::with_seed(6)));
+    all.take(if is_thorough { usize::MAX } else { 5 }).chain(long).collect()
+}
+
 fn sorts<K: Key + DeviceData + Ord + Debug>(is_thorough: bool, key: fn(u128) -> K) -> Result<()> {
-    let (device, tile) = (device(), THREADS * radix_items(size_of::<K>(), 0));
-    let sizes = sizes(&device, tile, &[tile + 77, 300, 301]);
-    for (len, mut rng) in
-        sizes.filter(|size| size.0 < 2_000_000).take(if is_thorough { usize::MAX } else { 5 })
-    {
+    let (device, tile) = (device(), THREADS * radix_items(size_of::<K>(), 0, false));
+    for (len, mut rng) in lengths(&device, tile, &[tile + 77, 300, 301], is_thorough) {
         let mut keys = Vec::from_iter(patterns(len + 2, &mut rng).map(key));
         let mut buffer = device.upload(&keys)?;
         buffer.view_mut(1..len + 1).sort()?;
@@ -67,11 +71,8 @@ fn every_key_has_the_order_of_its_type() {
 }
 
 fn sorts_pairs<V: Sample>(is_thorough: bool) -> Result<()> {
-    let (device, tile) = (device(), THREADS * radix_items(4, size_of::<V>()));
-    let sizes = sizes(&device, tile, &[3 * tile + 77, 300]);
-    for (len, mut rng) in
-        sizes.filter(|size| size.0 < 2_000_000).take(if is_thorough { usize::MAX } else { 5 })
-    {
+    let (device, tile) = (device(), THREADS * radix_items(4, size_of::<V>(), false));
+    for (len, mut rng) in lengths(&device, tile, &[3 * tile + 77, 300], is_thorough) {
         let (values, keys) = (
             V::many(len, &mut rng),
             Vec::from_iter(patterns(len, &mut rng).map(|bits| bits as u32)),
@@ -108,10 +109,7 @@ fn a_key_may_come_from_a_buffer_and_be_reversed() -> Result<()> {
 
 fn merges<T: Sample>(is_thorough: bool) -> Result<()> {
     let (device, tile) = (device(), THREADS * merge_items(size_of::<T>()));
-    let sizes = sizes(&device, tile, &[4 * tile + 77, 300]);
-    for (len, mut rng) in
-        sizes.filter(|size| size.0 < 2_000_000).take(if is_thorough { usize::MAX } else { 5 })
-    {
+    for (len, mut rng) in lengths(&device, tile, &[4 * tile + 77, 300], is_thorough) {
         let (mut values, classes) = (T::many(len, &mut rng), [3, 1000, u32::MAX][rng.usize(..3)]);
         let (mut buffer, compare) = (device.upload(&values)?, |a: &T, b: &T| {
             (a.hash() % classes).cmp(&(b.hash() % classes))

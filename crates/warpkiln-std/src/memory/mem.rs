@@ -39,6 +39,26 @@ pub fn freeze(mut word: core::mem::MaybeUninit<u32>) -> u32 {
     }
 }
 
+/// Starts to bring the values into the L2 cache, and returns at once. Before sm_90, and on the CPU, it does nothing.
+///
+/// # Safety
+/// They are in global memory.
+#[inline(always)]
+pub unsafe fn prefetch<T>(values: *const T, count: u32) {
+    // The instruction takes whole, aligned groups of 16 bytes.
+    let skipped = values.addr().wrapping_neg() as u32 % 16;
+    let bytes = count.wrapping_mul(size_of::<T>() as u32).saturating_sub(skipped) & !15;
+    if cfg!(target_feature = "compute_90") && bytes > 0 {
+        // SAFETY: as the caller promises, and it changes no value.
+        unsafe {
+            asm!(
+                "{{ .reg .u64 a; cvta.to.global.u64 a, {}; cp.async.bulk.prefetch.L2.global [a], {}; }}",
+                in(reg64) values.addr() + skipped as usize, in(reg32) bytes, options(nomem, nostack),
+            )
+        }
+    }
+}
+
 /// What the driver's `malloc` guarantees.
 const HEAP_ALIGN: usize = 16;
 

@@ -87,7 +87,7 @@ fn permute<T: DeviceData, I: Integer + Default>(
     sort: impl FnOnce(crate::View<T>, ViewMut<I>) -> Result<()>,
 ) -> Result<()> {
     let (mut order, before) =
-        (values.device().iter(I::default()..len).collect()?, values.view(..).collect()?);
+        (values.device().iter(I::default()..len).collect()?, kernels::duplicate(values.view(..))?);
     sort(before.view(..), order.view_mut(..))?;
     order.gather_into(&before, values)
 }

@@ -79,11 +79,11 @@ pub fn statuses<T: Copy>(device: &Device, tiles: usize) -> Result<Buffer<u64>> {
 
 /// The dynamic shared memory that [`carry_in`] takes, from its start.
 pub const fn shared_bytes<T>() -> usize {
-    (2 * WARPS * size_of::<T>()).next_multiple_of(16)
+    (2 * WARPS * size_of::<T>()).next_multiple_of(64)
 }
 
 /// The totals of all earlier warps of the launch, combined. It is `None` for the first warp, and for those that come
-/// after one with no total.
+/// after one with no total. Every thread runs `meanwhile` once the tile has published its own.
 ///
 /// # Safety
 /// Every thread of the launch calls it once. `statuses` is from [`statuses`], and there are [`shared_bytes`]. The
@@ -94,6 +94,7 @@ pub unsafe fn carry_in<T: Copy>(
     total: MaybeUninit<T>,
     warps: u32,
     operator: &impl Fn(T, T) -> T,
+    meanwhile: impl FnOnce(),
 ) -> Option<T> {
     let (warp, lane) = (warp::rank(), lane());
     let totals = shared::dynamic_shared_mem::<MaybeUninit<T>>();
@@ -104,11 +105,20 @@ pub unsafe fn carry_in<T: Copy>(
             totals.add(warp as usize).write(total);
         }
         thread::sync_threads();
+        let (mut scanned, mut of_tile) = (MaybeUninit::uninit(), MaybeUninit::uninit());
         if warp == 0 {
             let (own, reach) =
                 (totals.add(lane as usize % WARPS).read(), if lane < warps { lane } else { 0 });
-            let scanned = scan_lanes::<T, { WARPS.ilog2() }>(own, reach, operator);
-            let before = look_back(statuses, from_lane(scanned, WARPS as u32 - 1), operator);
+            scanned = scan_lanes::<T, { WARPS.ilog2() }>(own, reach, operator);
+            of_tile = from_lane(scanned, WARPS as u32 - 1);
+            let tile = thread::block_idx_x();
+            if lane == 0 && tile + 1 < thread::grid_dim_x() {
+                Status::at(statuses, tile).publish(OWN_TOTAL, of_tile.assume_init());
+            }
+        }
+        meanwhile();
+        if warp == 0 {
+            let before = look_back(statuses, of_tile, operator);
             if lane < warps.min(WARPS as u32 - 1) {
                 let carry = join(before, scanned.assume_init(), operator);
                 carries.add(lane as usize + 1).write(MaybeUninit::new(carry));
@@ -144,15 +154,11 @@ unsafe fn look_back<T: Copy>(
     let (group, place) = (tile / GROUP, tile % GROUP);
     let of_tile = |tile| Status::<T>::at(statuses, tile);
     let of_group = |group| Status::<T>::at(statuses, tiles + group);
-    let publishes = lane == 0 && tile + 1 < tiles;
-    let closes_group = publishes && place == GROUP - 1;
+    let closes_group = lane == 0 && place == GROUP - 1 && tile + 1 < tiles;
 
     // SAFETY: the statuses are those of this tile, earlier ones and whole groups. A value is used only once its state
     // says that it is set. Votes decide every loop, so the lanes stay together.
     unsafe {
-        if publishes && !closes_group {
-            of_tile(tile).publish(OWN_TOTAL, total.assume_init());
-        }
         // Lane n watches the group that is n + 1 back, and tile n of this group.
         let (mut far, mut near) = ((EMPTY, MaybeUninit::uninit()), (EMPTY, MaybeUninit::uninit()));
         loop {

@@ -32,5 +32,5 @@ pub use scan::{reduce_by_key, reduce_by_key_into, scan};
 pub use segments::{segment_starts, segmented_reduce};
 pub use select::{filter, filter_into, partition, partition_into};
 pub use source::{Adjacent, Bits, Counting, Enumerate, Map, Source, Zip};
-pub use target::{New, Target, ToHost};
+pub use target::{New, Target, ToHost, duplicate};
 pub use tuning::{LARGEST_MERGED, LARGEST_RADIX_VALUE};

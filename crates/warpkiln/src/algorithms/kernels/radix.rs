@@ -13,8 +13,8 @@ use super::{
     target::zeros,
     tile::{Items, MOST_ITEMS, keep_apart, unset},
     tuning::{
-        POLL_NANOSECONDS, RADIX_BLOCKS, RADIX_PAIR_BLOCKS, RADIX_WINDOW, THREADS, WARPS, larger,
-        radix_items,
+        FEWEST_FOR_ROOMY, POLL_NANOSECONDS, PREFETCH_BYTES, RADIX_PAIR_BLOCKS, RADIX_WINDOW,
+        THREADS, WARPS, larger, radix_items, radix_key_blocks,
     },
 };
 use crate::{
@@ -24,7 +24,7 @@ use crate::{
 use cuda_std::{
     DeviceData,
     atomic::{AtomicU64, Ordering::Relaxed, SharedAtomic},
-    device, kernel, shared, thread, warp,
+    device, kernel, mem, shared, thread, warp,
 };
 use std::{marker::PhantomData, mem::MaybeUninit};
 
@@ -34,14 +34,33 @@ const DIGITS: usize = THREADS;
 /// share their statuses with no clearing in between.
 const STATE_SHIFT: u32 = 56;
 
-struct Sizes<K, V>(PhantomData<(K, V)>);
+/// An even number, so that the last one can end in the caller's buffer.
+const fn passes<K: Key>() -> usize {
+    size_of::<K::Bits>().next_multiple_of(2)
+}
 
-impl<K: Key, V> Sizes<K, V> {
-    /// An even number, so that the last one can end in the caller's buffer.
-    const PASSES: usize = size_of::<K::Bits>().next_multiple_of(2);
+/// How much shared memory a tile may take.
+trait Room: Send + Sync + 'static {
+    const IS_ROOMY: bool;
+}
+
+struct Usual;
+struct Roomy;
+
+impl Room for Usual {
+    const IS_ROOMY: bool = false;
+}
+
+impl Room for Roomy {
+    const IS_ROOMY: bool = true;
+}
+
+struct Sizes<K, V, R>(PhantomData<(K, V, R)>);
+
+impl<K: Key, V, R: Room> Sizes<K, V, R> {
     /// Each pass's counts, and then a bit for each pass in which all keys have the same digit.
-    const SUMMARY: usize = Self::PASSES * DIGITS + 16;
-    const ITEMS: usize = radix_items(size_of::<K::Bits>(), size_of::<V>());
+    const SUMMARY: usize = passes::<K>() * DIGITS + 16;
+    const ITEMS: usize = radix_items(size_of::<K::Bits>(), size_of::<V>(), R::IS_ROOMY);
     const TILE: usize = THREADS * Self::ITEMS;
 
     // Shared memory has each digit's offset, the warps' sums, the pass, the keys and each warp's counters. The values later take
@@ -55,8 +74,8 @@ impl<K: Key, V> Sizes<K, V> {
 
 #[kernel(block = THREADS)]
 fn count_digits<K: Key, S: Source<Item = K>, G: Fn() -> S + Sync>(keys: G, summary: &[AtomicU64]) {
-    let (keys, passes) = (keys(), Sizes::<K, ()>::PASSES);
-    let (counts, _) = shared::dynamic::<u32>().split_at(passes * DIGITS);
+    let (keys, bins) = (keys(), passes::<K>() * DIGITS);
+    let (counts, _) = shared::dynamic::<u32>().split_at(bins);
     counts.fill(0);
     thread::sync_threads();
     visit(
@@ -64,23 +83,23 @@ fn count_digits<K: Key, S: Source<Item = K>, G: Fn() -> S + Sync>(keys: G, summa
         #[inline(always)]
         |key| {
             #[unroll]
-            for pass in 0..Sizes::<K, ()>::PASSES {
+            for pass in 0..const { passes::<K>() } {
                 let digit = key.to_ordered().byte(pass as u32) as usize;
                 counts.as_atomics()[pass * DIGITS + digit].fetch_add(1, Relaxed);
             }
         },
     );
     thread::sync_threads();
-    let (summary, mut uniform) = (&summary[..=passes * DIGITS], 0);
+    let (summary, mut uniform) = (&summary[..=bins], 0);
     #[unroll]
-    for pass in 0..Sizes::<K, ()>::PASSES {
+    for pass in 0..const { passes::<K>() } {
         let bin = pass * DIGITS + thread::thread_idx_x() as usize;
         let count = u64::from(counts.get(bin));
         let total = summary[bin].fetch_add(count, Relaxed) + count;
         uniform |= u64::from(total == keys.length() as u64) << pass;
     }
     if uniform != 0 {
-        summary[passes * DIGITS].fetch_or(uniform, Relaxed);
+        summary[bins].fetch_or(uniform, Relaxed);
     }
 }
 
@@ -149,18 +168,22 @@ unsafe fn look_back(status: *mut u64, tile: u32, own_total: u64) -> u64 {
 /// The tile has `count` elements.
 #[device]
 #[inline(always)]
-unsafe fn load<K: Key, V, T: Copy>(tile: *const T, first: usize, count: usize) -> Items<T> {
+unsafe fn load<K: Key, V, R: Room, T: Copy>(
+    tile: *const T,
+    first: usize,
+    count: usize,
+) -> Items<T> {
     let mut items = unset();
     // SAFETY: as the caller promises.
     unsafe {
-        if count == Sizes::<K, V>::TILE {
+        if count == Sizes::<K, V, R>::TILE {
             #[unroll]
-            for item in 0..Sizes::<K, V>::ITEMS {
+            for item in 0..Sizes::<K, V, R>::ITEMS {
                 items[item].write(tile.add(first).add(item * 32).read());
             }
         } else if size_of::<T>() > 0 {
             #[unroll]
-            for item in 0..Sizes::<K, V>::ITEMS {
+            for item in 0..Sizes::<K, V, R>::ITEMS {
                 if ((item * 32) as i32) < count as i32 - first as i32 {
                     items[item].write(tile.add(first).add(item * 32).read());
                 }
@@ -176,7 +199,7 @@ unsafe fn load<K: Key, V, T: Copy>(tile: *const T, first: usize, count: usize) -
 /// these keys, the statuses started as zeros, and the earlier passes have run.
 #[device]
 #[inline(always)]
-unsafe fn sweep<K: Key, V: Copy>(
+unsafe fn sweep<K: Key, V: Copy, R: Room>(
     keys: [*mut K; 2],
     values: [*mut V; 2],
     len: usize,
@@ -186,16 +209,16 @@ unsafe fn sweep<K: Key, V: Copy>(
 ) {
     let (tile, rank, warp) =
         (thread::block_idx_x(), thread::thread_idx_x() as usize, warp::rank() as usize);
-    let start = tile as usize * Sizes::<K, V>::TILE;
-    let count = (len - start).min(Sizes::<K, V>::TILE);
-    let is_full = count == Sizes::<K, V>::TILE;
+    let start = tile as usize * Sizes::<K, V, R>::TILE;
+    let count = (len - start).min(Sizes::<K, V, R>::TILE);
+    let is_full = count == Sizes::<K, V, R>::TILE;
     let has_values = size_of::<V>() > 0;
 
     // SAFETY: as the caller promises. Barriers part each use of shared memory from the next. A tile's ranks are a
     // permutation, in which the padding of the last tile comes last, and the counts give each key a place of its own.
     unsafe {
         // A pass in which all keys have one digit is skipped, but for one that copies if the rest are odd in number.
-        let uniform = *summary.get_unchecked(Sizes::<K, V>::PASSES * DIGITS) as u32;
+        let uniform = *summary.get_unchecked(passes::<K>() * DIGITS) as u32;
         let lowest = uniform & uniform.wrapping_neg();
         let running = !uniform | if uniform.count_ones() % 2 == 1 { lowest } else { 0 };
         if running >> pass & 1 == 0 {
@@ -215,26 +238,39 @@ unsafe fn sweep<K: Key, V: Copy>(
             return;
         }
 
+        // A later block's keys, and this one's values, which it loads only once the keys are ranked.
+        let later = start
+            + const {
+                PREFETCH_BYTES / (size_of::<K>() + size_of::<V>()) / Sizes::<K, V, R>::TILE
+                    * Sizes::<K, V, R>::TILE
+            };
+        if rank == 0 {
+            if later + Sizes::<K, V, R>::TILE <= len {
+                mem::prefetch(keys_in.add(later), Sizes::<K, V, R>::TILE as u32);
+            }
+            mem::prefetch(values_in.add(start), count as u32);
+        }
+
         let memory = shared::dynamic_shared_mem::<u8>();
-        let (offsets, sums) = (memory.cast::<usize>(), memory.add(Sizes::<K, V>::SUMS));
+        let (offsets, sums) = (memory.cast::<usize>(), memory.add(Sizes::<K, V, R>::SUMS));
         let (pass_again, stage) =
-            (sums.add(WARPS * 8).cast::<u32>(), memory.add(Sizes::<K, V>::STAGE));
-        let counters = memory.add(Sizes::<K, V>::COUNTERS).cast::<u32>();
+            (sums.add(WARPS * 8).cast::<u32>(), memory.add(Sizes::<K, V, R>::STAGE));
+        let counters = memory.add(Sizes::<K, V, R>::COUNTERS).cast::<u32>();
         let own_counters = counters.add(warp * DIGITS);
 
         // A warp has consecutive rows of 32 keys.
-        let first = warp * 32 * Sizes::<K, V>::ITEMS + lane() as usize;
+        let first = warp * 32 * Sizes::<K, V, R>::ITEMS + lane() as usize;
         let own = count.saturating_sub(first) as u32;
         let mut bits = [K::Bits::MAX; MOST_ITEMS];
-        let keys = load::<K, V, K>(keys_in.add(start), first, count);
+        let keys = load::<K, V, R, K>(keys_in.add(start), first, count);
         if is_full {
             #[unroll]
-            for item in 0..Sizes::<K, V>::ITEMS {
+            for item in 0..Sizes::<K, V, R>::ITEMS {
                 bits[item] = keys[item].assume_init().to_ordered();
             }
         } else {
             #[unroll]
-            for item in 0..Sizes::<K, V>::ITEMS {
+            for item in 0..Sizes::<K, V, R>::ITEMS {
                 if item as u32 * 32 < opaque(own) {
                     bits[item] = keys[item].assume_init().to_ordered();
                 }
@@ -250,7 +286,7 @@ unsafe fn sweep<K: Key, V: Copy>(
         }
         sync_warp();
         #[unroll]
-        for item in 0..Sizes::<K, V>::ITEMS {
+        for item in 0..Sizes::<K, V, R>::ITEMS {
             SharedAtomic::<u32>::from_ptr(own_counters.add(bits[item].byte(pass) as usize))
                 .fetch_add(1, Relaxed);
         }
@@ -290,7 +326,7 @@ unsafe fn sweep<K: Key, V: Copy>(
         // Ranks are kept two to a register, and digits four.
         let mut ranks = [0; MOST_ITEMS / 2];
         #[unroll]
-        for item in 0..Sizes::<K, V>::ITEMS {
+        for item in 0..Sizes::<K, V, R>::ITEMS {
             let digit = bits[item].byte(pass);
             let (peers, counter) = (peers(digit), own_counters.add(digit as usize));
             let own = counter.read() + (peers & earlier_lanes()).count_ones();
@@ -303,7 +339,7 @@ unsafe fn sweep<K: Key, V: Copy>(
             ranks[item / 2] = opaque(ranks[item / 2] | own << (item % 2 * 16));
         }
 
-        let items = load::<K, V, V>(values_in.add(start), first, count);
+        let items = load::<K, V, R, V>(values_in.add(start), first, count);
         let before = if tile == 0 {
             offsets.add(rank).read()
         } else {
@@ -318,7 +354,7 @@ unsafe fn sweep<K: Key, V: Copy>(
 
         let mut digits = [0; MOST_ITEMS / 4];
         let (staged, out) = (stage.cast::<K::Bits>().add(rank), keys_out.wrapping_add(rank));
-        write_rows::<K, V, _>(
+        write_rows::<K, V, R, _>(
             count,
             #[inline(always)]
             |item| {
@@ -336,12 +372,12 @@ unsafe fn sweep<K: Key, V: Copy>(
         thread::sync_threads();
         offsets.add(rank).write(offset_for(size_of::<V>()));
         #[unroll]
-        for item in 0..Sizes::<K, V>::ITEMS {
+        for item in 0..Sizes::<K, V, R>::ITEMS {
             stage.add((ranks[item / 2] >> (item % 2 * 16) & 0xFFFF) as usize).write(items[item]);
         }
         thread::sync_threads();
         let (staged, out) = (stage.add(rank), values_out.wrapping_add(rank));
-        write_rows::<K, V, _>(
+        write_rows::<K, V, R, _>(
             count,
             #[inline(always)]
             |item| {
@@ -361,20 +397,20 @@ unsafe fn sweep<K: Key, V: Copy>(
 /// Those places are this thread's to write.
 #[device]
 #[inline(always)]
-unsafe fn write_rows<K: Key, V, T>(
+unsafe fn write_rows<K: Key, V, R: Room, T>(
     count: usize,
     mut row: impl FnMut(usize) -> (*mut T, MaybeUninit<T>),
 ) {
     // SAFETY: as the caller promises.
     let write = |(place, value): (*mut T, _)| unsafe { write_whole(place, value) };
-    if count == Sizes::<K, V>::TILE {
+    if count == Sizes::<K, V, R>::TILE {
         #[unroll]
-        for item in 0..Sizes::<K, V>::ITEMS {
+        for item in 0..Sizes::<K, V, R>::ITEMS {
             write(row(item));
         }
     } else {
         #[unroll]
-        for item in 0..Sizes::<K, V>::ITEMS {
+        for item in 0..Sizes::<K, V, R>::ITEMS {
             if thread::thread_idx_x() + ((item * THREADS) as u32) < count as u32 {
                 write(row(item));
             }
@@ -385,31 +421,26 @@ unsafe fn write_rows<K: Key, V, T>(
 
 /// # Safety
 /// As for [`sweep`].
-#[kernel(block = THREADS, min_blocks = RADIX_BLOCKS)]
-unsafe fn sweep_keys<K: Key + DeviceData>(
+#[kernel(block = THREADS, min_blocks = radix_key_blocks(R::IS_ROOMY))]
+unsafe fn sweep_keys<K: Key + DeviceData, R: Room>(
+    _room: PhantomData<R>,
     keys: *mut [K],
     spare: *mut K,
     pass: u32,
     summary: &[u64],
     statuses: *mut u64,
 ) {
+    let (both, values) = ([keys.cast(), spare], [std::ptr::dangling_mut(); 2]);
     // SAFETY: as the caller promises.
-    unsafe {
-        sweep(
-            [keys.cast(), spare],
-            [std::ptr::dangling_mut::<()>(); 2],
-            keys.len(),
-            pass,
-            summary,
-            statuses,
-        )
-    }
+    unsafe { sweep::<K, (), R>(both, values, keys.len(), pass, summary, statuses) }
 }
 
 /// # Safety
 /// As for [`sweep`].
+#[allow(clippy::too_many_arguments, reason = "a buffer is a parameter of its own")]
 #[kernel(block = THREADS, min_blocks = RADIX_PAIR_BLOCKS)]
-unsafe fn sweep_pairs<K: Key + DeviceData, V: DeviceData>(
+unsafe fn sweep_pairs<K: Key + DeviceData, V: DeviceData, R: Room>(
+    _room: PhantomData<R>,
     keys: *mut [K],
     spare_keys: *mut K,
     values: *mut [V],
@@ -418,75 +449,102 @@ unsafe fn sweep_pairs<K: Key + DeviceData, V: DeviceData>(
     summary: &[u64],
     statuses: *mut u64,
 ) {
+    let (both, values) = ([keys.cast(), spare_keys], [values.cast(), spare_values]);
     // SAFETY: as the caller promises.
-    unsafe {
-        sweep(
-            [keys.cast(), spare_keys],
-            [values.cast(), spare_values],
-            keys.len(),
-            pass,
-            summary,
-            statuses,
-        )
-    }
+    unsafe { sweep::<K, V, R>(both, values, keys.len(), pass, summary, statuses) }
 }
 
 /// Counts the digits. Returns a pass's launch, and the summary followed by the statuses.
-fn prepare<K: Key + DeviceData, V>(
+fn prepare<K: Key + DeviceData, V, R: Room>(
     device: &Device,
     keys: View<K>,
 ) -> Result<(Launch, Buffer<u64>)> {
-    let tiles = keys.len().div_ceil(Sizes::<K, V>::TILE);
-    let mut scratch = zeros::<u64>(device, Sizes::<K, V>::SUMMARY + tiles * DIGITS)?;
+    let tiles = keys.len().div_ceil(Sizes::<K, V, R>::TILE);
+    let mut scratch = zeros::<u64>(device, Sizes::<K, V, R>::SUMMARY + tiles * DIGITS)?;
     count(device, keys, scratch.view_mut(..))?;
-    Ok((Launch::new(tiles, THREADS).shared_bytes(Sizes::<K, V>::SHARED), scratch))
+    Ok((Launch::new(tiles, THREADS).shared_bytes(Sizes::<K, V, R>::SHARED), scratch))
 }
 
 /// It is apart from [`prepare`] so that all types of value share its kernel.
 fn count<K: Key + DeviceData>(device: &Device, keys: View<K>, summary: ViewMut<u64>) -> Result<()> {
-    let shape = histogram::shape(device, &keys, Sizes::<K, ()>::PASSES * DIGITS)?;
+    let shape = histogram::shape(device, &keys, passes::<K>() * DIGITS)?;
     device.with(shape).count_digits(move || keys, summary)
 }
 
-pub fn radix_sort<K: Key + DeviceData>(device: &Device, mut keys: ViewMut<K>) -> Result<()> {
+/// Whether roomy tiles would be any larger. If not, their kernel is not compiled.
+const fn gains_room<K: Key, V>() -> bool {
+    Sizes::<K, V, Roomy>::ITEMS > Sizes::<K, V, Usual>::ITEMS
+}
+
+/// The data-centre GPUs since Ampere have at least 164 KiB for each multiprocessor, and the others at most 100.
+fn has_room(device: &Device, len: usize) -> bool {
+    len >= FEWEST_FOR_ROOMY && matches!(device.capability(), Some(80 | 90 | 100 | 103))
+}
+
+pub fn radix_sort<K: Key + DeviceData>(device: &Device, keys: ViewMut<K>) -> Result<()> {
     if keys.len() < 2 {
-        return Ok(());
+        Ok(())
+    } else if const { gains_room::<K, ()>() } && has_room(device, keys.len()) {
+        sort_keys::<K, Roomy>(device, keys)
+    } else {
+        sort_keys::<K, Usual>(device, keys)
     }
+}
+
+fn sort_keys<K: Key + DeviceData, R: Room>(device: &Device, mut keys: ViewMut<K>) -> Result<()> {
     // SAFETY: a pass fills the spare buffer before another reads it.
     let mut spare = unsafe { device.uninitialised::<K>(keys.len()) }?;
-    let (shape, mut scratch) = prepare::<K, ()>(device, keys.view(..))?;
-    let (summary, mut statuses) = scratch.split_at_mut(Sizes::<K, ()>::SUMMARY);
-    // SAFETY: it is all as `sweep` asks.
-    (0..Sizes::<K, ()>::PASSES as u32).try_for_each(|pass| unsafe {
-        device.with(shape).sweep_keys(
-            keys.view_mut(..),
-            &mut spare,
-            pass,
-            summary.view(..),
-            statuses.view_mut(..),
-        )
-    })
+    let (shape, mut scratch) = prepare::<K, (), R>(device, keys.view(..))?;
+    let (summary, mut statuses) = scratch.split_at_mut(Sizes::<K, (), R>::SUMMARY);
+    for pass in 0..passes::<K>() as u32 {
+        let (keys, summary, statuses) =
+            (keys.view_mut(..), summary.view(..), statuses.view_mut(..));
+        // SAFETY: it is all as `sweep` asks.
+        unsafe {
+            device.with(shape).sweep_keys(
+                PhantomData::<R>,
+                keys,
+                &mut spare,
+                pass,
+                summary,
+                statuses,
+            )
+        }?;
+    }
+    Ok(())
 }
 
 /// Panics unless there is a value for each key, of at most `LARGEST_RADIX_VALUE` bytes.
 pub fn radix_sort_pairs<K: Key + DeviceData, V: DeviceData>(
     device: &Device,
+    keys: ViewMut<K>,
+    values: ViewMut<V>,
+) -> Result<()> {
+    assert!(values.len() == keys.len() && size_of::<V>() <= super::LARGEST_RADIX_VALUE);
+    if keys.len() < 2 {
+        Ok(())
+    } else if const { gains_room::<K, V>() } && has_room(device, keys.len()) {
+        sort_pairs::<K, V, Roomy>(device, keys, values)
+    } else {
+        sort_pairs::<K, V, Usual>(device, keys, values)
+    }
+}
+
+fn sort_pairs<K: Key + DeviceData, V: DeviceData, R: Room>(
+    device: &Device,
     mut keys: ViewMut<K>,
     mut values: ViewMut<V>,
 ) -> Result<()> {
     let len = keys.len();
-    assert!(values.len() == len && size_of::<V>() <= super::LARGEST_RADIX_VALUE);
-    if len < 2 {
-        return Ok(());
-    }
     // SAFETY: a pass fills the spare buffers before another reads them.
     let (mut spare_keys, mut spare_values) =
         unsafe { (device.uninitialised::<K>(len)?, device.uninitialised::<V>(len)?) };
-    let (shape, mut scratch) = prepare::<K, V>(device, keys.view(..))?;
-    let (summary, mut statuses) = scratch.split_at_mut(Sizes::<K, V>::SUMMARY);
+    let (shape, mut scratch) = prepare::<K, V, R>(device, keys.view(..))?;
+    let (summary, mut statuses) = scratch.split_at_mut(Sizes::<K, V, R>::SUMMARY);
     // SAFETY: it is all as `sweep` asks.
-    (0..Sizes::<K, V>::PASSES as u32).try_for_each(|pass| unsafe {
+    (0..passes::<K>() as u32).try_for_each(|pass| unsafe {
         device.with(shape).sweep_pairs(
+            PhantomData::<R>,
             keys.view_mut(..),
             &mut spare_keys,
             values.view_mut(..),

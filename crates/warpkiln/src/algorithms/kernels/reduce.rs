@@ -1,19 +1,27 @@
 //! Reduction in the items' order. Each warp has a contiguous span, and a second launch combines the blocks' totals.
 
 use super::{
-    lanes::{lane, reduce_lanes},
+    lanes::{ballot, lane, reduce_lanes},
     look_back::join,
-    source::Source,
+    source::{Run, Source},
     target::{New, Target},
-    tile::{Fitted, Layout, Part, unset},
-    tuning::{REDUCE_BLOCKS, REDUCE_BYTES, REDUCE_RUN_BYTES, THREADS, WARPS},
+    tile::{Layout, Part, rows_of, run_of, unset},
+    tuning::{LONG_RUN_BYTES, REDUCE_BLOCKS, SPAN_BYTES, THREADS, WARPS, reduce_bytes},
 };
 use crate::{Device, Launch, Result, ViewMut};
 use cuda_std::{DeviceData, device, kernel, shared, thread, warp};
-use std::{mem::MaybeUninit, ops::Range};
+use std::{marker::PhantomData, mem::MaybeUninit, ops::Range};
 
 /// Items are combined as they arrive, so their size does not count.
-pub type Shape<S> = Fitted<S, u8, REDUCE_BYTES, REDUCE_RUN_BYTES>;
+pub struct Shape<S>(PhantomData<S>);
+
+impl<S: Source> Run for Shape<S> {
+    const RUN: usize = run_of(S::BYTES.1, LONG_RUN_BYTES);
+}
+
+impl<S: Source> Layout for Shape<S> {
+    const ROWS: usize = rows_of(S::BYTES.0, reduce_bytes(S::BYTES.0), Self::RUN);
+}
 
 /// In lane 0, `total` and the items in `range` combined. In the other lanes, `total`.
 ///
@@ -59,6 +67,34 @@ pub unsafe fn fold_warp<L: Layout, T: Copy>(
     total
 }
 
+/// In thread 0, the warps' totals combined.
+///
+/// # Safety
+/// The whole block calls it once, with a `T` of shared memory for each warp. The first few warps each have a total, in
+/// lane 0, and `has_total` says which.
+#[inline(always)]
+pub unsafe fn fold_block<T: Copy>(
+    total: Option<T>,
+    has_total: impl Fn(usize) -> bool,
+    operator: &impl Fn(T, T) -> T,
+) -> Option<T> {
+    let totals = shared::dynamic_shared_mem::<MaybeUninit<T>>();
+    // SAFETY: as the caller promises. Each slot has one writer, and a barrier before its readers.
+    unsafe {
+        if let (0, Some(total)) = (lane(), total) {
+            totals.add(warp::rank() as usize).write(MaybeUninit::new(total));
+        }
+        thread::sync_threads();
+        if warp::rank() > 0 {
+            return None;
+        }
+        let own = lane() as usize % WARPS;
+        let warps = ballot(has_total(own)).trailing_ones().min(WARPS as u32);
+        let total = reduce_lanes::<T, { WARPS.ilog2() }>(totals.add(own).read(), warps, operator);
+        (lane() == 0 && warps > 0).then(|| total.assume_init())
+    }
+}
+
 /// Each warp takes `span` items, and each block writes `finish` of their total.
 ///
 /// # Safety
@@ -81,23 +117,12 @@ unsafe fn reduce_spans<T, R, S, G, Op, F>(
     let (source, block, warp) = (source(), thread::block_idx_x() as usize, warp::rank() as usize);
     let start_of = |warp: usize| (block * WARPS + warp) * span;
     let range = start_of(warp)..source.length().min(start_of(warp + 1));
-    let totals = shared::dynamic_shared_mem::<MaybeUninit<T>>();
-    // SAFETY: as the caller promises. The warps that have items have set their totals before the barrier.
+    // SAFETY: as the caller promises, and the warps that have items come first.
     unsafe {
-        if let Some(total) = fold_warp::<Shape<S>, T>(&source, range, None, &operator) {
-            totals.add(warp).write(MaybeUninit::new(total));
-        }
-        thread::sync_threads();
-        if warp == 0 {
-            let own = lane() as usize % WARPS;
-            let warps = super::lanes::ballot(start_of(own) < source.length())
-                .trailing_ones()
-                .min(WARPS as u32);
-            let total =
-                reduce_lanes::<T, { WARPS.ilog2() }>(totals.add(own).read(), warps, &operator);
-            if lane() == 0 {
-                out.add(block).write(finish((warps > 0).then(|| total.assume_init())));
-            }
+        let total = fold_warp::<Shape<S>, T>(&source, range, None, &operator);
+        let total = fold_block(total, |warp| start_of(warp) < source.length(), &operator);
+        if thread::thread_idx_x() == 0 {
+            out.add(block).write(finish(total));
         }
     }
 }
@@ -111,7 +136,11 @@ pub fn reduce<T: DeviceData, R: DeviceData, S: Source<Item = T>, O: Target<R>>(
     out: O,
 ) -> Result<O::Made> {
     let len = source.length();
-    let span = len.div_ceil(REDUCE_BLOCKS * WARPS).max(1).next_multiple_of(Shape::<S>::PART);
+    let span = len.div_ceil(REDUCE_BLOCKS * WARPS).min(SPAN_BYTES / S::BYTES.0.max(1));
+    let span = span
+        .max(len.div_ceil(16 * REDUCE_BLOCKS * WARPS))
+        .max(1)
+        .next_multiple_of(Shape::<S>::PART);
     let blocks = len.div_ceil(span * WARPS);
     // SAFETY: the first launch's blocks cover the source, and all have items. The second has one block.
     unsafe {

@@ -7,14 +7,17 @@ use super::{
     lanes::{ballot, earlier_lanes, from_earlier, from_lane, lane, scan_lanes},
     look_back::{self, carry_in},
     select::{Ranks, stage},
-    source::Source,
+    source::{Run, Source},
     target::{Target, ToHost, check_room, shorten},
-    tile::{Fitted, Items, Layout, Part, unset},
-    tuning::{BY_KEY_BYTES, SCAN_BLOCKS, SCAN_BYTES, THREADS, WARPS, larger},
+    tile::{Items, Layout, Part, rows_of, run_of, unset},
+    tuning::{
+        LONG_RUN_BYTES, SCAN_BYTES, THREADS, WARPS, by_key_blocks, by_key_bytes, larger,
+        scan_blocks, smaller,
+    },
 };
 use crate::{Buffer, Device, Launch, Result, ViewMut};
 use cuda_std::{DeviceData, device, kernel, thread};
-use std::mem::MaybeUninit;
+use std::{marker::PhantomData, mem::MaybeUninit};
 
 /// What is known of the heads among some items: nothing where there are no segments, whether there is one, or how many.
 pub trait Heads: Copy + 'static {
@@ -51,27 +54,24 @@ impl Heads for bool {
     }
 }
 
-/// It is packed so that a 4-byte value beside it needs no padding, which the look-back would have to carry.
-#[derive(Clone, Copy)]
-#[repr(C, packed(4))]
-struct Count(usize);
-
-impl Heads for Count {
+impl Heads for usize {
     fn new(count: u32) -> Self {
-        Self(count as usize)
+        count as usize
     }
 
     fn any(self) -> bool {
-        self.0 != 0
+        self != 0
     }
 
     fn and(self, later: Self) -> Self {
-        Self(self.0 + later.0)
+        self + later
     }
 }
 
-/// Some items' heads, and their total from the last head on.
+/// Some items' heads, and their total from the last head on. It is packed, since the look-back would have to carry
+/// any padding.
 #[derive(Clone, Copy)]
+#[repr(C, packed(4))]
 struct Carry<H, T>(H, T);
 
 /// Replaces each item with the total from its head up to it. If `is_exclusive`, it gets what the item before would.
@@ -151,7 +151,7 @@ unsafe fn scan_tile<L: Layout, H: Heads, T: Copy>(
         let combine = |a: Carry<H, T>, b: Carry<H, T>| {
             Carry(a.0.and(b.0), if b.0.any() { b.1 } else { operator(a.1, b.1) })
         };
-        let Some(Carry(heads, carry)) = carry_in(statuses, own, full_warps, &combine) else {
+        let Some(Carry(heads, carry)) = carry_in(statuses, own, full_warps, &combine, || {}) else {
             return H::new(0);
         };
         #[unroll]
@@ -169,13 +169,23 @@ unsafe fn scan_tile<L: Layout, H: Heads, T: Copy>(
     }
 }
 
-type Shape<S, T> = Fitted<S, T, SCAN_BYTES>;
+struct Shape<S, T>(PhantomData<(S, T)>);
+
+impl<S: Source, T> Run for Shape<S, T> {
+    const RUN: usize = run_of(larger(S::BYTES.1, size_of::<T>()), 16);
+}
+
+impl<S: Source, T> Layout for Shape<S, T> {
+    // What is loaded and not kept, such as a key, leaves its registers early, and so counts half.
+    const ROWS: usize =
+        rows_of(larger((S::BYTES.0 + size_of::<T>()) / 2, size_of::<T>()), SCAN_BYTES, Self::RUN);
+}
 
 /// It is exclusive if there is an initial value.
 ///
 /// # Safety
 /// There is a block for each tile, with what [`carry_in`] needs. `out` is as long as the source.
-#[kernel(block = THREADS, min_blocks = SCAN_BLOCKS)]
+#[kernel(block = THREADS, min_blocks = scan_blocks(size_of::<T>()))]
 unsafe fn scan_tiles<H, T, S, G, I, Op>(
     source: G,
     initial: I,
@@ -192,6 +202,7 @@ unsafe fn scan_tiles<H, T, S, G, I, Op>(
 {
     let (source, initial, mut items) = (source(), initial(), unset());
     let part = Part::<Shape<S, T>>::of_warp(source.length());
+    part.prefetch_later(&source);
     let mut heads = u32::from(part.start == 0 && lane() == 0);
     // SAFETY: as the caller promises. In an exclusive scan, only the first item is left unset, and it is a head.
     unsafe {
@@ -237,16 +248,27 @@ pub fn scan<H: Heads, T: DeviceData, S: Source<Item = (H, T)>, O: Target<T>>(
     }
 }
 
-/// Runs suit the wider of the two types, and rows their sum.
-struct ByKey<S, K, T>(std::marker::PhantomData<(S, K, T)>);
+/// Its runs may be longer than one load, since its stores go through shared memory.
+struct ByKey<S, K, T>(PhantomData<(S, K, T)>);
 
-impl<S: Source, K, T> super::source::Run for ByKey<S, K, T> {
-    const RUN: usize = super::tuning::smaller(Fitted::<S, K, 0>::RUN, Fitted::<S, T, 0>::RUN);
+impl<S: Source, K, T> Run for ByKey<S, K, T> {
+    const RUN: usize = smaller(
+        run_of(larger(S::BYTES.1, larger(size_of::<K>(), size_of::<T>())), LONG_RUN_BYTES),
+        4,
+    );
 }
 
 impl<S: Source, K, T> Layout for ByKey<S, K, T> {
-    const ROWS: usize =
-        larger(Fitted::<S, (K, T), BY_KEY_BYTES>::ITEMS / <Self as super::source::Run>::RUN, 1);
+    const ROWS: usize = {
+        let held = larger(size_of::<K>(), 4) + larger(size_of::<T>(), 4);
+        rows_of(larger(S::BYTES.0, held), by_key_bytes(size_of::<T>()), Self::RUN)
+    };
+}
+
+impl<S: Source, K, T> ByKey<S, K, T> {
+    /// The keys and then the totals take the same shared memory.
+    const STAGE: usize =
+        larger(Ranks::<Self>::shared_bytes::<K>(), Ranks::<Self>::shared_bytes::<T>());
 }
 
 /// Each head writes its key, and the total of the segment before. The item just past the end writes the last total.
@@ -254,7 +276,7 @@ impl<S: Source, K, T> Layout for ByKey<S, K, T> {
 /// # Safety
 /// There is a block for each tile of one more item than the source has, with shared memory for [`carry_in`] and
 /// [`Ranks::write`]. The outputs are as long as the source.
-#[kernel(block = THREADS, min_blocks = SCAN_BLOCKS)]
+#[kernel(block = THREADS, min_blocks = by_key_blocks(size_of::<T>()))]
 unsafe fn reduce_runs<K, T, S, G, Op>(
     source: G,
     operator: Op,
@@ -272,6 +294,7 @@ unsafe fn reduce_runs<K, T, S, G, Op>(
     let (source, mut keys, mut items) = (source(), unset(), unset());
     let len = source.length();
     let part = Part::<ByKey<S, K, T>>::of_warp(len);
+    part.prefetch_later(&source);
     let mut heads = u32::from(part.start == 0 && lane() == 0 && len > 0);
     // SAFETY: as the caller promises. Each item has one flag, so the warps' outputs fit together. The first head has
     // no total before it, and skips that.
@@ -287,9 +310,10 @@ unsafe fn reduce_runs<K, T, S, G, Op>(
         );
         let ranks = Ranks::<ByKey<S, K, T>>::new(heads);
         let counted = (heads, Some(ranks.total));
-        let Count(before) = scan_tile((&part, len), &mut items, counted, true, statuses, &operator);
-        let stage =
-            stage::<ByKey<S, K, T>, Carry<Count, T>>(larger(size_of::<K>(), size_of::<T>()));
+        let before: usize = scan_tile((&part, len), &mut items, counted, true, statuses, &operator);
+        let stage = stage::<ByKey<S, K, T>, Carry<usize, T>>(
+            ByKey::<S, K, T>::STAGE / ByKey::<S, K, T>::TILE,
+        );
         ranks.write(&keys, 0, stage.cast(), out_keys.add(before));
         ranks.write(
             &items,
@@ -329,10 +353,9 @@ where
     check_room(&keys, source.length())?;
     check_room(&totals, source.length())?;
     let tiles = source.length() / ByKey::<S, K, T>::TILE + 1;
-    let staged = Ranks::<ByKey<S, K, T>>::shared_bytes(larger(size_of::<K>(), size_of::<T>()));
     let shape = Launch::new(tiles, THREADS)
-        .shared_bytes(look_back::shared_bytes::<Carry<Count, T>>() + staged);
-    let mut statuses = look_back::statuses::<Carry<Count, T>>(device, tiles)?;
+        .shared_bytes(look_back::shared_bytes::<Carry<usize, T>>() + ByKey::<S, K, T>::STAGE);
+    let mut statuses = look_back::statuses::<Carry<usize, T>>(device, tiles)?;
     // SAFETY: the shape and the statuses are as the kernel asks, and the warp at the end sets the count.
     unsafe {
         count.write(device, 1, |count| {

@@ -1,32 +1,40 @@
 //! Segments that are given by their offsets.
 //!
-//! A reduction's work is shared out by length. A lane takes a short segment, and a warp a longer one. Before that, a
-//! launch of its own reduces each aligned *chunk* that lies within one segment, so that no warp is left with much.
+//! A reduction's work is shared out by length. A lane takes a short segment and a warp a longer one, or if they are few
+//! and long, a block takes each. Before that, a launch of its own reduces each aligned *chunk* that lies within one
+//! segment, so that no warp is left with much.
 
 use super::{
     lanes::{ballot, from_lane, lane},
-    reduce::{Shape as ChunkShape, fold_warp},
+    reduce::{Shape as ChunkShape, fold_block, fold_warp},
     source::{Map, Source, get},
     target::{New, Target, zeros},
-    tile::Fitted,
-    tuning::{SEGMENT_BYTES, THREADS, WARPS},
+    tile::{Fitted, Layout},
+    tuning::{THREADS, WARPS, segment_registers},
 };
 use crate::{Buffer, Device, Error, Launch, Result, View, algorithms::Integer};
 use cuda_std::{
     DeviceData,
     atomic::{AtomicU64, Ordering::Relaxed},
-    grid, kernel, thread, warp,
+    device, grid, kernel, thread, warp,
 };
 use std::{mem::MaybeUninit, ops::Range};
 
 const CHUNK: usize = 4096;
-/// For a smaller input, the launch for chunks would cost more than it could save.
-const FEWEST_CHUNKS: usize = 17;
+/// For no more items than these, the launch for chunks would cost more than it is likely to save.
+const MOST_FOR_A_WARP: usize = 1 << 16;
+const MOST_FOR_A_BLOCK: usize = 1 << 20;
+/// Fewer would leave a large GPU idle.
+const FEWEST_WARPS: usize = 8192;
 const LONGEST_FOR_A_LANE: usize = 32;
 /// About how many items a warp should have.
 const WARP_ITEMS: usize = 512;
 
-type Shape<S> = Fitted<S, u8, SEGMENT_BYTES>;
+/// A segment of so many bytes keeps a block busy.
+const BLOCK_BYTES: usize = 6 << 10;
+
+type InWarp<S> = Fitted<S, u8, 64>;
+type InBlock<S> = Fitted<S, u8, 32>;
 
 #[inline(always)]
 fn segment<I: Integer>(offsets: &[I], index: usize, len: usize) -> Range<usize> {
@@ -81,11 +89,40 @@ unsafe fn reduce_chunks<T, I, S, G, Op>(
     }
 }
 
+/// As [`fold_warp`], with the totals of the chunks that lie in the range.
+///
+/// # Safety
+/// As for that. `chunks` is empty, or has a total for each whole chunk.
+#[device]
+#[inline(always)]
+unsafe fn fold_range<L: Layout, T: Copy, S: Source<Item = T>, C: Source<Item = T>>(
+    (source, chunks): &(S, C),
+    Range { mut start, end }: Range<usize>,
+    mut total: Option<T>,
+    operator: &impl Fn(T, T) -> T,
+) -> Option<T> {
+    // A loop, so that the items before the chunks and those after them share their code.
+    #[unroll(1)]
+    loop {
+        let whole = start.div_ceil(CHUNK)..chunks.length().min(end / CHUNK);
+        let stop = if whole.is_empty() { end } else { whole.start * CHUNK };
+        // SAFETY: as the caller promises.
+        unsafe {
+            total = fold_warp::<L, T>(source, start..stop, total, operator);
+            if whole.is_empty() {
+                return total;
+            }
+            start = whole.end * CHUNK;
+            total = fold_warp::<Fitted<C, u8, 16>, T>(chunks, whole, total, operator);
+        }
+    }
+}
+
 /// Each warp takes `each` segments, which is at most 32.
 ///
 /// # Safety
-/// `out` has a value for each segment. `chunks` is empty, or has a total for each whole chunk.
-#[kernel(block = THREADS)]
+/// `out` has a value for each segment. The chunks are as for [`fold_range`].
+#[kernel(block = THREADS, min_blocks = 4)]
 unsafe fn reduce_segments<T, I, S, G, C, H, Op>(
     sources: G,
     offsets: &[I],
@@ -102,35 +139,65 @@ unsafe fn reduce_segments<T, I, S, G, C, H, Op>(
     H: Fn() -> T + Sync,
     Op: Fn(T, T) -> T + Sync,
 {
-    let ((source, chunks), first) = (sources(), warp_in_grid() * each as usize);
-    let index = first + lane() as usize;
-    let exists = lane() < each && index + 1 < offsets.len();
-    let own = if exists { segment(offsets, index, source.length()) } else { 0..0 };
-    let is_long = own.len() > LONGEST_FOR_A_LANE;
+    let sources = sources();
+    let len = sources.0.length();
     // SAFETY: as the caller promises. The ranges are checked, and a vote keeps the lanes together.
     unsafe {
+        let first = warp_in_grid() * each as usize;
+        let index = first + lane() as usize;
+        let exists = lane() < each && index + 1 < offsets.len();
+        let own = if exists { segment(offsets, index, len) } else { 0..0 };
+        let is_long = own.len() > LONGEST_FOR_A_LANE;
         if exists && !is_long {
-            let items = own.clone().map(|index| get(&source, index));
+            let items = own.clone().map(|index| get(&sources.0, index));
             out.add(index).write(items.fold(initial(), &operator));
         }
         let mut long = ballot(is_long);
         while long != 0 {
             let owner = long.trailing_zeros();
             long &= long - 1;
-            let (mut start, end) =
+            let (start, end) =
                 from_lane(MaybeUninit::new((own.start, own.end)), owner).assume_init();
-            let whole = start.div_ceil(CHUNK)..chunks.length().min(end / CHUNK);
-            let mut total = Some(initial());
-            if !whole.is_empty() {
-                total =
-                    fold_warp::<Shape<S>, T>(&source, start..whole.start * CHUNK, total, &operator);
-                start = whole.end * CHUNK;
-                total = fold_warp::<Shape<C>, T>(&chunks, whole, total, &operator);
-            }
-            total = fold_warp::<Shape<S>, T>(&source, start..end, total, &operator);
+            let total =
+                fold_range::<InWarp<S>, T, S, C>(&sources, start..end, Some(initial()), &operator);
             if let (0, Some(total)) = (lane(), total) {
                 out.add(first + owner as usize).write(total);
             }
+        }
+    }
+}
+
+/// Each block takes one segment.
+///
+/// # Safety
+/// As for [`reduce_segments`], and the shared memory has a `T` for each warp.
+#[kernel(block = THREADS, max_registers = segment_registers(size_of::<T>()))]
+unsafe fn reduce_long_segments<T, I, S, G, C, H, Op>(
+    sources: G,
+    offsets: &[I],
+    initial: H,
+    operator: Op,
+    out: *mut T,
+) where
+    T: DeviceData,
+    I: Integer,
+    S: Source<Item = T>,
+    C: Source<Item = T>,
+    G: Fn() -> (S, C) + Sync,
+    H: Fn() -> T + Sync,
+    Op: Fn(T, T) -> T + Sync,
+{
+    let (sources, index, warp) = (sources(), thread::block_idx_x() as usize, warp::rank() as usize);
+    let Range { start, end } = segment(offsets, index, sources.0.length());
+    let span = (end - start).div_ceil(WARPS).next_multiple_of(InBlock::<S>::ROW);
+    let start_of = |warp: usize| end.min(start + warp * span);
+    // SAFETY: as the caller promises. The range is checked, and the warps that have items come first.
+    unsafe {
+        let range = start_of(warp)..start_of(warp + 1);
+        let total = fold_range::<InBlock<S>, T, S, C>(&sources, range, None, &operator);
+        let total = fold_block(total, |warp| start_of(warp) < end, &operator);
+        if thread::thread_idx_x() == 0 {
+            out.add(index).write(total.into_iter().fold(initial(), &operator));
         }
     }
 }
@@ -153,10 +220,19 @@ pub fn segmented_reduce<T: DeviceData, I: Integer, S: Source<Item = T>, O: Targe
     out: O,
 ) -> Result<O::Made> {
     let (len, segments) = (source.length(), count_segments(offsets)?);
-    let chunks = if len / CHUNK < FEWEST_CHUNKS { 0 } else { len / CHUNK };
-    let each = (WARP_ITEMS / (len / segments.max(1)).max(1)).clamp(1, 32);
-    let with_warps = |warps: usize| device.with(Launch::new(warps.div_ceil(WARPS).max(1), THREADS));
-    // SAFETY: there is a warp for each chunk, and a lane for each segment.
+    let average = (len / segments.max(1)).max(1);
+    let is_long = average >= CHUNK.min(BLOCK_BYTES / S::BYTES.0.max(1));
+    let is_for_blocks =
+        segments > 0 && average >= WARP_ITEMS && (segments < FEWEST_WARPS || is_long);
+    let most_without_chunks =
+        if is_for_blocks && average < CHUNK { MOST_FOR_A_BLOCK } else { MOST_FOR_A_WARP };
+    let chunks = if len > most_without_chunks { len / CHUNK } else { 0 };
+    let with_warps = |warps: usize| {
+        device.with(
+            Launch::new(warps.div_ceil(WARPS).max(1), THREADS).shared_bytes(WARPS * size_of::<T>()),
+        )
+    };
+    // SAFETY: there is a warp for each chunk, and a block or a lane for each segment.
     unsafe {
         out.write(device, segments, |out| {
             let totals = New.write(device, chunks, |totals| match chunks {
@@ -166,11 +242,17 @@ pub fn segmented_reduce<T: DeviceData, I: Integer, S: Source<Item = T>, O: Targe
             let totals = &Map(totals.view(..), |total: Option<T>| {
                 total.expect("the offsets must not decrease")
             });
+            let (sources, initial) = (move || (source, totals), move || initial);
+            if is_for_blocks {
+                return with_warps(segments * WARPS)
+                    .reduce_long_segments(sources, offsets, initial, operator, out);
+            }
+            let each = (WARP_ITEMS / average).clamp(1, 32);
             with_warps(segments.div_ceil(each)).reduce_segments(
-                move || (source, totals),
+                sources,
                 offsets,
                 each as u32,
-                move || initial,
+                initial,
                 operator,
                 out,
             )

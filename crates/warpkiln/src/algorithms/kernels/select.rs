@@ -3,14 +3,14 @@
 use super::{
     lanes::{from_lane, lane, opaque, scan_lanes, sync_warp},
     look_back::{self, carry_in},
-    source::Source,
+    source::{Source, write_whole},
     target::{Target, ToHost, check_room, shorten},
     tile::{Fitted, Items, Layout, MOST_ITEMS, Part, unset},
-    tuning::{SELECT_BLOCKS, SELECT_BYTES, THREADS, WARPS},
+    tuning::{SELECT_BLOCKS, SELECT_BYTES, THREADS, WARPS, smaller},
 };
 use crate::{Buffer, Device, Launch, Result, ViewMut};
 use cuda_std::{DeviceData, device, kernel, shared, thread, warp};
-use std::{marker::PhantomData, mem::MaybeUninit};
+use std::{marker::PhantomData, mem::MaybeUninit, ops::Range};
 
 type Shape<S, T> = Fitted<S, T, SELECT_BYTES>;
 
@@ -62,62 +62,113 @@ impl<L: Layout> Ranks<L> {
         Self { mask, starts, total, layout: PhantomData }
     }
 
-    /// Changes to the part's other items.
+    /// Those of the part's other items.
     #[device]
     #[inline(always)]
-    fn invert(&mut self, part: &Part<L>) {
+    fn others(&self, part: &Part<L>) -> Self {
+        let mut starts = [0; MOST_ITEMS];
         #[unroll]
         for row in 0..L::ROWS {
-            self.starts[row] = Part::<L>::offset(row * L::RUN) - self.starts[row];
+            starts[row] = Part::<L>::offset(row * L::RUN) - self.starts[row];
         }
-        (self.mask, self.total) = (part.mask() & !self.mask, part.count - self.total);
+        Self {
+            mask: part.mask() & !self.mask,
+            starts,
+            total: part.count - self.total,
+            layout: PhantomData,
+        }
     }
 
-    /// The shared memory that a block needs to [`Self::write`] values of this size.
-    pub const fn shared_bytes(size: usize) -> usize {
-        if L::RUN == 1 { 0 } else { L::TILE * size }
+    /// Whether values go through shared memory, since their stores would not coalesce otherwise.
+    const fn is_staged<T>() -> bool {
+        L::RUN > 1
+            || size_of::<T>() <= 64
+                && align_of::<T>() >= 4
+                && align_of::<T>() < smaller(size_of::<T>(), 16)
     }
 
-    /// Writes the items at `out`, without the first `skip`. Runs go through shared memory, so that the stores coalesce.
+    /// The shared memory that a block needs to [`Self::write`] such values.
+    pub const fn shared_bytes<T>() -> usize {
+        if Self::is_staged::<T>() { L::TILE * size_of::<T>() } else { 0 }
+    }
+
+    /// Writes each item at its rank, if that is at least `skip`.
     ///
     /// # Safety
-    /// The whole warp calls it, and the items are set. `out` is this warp's from `skip` to `total`, and `stage` has
-    /// room for its part.
+    /// The items are set, and `to` is this warp's from `skip` to `total`.
     #[device]
     #[inline(always)]
-    pub unsafe fn write<T: Copy>(&self, items: &Items<T>, skip: u32, stage: *mut T, out: *mut T) {
-        let (stage, out) = (stage.cast::<MaybeUninit<T>>(), out.cast::<MaybeUninit<T>>());
-        // SAFETY: as the caller promises. The ranks are distinct, and below the total.
-        unsafe {
+    unsafe fn put<T: Copy>(&self, items: &Items<T>, skip: u32, to: *mut T) {
+        #[unroll]
+        for row in 0..L::ROWS {
+            let mut rank = self.starts[row];
             #[unroll]
-            for row in 0..L::ROWS {
-                let mut rank = self.starts[row];
-                #[unroll]
-                for item in 0..L::RUN {
-                    let item = row * L::RUN + item;
-                    if self.mask & 1 << item != 0 {
-                        if L::RUN > 1 {
-                            stage.add(rank as usize).write(items[item]);
-                        } else if rank >= skip {
-                            out.wrapping_add(rank as usize).write(items[item]);
-                        }
-                        rank += 1;
+            for item in 0..L::RUN {
+                let item = row * L::RUN + item;
+                if self.mask & 1 << item != 0 {
+                    if rank >= skip {
+                        // SAFETY: as the caller promises. The ranks are distinct, and below the total.
+                        unsafe { write_whole(to.wrapping_add(rank as usize), items[item]) }
                     }
+                    rank += 1;
                 }
             }
-            if L::RUN > 1 {
-                sync_warp();
-                // Each store then starts a cache line.
-                let skew = (out.addr() / size_of::<T>().max(1)) as u32 % 32;
-                #[unroll(4)]
-                for step in 0..(self.total + skew).div_ceil(32) {
-                    let rank = (step * 32 + lane()).wrapping_sub(skew);
-                    if rank >= skip && rank < self.total {
-                        out.wrapping_add(rank as usize).write(stage.add(rank as usize).read());
-                    }
-                }
-                sync_warp();
+        }
+    }
+
+    /// [`Self::put`] to `out`, through `stage` if that is faster.
+    ///
+    /// # Safety
+    /// The whole warp calls it. `out` is as for `put`, and `stage` has room for the warp's part.
+    #[inline(always)]
+    pub unsafe fn write<T: Copy>(&self, items: &Items<T>, skip: u32, stage: *mut T, out: *mut T) {
+        // SAFETY: as the caller promises.
+        unsafe {
+            if const { !Self::is_staged::<T>() } {
+                return self.put(items, skip, out);
             }
+            self.put(items, 0, stage);
+            sync_warp();
+            flush(stage, out, skip..self.total);
+            sync_warp();
+        }
+    }
+}
+
+/// Copies these indices with the whole warp. Values that take several stores go word by word.
+///
+/// # Safety
+/// They are in bounds on both sides.
+#[inline(always)]
+unsafe fn flush<T: Copy>(stage: *const T, out: *mut T, indices: Range<u32>) {
+    #[device]
+    #[inline(always)]
+    unsafe fn copy<W>(stage: *const MaybeUninit<W>, out: *mut MaybeUninit<W>, indices: Range<u32>) {
+        // Each store then starts a cache line.
+        let skew = (out.addr() / size_of::<W>().max(1)) as u32 % 32;
+        #[unroll(4)]
+        for step in 0..(indices.end + skew).div_ceil(32) {
+            let index = (step * 32 + lane()).wrapping_sub(skew);
+            if indices.contains(&index) {
+                // SAFETY: as the caller promises.
+                unsafe {
+                    write_whole(
+                        out.wrapping_add(index as usize).cast(),
+                        stage.add(index as usize).read(),
+                    )
+                }
+            }
+        }
+    }
+
+    let words = size_of::<T>() as u32 / 4;
+    // SAFETY: as the caller promises, and a type of that alignment is whole words.
+    unsafe {
+        match const { align_of::<T>() >= 4 && align_of::<T>() < smaller(size_of::<T>(), 16) } {
+            true => {
+                copy::<u32>(stage.cast(), out.cast(), indices.start * words..indices.end * words)
+            }
+            false => copy::<T>(stage.cast(), out.cast(), indices),
         }
     }
 }
@@ -139,6 +190,7 @@ unsafe fn select_tile<T: Copy, S: Source<Item = (bool, T)>>(
     count: *mut usize,
 ) {
     let (part, mut items, mut mask) = (Part::<Shape<S, T>>::of_warp(source.length()), unset(), 0);
+    part.prefetch_later(&source);
     // SAFETY: as the caller promises. Each item has one flag, so the warps' outputs fit together.
     unsafe {
         part.load(
@@ -149,19 +201,40 @@ unsafe fn select_tile<T: Copy, S: Source<Item = (bool, T)>>(
                 items[item].write(value);
             },
         );
-        let mut ranks = Ranks::<Shape<S, T>>::new(mask);
-        let total = MaybeUninit::new(ranks.total as usize);
-        let before = carry_in(statuses, total, WARPS as u32, &|a, b| a + b).unwrap_or(0);
+        let ranks = Ranks::<Shape<S, T>>::new(mask);
+        let (is_staged, passed) = (const { Ranks::<Shape<S, T>>::is_staged::<T>() }, ranks.total);
+        let stage = stage::<Shape<S, T>, usize>(size_of::<T>()).cast::<T>();
+        let before = carry_in(
+            statuses,
+            MaybeUninit::new(passed as usize),
+            WARPS as u32,
+            &|a, b| a + b,
+            #[inline(always)]
+            || {
+                if is_staged {
+                    ranks.put(&items, 0, stage);
+                    if rejected.is_some() {
+                        ranks.others(&part).put(&items, 0, stage.add(passed as usize));
+                    }
+                }
+            },
+        )
+        .unwrap_or(0);
         if thread::block_idx_x() + 1 == thread::grid_dim_x()
             && thread::thread_idx_x() as usize == THREADS - 1
         {
-            count.write(before + ranks.total as usize);
+            count.write(before + passed as usize);
         }
-        let stage = stage::<Shape<S, T>, usize>(size_of::<T>()).cast();
-        ranks.write(&items, 0, stage, accepted.add(before));
-        if let Some(rejected) = rejected {
-            ranks.invert(&part);
-            ranks.write(&items, 0, stage, rejected.wrapping_add(part.start - before));
+        match is_staged {
+            true => flush(stage, accepted.add(before), 0..passed),
+            false => ranks.put(&items, 0, accepted.add(before)),
+        }
+        if let Some(rejected) = rejected.map(|rejected| rejected.wrapping_add(part.start - before))
+        {
+            match is_staged {
+                true => flush(stage.add(passed as usize), rejected, 0..part.count - passed),
+                false => ranks.others(&part).put(&items, 0, rejected),
+            }
         }
     }
 }
@@ -195,8 +268,7 @@ unsafe fn partition_tiles<T: DeviceData, S: Source<Item = (bool, T)>, G: Fn() ->
 
 fn prepare<T, S: Source>(device: &Device, source: &S) -> Result<(Launch, Buffer<u64>)> {
     let tiles = source.length().div_ceil(Shape::<S, T>::TILE).max(1);
-    let bytes =
-        look_back::shared_bytes::<usize>() + Ranks::<Shape<S, T>>::shared_bytes(size_of::<T>());
+    let bytes = look_back::shared_bytes::<usize>() + Ranks::<Shape<S, T>>::shared_bytes::<T>();
     Ok((
         Launch::new(tiles, THREADS).shared_bytes(bytes),
         look_back::statuses::<usize>(device, tiles)?,

@@ -4,7 +4,7 @@
 
 use super::tuning::{larger, smaller};
 use crate::{View, algorithms::Integer};
-use cuda_std::{DeviceData, device};
+use cuda_std::{DeviceData, device, mem};
 use std::mem::MaybeUninit;
 
 /// The longest run, which is 16 bytes of `u8`.
@@ -53,6 +53,14 @@ pub trait Source: Sync {
     /// Whether each buffer starts at a multiple of 16 bytes.
     #[doc(hidden)]
     fn is_aligned(&self) -> bool;
+
+    /// Starts to bring so many items into the cache.
+    ///
+    /// # Safety
+    /// They are in bounds.
+    #[doc(hidden)]
+    #[inline(always)]
+    unsafe fn prefetch(&self, _start: usize, _count: u32) {}
 
     /// Calls `each` for the run's items that exist, in order.
     ///
@@ -153,6 +161,12 @@ impl<T: DeviceData> Source for View<'_, T> {
         self.as_slice().as_ptr().addr().is_multiple_of(16)
     }
 
+    #[inline(always)]
+    unsafe fn prefetch(&self, start: usize, count: u32) {
+        // SAFETY: as the caller promises, and a buffer is in global memory.
+        unsafe { mem::prefetch(self.as_slice().as_ptr().add(start), count) }
+    }
+
     #[device]
     #[inline(always)]
     unsafe fn read<R: Run, const WHOLE: bool>(&self, at: Place, mut each: impl FnMut(usize, T)) {
@@ -181,7 +195,7 @@ impl<T: DeviceData> Source for View<'_, T> {
     }
 }
 
-/// The methods of a source that has the length and the alignment of another.
+/// The methods of a source that reads the buffers of another.
 macro_rules! shaped_as {
     (|$this:ident| $inner:expr) => {
         #[inline(always)]
@@ -194,6 +208,13 @@ macro_rules! shaped_as {
         fn is_aligned(&self) -> bool {
             let $this = self;
             $inner.is_aligned()
+        }
+
+        #[inline(always)]
+        unsafe fn prefetch(&self, start: usize, count: u32) {
+            let $this = self;
+            // SAFETY: as the caller promises.
+            unsafe { $inner.prefetch(start, count) }
         }
     };
 }
@@ -277,6 +298,15 @@ impl<A: Source, B: Source> Source for Zip<A, B> {
     #[inline(always)]
     fn is_aligned(&self) -> bool {
         self.0.is_aligned() & self.1.is_aligned()
+    }
+
+    #[inline(always)]
+    unsafe fn prefetch(&self, start: usize, count: u32) {
+        // SAFETY: as the caller promises.
+        unsafe {
+            self.0.prefetch(start, count);
+            self.1.prefetch(start, count);
+        }
     }
 
     #[inline(always)]

@@ -1,6 +1,6 @@
 //! Where a result goes.
 
-use crate::{Buffer, Device, Error, Result, ViewMut};
+use crate::{Buffer, Device, Error, Result, View, ViewMut};
 use cuda_std::{DeviceData, Output, kernel};
 
 pub trait Target<T: DeviceData> {
@@ -90,9 +90,13 @@ pub fn shorten<T: DeviceData>(mut buffer: Buffer<T>, len: usize) -> Result<Buffe
         buffer.truncate(len);
         return Ok(buffer);
     }
-    let device = buffer.device();
+    duplicate(buffer.view(..len))
+}
+
+pub fn duplicate<T: DeviceData>(values: View<T>) -> Result<Buffer<T>> {
+    let device = values.device();
     // SAFETY: the copy fills it.
-    unsafe { New.write(device, len, |out| device.copy(buffer.view(..len), out)) }
+    unsafe { New.write(device, values.len(), |out| device.copy(values, out)) }
 }
 
 #[kernel(block = 256)]

@@ -12,7 +12,7 @@
 use super::{
     lanes::lane,
     source::{Aligned, LONGEST_RUN, Place, Run, Source, copy_run},
-    tuning::{WARPS, larger, smaller},
+    tuning::{PREFETCH_BYTES, WARPS, larger, smaller},
 };
 use cuda_std::{device, thread, warp};
 use std::{marker::PhantomData, mem::MaybeUninit};
@@ -43,26 +43,25 @@ pub trait Layout: Run {
     const TILE: usize = WARPS * Self::PART;
 }
 
-/// For reading `S` and keeping a `T` of each item, with about `BYTES` in a lane and `RUN_BYTES` in a run.
-pub struct Fitted<S, T, const BYTES: usize, const RUN_BYTES: usize = 16>(PhantomData<(S, T)>);
-
-impl<S: Source, T, const BYTES: usize, const RUN_BYTES: usize> Run
-    for Fitted<S, T, BYTES, RUN_BYTES>
-{
-    const RUN: usize = {
-        let widest = larger(larger(S::BYTES.1, size_of::<T>()), 1);
-        smaller(1 << larger(RUN_BYTES / widest, 1).ilog2(), LONGEST_RUN)
-    };
+/// The longest run of values of this size within `bytes`.
+pub const fn run_of(size: usize, bytes: usize) -> usize {
+    smaller(1 << larger(bytes / larger(size, 1), 1).ilog2(), LONGEST_RUN)
 }
 
-impl<S: Source, T, const BYTES: usize, const RUN_BYTES: usize> Layout
-    for Fitted<S, T, BYTES, RUN_BYTES>
-{
-    const ROWS: usize = {
-        // A register holds one item, however small.
-        let items = BYTES / larger(larger(S::BYTES.0, size_of::<T>()), 4);
-        larger(smaller(items, MOST_ITEMS) / Self::RUN, 1)
-    };
+/// The rows of values of this size that come to about `bytes` in a lane. A register holds one, however small.
+pub const fn rows_of(size: usize, bytes: usize, run: usize) -> usize {
+    larger(smaller(bytes / larger(size, 4), MOST_ITEMS) / run, 1)
+}
+
+/// For reading `S` and keeping a `T` of each item, with about `BYTES` in a lane.
+pub struct Fitted<S, T, const BYTES: usize>(PhantomData<(S, T)>);
+
+impl<S: Source, T, const BYTES: usize> Run for Fitted<S, T, BYTES> {
+    const RUN: usize = run_of(larger(S::BYTES.1, size_of::<T>()), 16);
+}
+
+impl<S: Source, T, const BYTES: usize> Layout for Fitted<S, T, BYTES> {
+    const ROWS: usize = rows_of(larger(S::BYTES.0, size_of::<T>()), BYTES, Self::RUN);
 }
 
 /// The items that a warp works on.
@@ -116,6 +115,17 @@ impl<L: Layout> Part<L> {
     #[inline(always)]
     fn is_whole(&self) -> bool {
         self.count as usize == L::PART && self.start.is_multiple_of(L::RUN)
+    }
+
+    /// Has the part of a later block on its way into the cache. Memory then stays busy while blocks wait for each other.
+    #[inline(always)]
+    pub fn prefetch_later<S: Source>(&self, source: &S) {
+        let start =
+            self.start + const { PREFETCH_BYTES / larger(S::BYTES.0, 1) / L::TILE * L::TILE };
+        if lane() == 0 && start + L::PART <= source.length() {
+            // SAFETY: they are in bounds.
+            unsafe { source.prefetch(start, L::PART as u32) }
+        }
     }
 
     /// Calls `each` with this lane's items that exist, and their numbers.

@@ -1,48 +1,83 @@
-//! Tile sizes. They were measured on an H100, and fit the 48 KiB of shared memory that every GPU gives a block.
+//! Tile sizes, as measured on an H200.
 //!
-//! None depends on the GPU, so values are grouped in the same way on all of them, and on the CPU.
+//! They fit the 48 KiB of shared memory that every GPU gives a block, but for a radix sort's roomy tiles. Those of
+//! reductions and scans never depend on the GPU, so values are grouped in the same way on all, and on the CPU.
 
 pub const THREADS: usize = 256;
 pub const WARPS: usize = THREADS / 32;
 
-/// The bytes that a thread holds at once.
-pub const REDUCE_BYTES: usize = 64;
-pub const SEGMENT_BYTES: usize = 32;
+/// The bytes that a thread holds at once. A tile waits for its look-back in registers, so the more they hold, the
+/// busier the memory stays.
 pub const SCAN_BYTES: usize = 128;
 pub const SELECT_BYTES: usize = 128;
-pub const BY_KEY_BYTES: usize = 128;
 pub const HISTOGRAM_BYTES: usize = 64;
 
-/// The consecutive bytes that a lane combines by itself. Two loads' worth halves a reduction's shuffles.
-pub const REDUCE_RUN_BYTES: usize = 32;
-/// The most partial results, which one block then combines.
+pub const fn reduce_bytes(size: usize) -> usize {
+    if size < 16 { 64 } else { 128 }
+}
+
+pub const fn by_key_bytes(size: usize) -> usize {
+    if size <= 4 { 160 } else { 192 }
+}
+
+/// The consecutive bytes that a lane combines by itself, where it stores none of them in place. Two loads' worth
+/// halves the shuffles.
+pub const LONG_RUN_BYTES: usize = 32;
+
+/// A reduction has up to so many blocks, and up to 16 times as many to keep a warp's span within so many bytes.
 pub const REDUCE_BLOCKS: usize = 4096;
+pub const SPAN_BYTES: usize = 32 << 10;
 
 /// The blocks that each multiprocessor should hold, which limits their registers.
-pub const SCAN_BLOCKS: usize = 3;
 pub const SELECT_BLOCKS: usize = 4;
-pub const RADIX_BLOCKS: usize = 4;
-pub const RADIX_PAIR_BLOCKS: usize = 3;
+pub const RADIX_PAIR_BLOCKS: usize = 2;
 
-/// Polling without a pause slows down the very stores that it waits for.
+pub const fn radix_key_blocks(is_roomy: bool) -> usize {
+    if is_roomy { 2 } else { 4 }
+}
+
+pub const fn scan_blocks(size: usize) -> usize {
+    if size <= 8 { 4 } else { 3 }
+}
+
+pub const fn by_key_blocks(size: usize) -> usize {
+    if size <= 4 { 3 } else { 2 }
+}
+
+/// A block that reduces one segment mostly waits, so a multiprocessor should hold many.
+pub const fn segment_registers(size: usize) -> usize {
+    match size {
+        ..=8 => 32,
+        9..=16 => 40,
+        _ => 128,
+    }
+}
+
+/// How far ahead of its own tile a block prefetches.
+pub const PREFETCH_BYTES: usize = 4 << 20;
+
+/// The pause between two polls of a status.
 pub const POLL_NANOSECONDS: u32 = 100;
 
 /// How many earlier tiles a radix sort's look-back reads at once.
-pub const RADIX_WINDOW: usize = 4;
+pub const RADIX_WINDOW: usize = 8;
 
 /// Larger values stay where they are while their indices are sorted.
 pub const LARGEST_RADIX_VALUE: usize = 16;
 pub const LARGEST_MERGED: usize = 32;
 
-/// The keys that a thread ranks.
-pub const fn radix_items(key: usize, value: usize) -> usize {
-    match (larger(key, value), value) {
-        (..=4, 0) => 32,
-        (..=4, _) => 24,
-        (..=8, _) => 18,
-        _ if key <= 8 => 11,
-        _ => 9,
-    }
+/// A radix sort takes roomy tiles, of about 66 KiB, from this length on, if a multiprocessor can hold two.
+pub const FEWEST_FOR_ROOMY: usize = 1 << 21;
+
+/// The keys that a thread ranks. The more a tile has, the longer the stretch that it writes for each digit.
+pub const fn radix_items(key: usize, value: usize, is_roomy: bool) -> usize {
+    let (usual, roomy) = match larger(key, value) {
+        ..=4 => (32, 32),
+        5..=8 => (18, 28),
+        _ if key <= 8 => (11, 16),
+        _ => (9, 14),
+    };
+    if is_roomy { roomy } else { usual }
 }
 
 /// The items that a thread merges. An odd number keeps the lanes in different banks of shared memory.
