@@ -91,6 +91,8 @@ fn main() -> Result<()> {
     ensure!(found.download()? == all, "the particles differ from the host's");
     ensure!((f64::from(energy) / exact - 1.0).abs() < 1e-5, "the energy is {energy}, not {exact}");
 
+    // Its memory goes back to the pool, which then need not grow while the clock runs.
+    drop(found);
     let start = Instant::now();
     let (particles, energy) = simulate(&device, count, steps)?;
     let (each, left) = (start.elapsed() / steps, particles.len());

@@ -7,10 +7,10 @@
 use super::{
     lanes::{ballot, from_lane, lane},
     reduce::{Shape as ChunkShape, fold_block, fold_warp},
-    source::{Map, Source, get},
+    source::{Map, Run, Source, get},
     target::{New, Target, zeros},
-    tile::{Fitted, Layout},
-    tuning::{THREADS, WARPS, segment_registers},
+    tile::{Fitted, Layout, rows_of, run_of},
+    tuning::{THREADS, WARPS, segment_registers, smaller},
 };
 use crate::{Buffer, Device, Error, Launch, Result, View, algorithms::Integer};
 use cuda_std::{
@@ -18,7 +18,7 @@ use cuda_std::{
     atomic::{AtomicU64, Ordering::Relaxed},
     device, grid, kernel, thread, warp,
 };
-use std::{mem::MaybeUninit, ops::Range};
+use std::{marker::PhantomData, mem::MaybeUninit, ops::Range};
 
 const CHUNK: usize = 4096;
 /// For no more items than these, the launch for chunks would cost more than it is likely to save.
@@ -30,11 +30,20 @@ const LONGEST_FOR_A_LANE: usize = 32;
 /// About how many items a warp should have.
 const WARP_ITEMS: usize = 512;
 
-/// A segment of so many bytes keeps a block busy.
-const BLOCK_BYTES: usize = 6 << 10;
+/// Segments seldom start aligned, and are loaded item by item. A longer run would spread each load over too many lines.
+struct Shape<S, const BYTES: usize>(PhantomData<S>);
 
-type InWarp<S> = Fitted<S, u8, 64>;
-type InBlock<S> = Fitted<S, u8, 32>;
+impl<S: Source, const BYTES: usize> Run for Shape<S, BYTES> {
+    const RUN: usize = smaller(run_of(S::BYTES.0, 64), 4);
+}
+
+impl<S: Source, const BYTES: usize> Layout for Shape<S, BYTES> {
+    const ROWS: usize = rows_of(S::BYTES.0, BYTES, Self::RUN);
+}
+
+type InWarp<S> = Shape<S, 64>;
+/// One row.
+type InBlock<S> = Shape<S, 0>;
 
 #[inline(always)]
 fn segment<I: Integer>(offsets: &[I], index: usize, len: usize) -> Range<usize> {
@@ -221,9 +230,8 @@ pub fn segmented_reduce<T: DeviceData, I: Integer, S: Source<Item = T>, O: Targe
 ) -> Result<O::Made> {
     let (len, segments) = (source.length(), count_segments(offsets)?);
     let average = (len / segments.max(1)).max(1);
-    let is_long = average >= CHUNK.min(BLOCK_BYTES / S::BYTES.0.max(1));
     let is_for_blocks =
-        segments > 0 && average >= WARP_ITEMS && (segments < FEWEST_WARPS || is_long);
+        segments > 0 && average >= WARP_ITEMS && (segments < FEWEST_WARPS || average >= CHUNK);
     let most_without_chunks =
         if is_for_blocks && average < CHUNK { MOST_FOR_A_BLOCK } else { MOST_FOR_A_WARP };
     let chunks = if len > most_without_chunks { len / CHUNK } else { 0 };
