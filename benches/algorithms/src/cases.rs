@@ -110,15 +110,16 @@ fn checksum<T: DeviceData>(values: View<T>, low: impl Fn(&T) -> u32 + Sync) -> R
     terms.reduce(0, u64::wrapping_add)
 }
 
+/// It is given an output, and a place for a count.
+type Work<'a, T> = &'a mut dyn FnMut(&mut Buffer<T>, &mut Buffer<usize>) -> Result<()>;
+
 pub fn run<T: Element>(device: &Device, case: &str, len: usize) -> Result<Measured> {
     let values = &device.from_fn(len, |i| T::new(random(i)))?;
     let (mut out, mut count) = (device.zeroed::<T>(len)?, device.filled(len, 1)?);
     let (zero, is_odd) = (T::new(0), |value: &T| value.low() & 1 == 1);
     let runs = || device.from_fn(len, |i| run_of(i) as u32);
     let permutation = || device.from_fn(len, |i| (i.wrapping_mul(0x9E37_79B1) % len) as u32);
-    let mut timed = |work: &mut dyn FnMut(&mut Buffer<T>, &mut Buffer<usize>) -> Result<()>| {
-        time(device, len, || work(&mut out, &mut count))
-    };
+    let mut timed = |work: Work<T>| time(device, len, || work(&mut out, &mut count));
     // A sort needs its input back each time, and the time for that is taken off.
     let less = |all: [f64; 2], copy: [f64; 2]| [all[0] - copy[0], all[1] - copy[1]];
     let mut sorted = |sort: &dyn Fn(&mut Buffer<T>) -> Result<()>| {

@@ -263,6 +263,7 @@ pub trait Sequence: Sized {
     }
 
     /// The items that pass the test and those that fail it, each in their order.
+    #[allow(clippy::type_complexity, reason = "an alias would hide that it is a plain pair")]
     fn partition(
         self,
         test: impl Fn(&Self::Item) -> bool + Sync,

@@ -214,9 +214,9 @@ unsafe fn find_cuts<T: DeviceData, F: Fn(&T, &T) -> bool + Sync>(
         let diagonal = tile * Sizes::<T>::TILE - start;
         *cut = match *failed_pass {
             // SAFETY: as the caller promises.
-            NONE => {
-                (unsafe { cut_runs(from.cast::<T>().add(start), runs, diagonal, &is_less) }) as u64
-            }
+            NONE => unsafe {
+                cut_runs(from.cast::<T>().add(start), runs, diagonal, &is_less) as u64
+            },
             _ => NONE,
         };
     }
