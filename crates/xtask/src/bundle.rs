@@ -26,8 +26,13 @@ pub fn write(workspace: &Workspace, modules: &[PathBuf]) -> Result<PathBuf> {
             .iter()
             .map(|name| (programs.join(name), folder.join("examples").join(name))),
     );
-    // The runner starts it as it does an example.
-    files.push((tests_of_algorithms(workspace)?, folder.join("examples/tests-of-algorithms")));
+    // The runner starts each as it does an example.
+    for (name, target) in [("algorithms", "--lib"), ("closures", "--test=launches")] {
+        files.push((
+            tests_of(workspace, name, target)?,
+            folder.join(format!("examples/tests-of-{name}")),
+        ));
+    }
     for file in modules.iter().flat_map(|modules| store::entries_named(modules, "")) {
         if !has_any(&file, LEFT_BEHIND) {
             let name = file.file_name().context("a file has a name")?.to_owned();
@@ -48,15 +53,20 @@ pub fn write(workspace: &Workspace, modules: &[PathBuf]) -> Result<PathBuf> {
     Ok(folder.join("run"))
 }
 
-fn tests_of_algorithms(Workspace { shell, cargo, .. }: &Workspace) -> Result<PathBuf> {
-    let arguments = ["--package=test-algorithms", "--message-format=json-render-diagnostics"];
+fn tests_of(
+    Workspace { shell, cargo, .. }: &Workspace,
+    name: &str,
+    target: &str,
+) -> Result<PathBuf> {
+    let arguments =
+        ["--package", &format!("test-{name}"), target, "--message-format=json-render-diagnostics"];
     let output = cmd!(shell, "{cargo} test --release --no-run {arguments...}").quiet().read()?;
     let program = |message| match message {
         Ok(Message::CompilerArtifact(artifact)) => artifact.executable,
         _ => None,
     };
     let found = Message::parse_stream(output.as_bytes()).find_map(program);
-    Ok(found.context("cargo built no program for the algorithms' tests")?.into())
+    Ok(found.with_context(|| format!("cargo built no program for the tests of {name}"))?.into())
 }
 
 fn has_any(file: &Path, extensions: [&str; 2]) -> bool {
