@@ -155,11 +155,11 @@ unsafe fn convert(tensor: &Tensor, is_writable: bool, name: &str) -> PyResult<Ar
             )));
         }
     };
-    // SAFETY: as the caller promises.
     let list = |start: *const i64| {
         if start.is_null() {
             &[][..]
         } else {
+            // SAFETY: as the caller promises.
             unsafe { slice::from_raw_parts(start, tensor.axes as usize) }
         }
     };
