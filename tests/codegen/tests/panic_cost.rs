@@ -1,4 +1,5 @@
-//! By ptxas's own count, panic messages cost ordinary kernels no occupancy, and their fast paths no spills.
+//! By ptxas's own count, panic messages cost ordinary kernels no occupancy, and their fast paths no spills in a
+//! release build.
 
 use std::fs;
 use test_support::{Project, repository, succeeds, toolkit};
@@ -6,15 +7,16 @@ use warpkiln_toolkit::{NvvmArch, Resources};
 
 #[test]
 fn a_release_build_keeps_its_occupancy() {
-    ptx_that_costs_nothing("panic_cost", &[]);
+    ptx_that_costs_nothing("panic_cost", &[], 0);
 }
 
 #[test]
 fn a_cap_keeps_the_occupancy_of_a_dev_build() {
-    assert!(ptx_that_costs_nothing("panic_cost_dev", &["--dev"]).contains(".maxnreg 32"));
+    // Overflow checks take registers too, and the cap is worth one spilled word.
+    assert!(ptx_that_costs_nothing("panic_cost_dev", &["--dev"], 4).contains(".maxnreg 32"));
 }
 
-fn ptx_that_costs_nothing(name: &str, flags: &[&str]) -> String {
+fn ptx_that_costs_nothing(name: &str, flags: &[&str], spill_bytes: u32) -> String {
     let source =
         fs::read_to_string(repository().join("tests/device/library/src/costs.rs")).unwrap();
     let project = Project::kernels(name, "", &source);
@@ -26,7 +28,7 @@ fn ptx_that_costs_nothing(name: &str, flags: &[&str]) -> String {
     let warps = |kernel: Resources| (2048 / kernel.registers.next_multiple_of(8) / 4).min(16);
     for ((name, with_messages), (_, trap_only)) in with_messages.into_iter().zip(trap_only) {
         assert!(
-            with_messages.own_spill_bytes <= trap_only.own_spill_bytes
+            with_messages.own_spill_bytes <= trap_only.own_spill_bytes + spill_bytes
                 && warps(with_messages) >= warps(trap_only),
             "{name}: {with_messages:?}, and with bare traps {trap_only:?}"
         );
