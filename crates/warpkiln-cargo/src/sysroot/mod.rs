@@ -70,6 +70,20 @@ pub fn ensure(env: &Environment, compiler: &Compiler) -> Result<PathBuf> {
 
 /// Builds a device sysroot in `folder`.
 pub fn build(env: &Environment, compiler: &Compiler, folder: &Path) -> Result<()> {
+    folder.to_str().ok_or_else(|| Error::NotUnicode(folder.into()))?;
+    fill(env, compiler, folder).map_err(|error| {
+        if symptoms::says_disk_is_full(&error.to_string()) { disk_full(env, folder) } else { error }
+    })
+}
+
+fn disk_full(env: &Environment, folder: &Path) -> Error {
+    // `folder` may be a staging folder, which is gone when this is read.
+    let cache = env.cache().ok().filter(|cache| folder.starts_with(cache));
+    let setting = if cache.is_some() { settings::CACHE } else { "the output" };
+    Error::DiskFull { folder: cache.unwrap_or(folder.into()), setting, temporary: None }
+}
+
+fn fill(env: &Environment, compiler: &Compiler, folder: &Path) -> Result<()> {
     let library = compiler.rust_src(env)?;
     eprintln!("warpkiln: building std for the GPU, once for Rust {}", compiler.release());
     let (output, scratch) = (libraries(folder), folder.join("sources"));
@@ -106,11 +120,7 @@ pub fn build(env: &Environment, compiler: &Compiler, folder: &Path) -> Result<()
             if symptoms::was_killed(ran.status) {
                 return Err(Error::Killed("rustc"));
             } else if symptoms::says_disk_is_full(&log) {
-                // `folder` may be a staging folder, which is gone when this is read.
-                let cache = env.cache().ok().filter(|cache| folder.starts_with(cache));
-                let setting = if cache.is_some() { settings::CACHE } else { "the output" };
-                let folder = cache.unwrap_or(folder.into());
-                return Err(Error::DiskFull { folder, setting, temporary: None });
+                return Err(disk_full(env, folder));
             }
             let log = log.lines().take(20).collect::<Vec<_>>().join("\n");
             return Err(Error::Sysroot { name, library, log });

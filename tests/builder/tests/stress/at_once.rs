@@ -21,7 +21,7 @@ fn run_together(shared: &Fixture, adjust: impl Fn(usize, &mut Command)) {
             scope.spawn(move || succeeds(&mut build));
         }
     });
-    assert_eq!(shared.read("sysroot.log"), "core\ncompiler_builtins\nalloc\n");
+    shared.assert_sysroot_was_built_once();
 }
 
 fn eight_of_the_same_build() {

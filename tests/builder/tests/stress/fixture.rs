@@ -103,6 +103,23 @@ eval "$AFTER_SYSROOT_CRATE""#,
         self.write_script("quick-rustc", &body)
     }
 
+    /// By [`Self::quick_rustc`].
+    pub fn assert_sysroot_was_built_once(&self) {
+        let log = self.read("sysroot.log");
+        for name in ["core", "alloc", "std"] {
+            assert_eq!(log.lines().filter(|&line| line == name).count(), 1, "{log}");
+        }
+    }
+
+    /// With the cache in `home`. cargo keeps its own, which has the crates that `std` is built from.
+    pub fn build_at_home(&self, home: &Path) -> Command {
+        let usual = || std::env::home_dir().unwrap().join(".cargo");
+        let cargo_home = std::env::var_os("CARGO_HOME").map_or_else(usual, PathBuf::from);
+        let mut build = self.build_with_cache("");
+        build.env_remove("XDG_CACHE_HOME").env("HOME", home).env("CARGO_HOME", cargo_home);
+        build
+    }
+
     pub fn remove(&self, relative: &str) {
         fs::remove_dir_all(self.path(relative)).unwrap();
     }

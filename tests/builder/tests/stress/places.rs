@@ -34,8 +34,7 @@ fn builds_in_awkward_home(rustc: impl Fn(&Fixture) -> std::path::PathBuf) {
         "[lib]\ncrate-type = [\"cdylib\", \"rlib\"]",
         &bare_kernel("*out = 1"),
     );
-    let mut build = fixture.build_with_cache("");
-    build.env_remove("XDG_CACHE_HOME").env("HOME", &home).env("CARGO_HOME", home.join(".cargo"));
+    let mut build = fixture.build_at_home(&home);
     build
         .env("CARGO_TARGET_DIR", &target)
         .env("RUSTC", rustc(&fixture))
@@ -82,8 +81,8 @@ fn crlf_and_a_byte_order_mark_change_nothing() {
     }
     assert_eq!(fixture.builds(&mut fixture.build()), plain);
 
-    fixture.write("kernels/src/lib.rs", as_on_windows("use std::fmt;\n"));
-    fails_saying(&mut fixture.build(), &["src/lib.rs:1:5\n  |\n1 | use std::fmt;\n  |     ^^^ "]);
+    fixture.write("kernels/src/lib.rs", as_on_windows("use sdt::fmt;\n"));
+    fails_saying(&mut fixture.build(), &["src/lib.rs:1:5\n  |\n1 | use sdt::fmt;\n  |     ^^^ "]);
 }
 
 fn the_crate_may_be_a_member_or_excluded_but_not_unlisted() {

@@ -56,13 +56,12 @@ fn an_unwritable_home_leaves_the_sysroot_to_the_project() {
     let fixture = Fixture::new();
     let home = fixture.path("home");
     let _protected = Unwritable::new(&home);
-    let mut build = fixture.build_with_cache("");
-    build.env_remove("XDG_CACHE_HOME").env("HOME", &home).env("CARGO_HOME", home.join(".cargo"));
+    let mut build = fixture.build_at_home(&home);
     build.env("RUSTC", fixture.quick_rustc()).env("CARGO", compiler().cargo);
     fixture.builds(&mut build);
     fixture.edit();
     fixture.builds(&mut build);
-    assert_eq!(fixture.read("sysroot.log"), "core\ncompiler_builtins\nalloc\n");
+    fixture.assert_sysroot_was_built_once();
 }
 
 fn an_unwritable_target_folder_or_output_is_named() {

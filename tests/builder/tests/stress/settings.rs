@@ -175,9 +175,6 @@ fn an_untested_compiler_is_not_used() {
         host: host\nrelease: 1.199.0\nLLVM version: 99.1.0";
     let rustc = fixture.write_script("rustc", &format!("echo '{version}'"));
     let parts = ["not tested with Rust 1.199.0", "help: run `warpkiln setup`"];
-    fails_saying(
-        fixture.build().env("RUSTC", rustc).env("WARPKILN_CACHE", fixture.path("cache")),
-        &parts,
-    );
+    fails_saying(fixture.build_with_cache(fixture.path("cache")).env("RUSTC", rustc), &parts);
     assert!(!fixture.path("target").exists());
 }
