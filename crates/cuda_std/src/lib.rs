@@ -11,11 +11,13 @@ pub use device::{
 };
 
 // What `#[kernel]` expands to.
-#[doc(hidden)]
-pub use device::{data, kernel_abi};
 #[cfg(not(target_os = "cuda"))]
 #[doc(hidden)]
-pub use device::{executor, launcher};
+pub use device::executor;
+#[doc(hidden)]
+pub use device::launcher;
+#[doc(hidden)]
+pub use device::{data, kernel_abi};
 
 pub mod shared {
     pub use device::shared::*;
