@@ -1,6 +1,6 @@
 //! Starts cargo, apart from any build that is running this program.
 
-use crate::build_script;
+use crate::{Error, Result, build_script};
 use std::{
     env,
     path::{self, Path, PathBuf},
@@ -12,6 +12,11 @@ use warpkiln_toolkit::Compiler;
 pub const FOLDER_VARIABLES: [&str; 3] =
     ["CARGO_HOME", "CARGO_TARGET_DIR", "CARGO_BUILD_TARGET_DIR"];
 const PROGRAM_VARIABLES: [&str; 2] = ["RUSTC_WRAPPER", "CARGO_BUILD_RUSTC_WRAPPER"];
+
+/// cargo takes no other path.
+pub fn unicode(path: &Path) -> Result<&Path> {
+    path.to_str().map(Path::new).ok_or_else(|| Error::NotUnicode(path.into()))
+}
 
 pub fn cargo_in(compiler: &Compiler, folder: &Path) -> Command {
     let mut cargo = Command::new(&compiler.cargo);

@@ -3,7 +3,7 @@
 pub use crate::command::cargo_in;
 use crate::{
     Error, Result, arguments, build_script,
-    command::FOLDER_VARIABLES,
+    command::{FOLDER_VARIABLES, unicode},
     digest,
     rustflags::{self, Rustflags},
     sharing, special,
@@ -211,10 +211,6 @@ fn profile(release: bool) -> &'static str {
 /// The file whose lock gives one process the use of the target folder.
 pub fn lock_in(target_folder: &Path) -> PathBuf {
     target_folder.join(".warpkiln-lock")
-}
-
-fn unicode(path: &Path) -> Result<&Path> {
-    path.to_str().map(Path::new).ok_or_else(|| Error::NotUnicode(path.into()))
 }
 
 /// The workspace's own, unless it has none and cannot be given one.

@@ -6,7 +6,7 @@ use crate::{
     },
     error::{Error, Result},
     on_use::OnUse,
-    runtime::{attributes, call, limits},
+    runtime::{attributes, call, current_context, limits},
     stream::{Stream, Work},
 };
 use cuda_std::cpu_settings::CpuSettings;
@@ -63,14 +63,8 @@ impl Device {
     /// Each call of a device makes its GPU the thread's current one. This undoes that after `work`, for a library that
     /// goes by the current one, as CUDA's runtime does.
     pub fn keeping_current_context<T>(work: impl FnOnce() -> T) -> T {
-        let current = || {
-            let mut context = Handle::NULL;
-            // SAFETY: the out-pointer is to a local.
-            _ = unsafe { call!(cuCtxGetCurrent(&mut context => *mut Handle)) };
-            context
-        };
-        let (before, result) = (current(), work());
-        if before != Handle::NULL && before != current() {
+        let (before, result) = (current_context(), work());
+        if before != Handle::NULL && before != current_context() {
             // SAFETY: it was current a moment ago.
             _ = unsafe { call!(cuCtxSetCurrent(before => Handle)) };
         }

@@ -4,7 +4,7 @@
 
 mod crates;
 
-use crate::{Error, Result, digest, symptoms};
+use crate::{Error, Result, command::unicode, digest, symptoms};
 use crates::{CRATES, Crate, Source};
 use std::{
     fs,
@@ -70,7 +70,7 @@ pub fn ensure(env: &Environment, compiler: &Compiler) -> Result<PathBuf> {
 
 /// Builds a device sysroot in `folder`.
 pub fn build(env: &Environment, compiler: &Compiler, folder: &Path) -> Result<()> {
-    folder.to_str().ok_or_else(|| Error::NotUnicode(folder.into()))?;
+    unicode(folder)?;
     fill(env, compiler, folder).map_err(|error| {
         if symptoms::says_disk_is_full(&error.to_string()) { disk_full(env, folder) } else { error }
     })
