@@ -7,6 +7,7 @@ flake: final: previous: {
   };
   examples = final.callPackage ./examples.nix { };
   testModules = final.callPackage ./test-modules.nix { };
+  testPrograms = final.callPackage ./test-programs.nix { };
   gpuBundle = final.callPackage ./gpu-bundle.nix { };
   checkOnGpu = final.callPackage ./gpu-check.nix { };
 }

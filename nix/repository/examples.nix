@@ -44,7 +44,7 @@ let
   extras.cublas.postFixup = "patchelf --add-rpath ${lib.getLib cudaPackages.libcublas}/lib $out/bin/cublas";
 in
 {
-  inherit names withKernelCrates;
+  inherit hostDependencies names withKernelCrates;
 
   kernels = lib.mapAttrs (
     name: folder:
