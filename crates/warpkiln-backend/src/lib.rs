@@ -13,6 +13,7 @@ mod nvptx;
 mod tools;
 mod transform;
 
+mod cpp;
 mod legalise;
 mod link;
 mod lower;
@@ -25,8 +26,8 @@ mod pipeline;
 mod worker;
 
 pub use job::{
-    Contents, Diagnostic, Error, Instance, Item, Job, Options, Program, Progress, Stage,
-    TIME_LIMIT_SETTING, diagnostic,
+    Contents, Cpp, CppInput, Diagnostic, Error, Instance, Item, Job, Options, Program, Progress,
+    Stage, TIME_LIMIT_SETTING, diagnostic,
 };
 pub use pipeline::{Pass, passes};
 

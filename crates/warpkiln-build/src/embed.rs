@@ -85,12 +85,7 @@ pub fn warning(text: &str) -> String {
 
 /// Those that the user can edit.
 pub fn own_crates(crates: &[Artifact]) -> impl Iterator<Item = &Artifact> {
-    let is_own = |id: &str| {
-        unit_graph::is_local(id)
-            && unit_graph::name_and_version(id)
-                .is_some_and(|(name, _)| !name.starts_with("warpkiln"))
-    };
-    crates.iter().filter(move |member| is_own(&member.package_id.repr))
+    crates.iter().filter(|member| unit_graph::is_own(&member.package_id.repr))
 }
 
 /// A module's code, in every form that is embedded.

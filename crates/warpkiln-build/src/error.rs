@@ -80,6 +80,30 @@ pub enum CudaBuilderError {
     )]
     BadOption(String),
 
+    #[error(
+        "there is no file to link at {0}\nhelp: in build.rs and in `compile_kernels!`, the path is relative to that package's folder"
+    )]
+    NoCppInput(PathBuf),
+
+    #[error(
+        "nvcc cannot be given {0:?}\nhelp: rename it so that its path is UTF-8, and has no `\"` or line break"
+    )]
+    CppName(PathBuf),
+
+    #[error(
+        "nvcc cannot compile {path}\n\n{log}\nhelp: nvcc also needs the host's C++ compiler, such as g++; `nvcc_args` gives it flags such as `-I`"
+    )]
+    CppFailed { path: PathBuf, log: String },
+
+    #[error(
+        "a library for C++ is not linked with other C++, and has no debug information\n\
+         help: leave those options out; nvcc does the linking"
+    )]
+    NotForLibrary,
+
+    #[error("WARPKILN_DEBUG is `{0}`\nhelp: set it to `lines` or `full`, or unset it")]
+    BadDebugSetting(String),
+
     #[error(transparent)]
     Toolkit(#[from] warpkiln_toolkit::Error),
 
@@ -94,6 +118,7 @@ impl CudaBuilderError {
     pub(crate) fn is_in_source(&self) -> bool {
         match self {
             Self::BuildFailed { diagnostics, .. } => !diagnostics.is_empty(),
+            Self::CppFailed { .. } => true,
             other => matches!(other, Self::Backend(warpkiln_backend::Error::Unsupported(_))),
         }
     }

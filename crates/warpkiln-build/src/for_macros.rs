@@ -46,7 +46,9 @@ fn serve(request: &str) -> Result<String> {
         Invocation::parse(&io::read_to_string(io::stdin()).cannot("read", "rustc's arguments")?);
     let env = on_host.as_build_script(Environment::current());
     match request.strip_prefix("instances") {
-        Some(options) => CudaBuilder::with_options(options)?.compile_instances(&env, &on_host),
+        Some(options) => {
+            CudaBuilder::with_options(&env, options)?.compile_instances(&env, &on_host)
+        }
         None => {
             let name = serde_json::from_str::<String>(request.trim_start_matches("embedded"));
             let name = name.map_err(|_| CudaBuilderError::NotInBuildScript)?;

@@ -15,6 +15,7 @@ mod error;
 
 mod cargo;
 
+mod cpp;
 mod embed;
 mod host;
 mod module_cache;
@@ -31,7 +32,7 @@ mod builder;
 
 mod for_macros;
 
-pub use builder::{CudaBuilder, DebugInfo, EmitOption};
+pub use builder::{CudaBuilder, DebugInfo, DeviceLibrary, EmitOption};
 pub use error::CudaBuilderError;
 pub use for_macros::program_for_macros;
 pub use warpkiln_cargo::sysroot;

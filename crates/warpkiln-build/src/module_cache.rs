@@ -37,6 +37,7 @@ impl ModuleCache {
             workspace,
             own_packages: Vec::new(),
             program: None,
+            cpp: None,
         };
         Ok(Self { job, result, _lock: lock })
     }

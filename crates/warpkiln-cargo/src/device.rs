@@ -43,6 +43,7 @@ pub struct DeviceCargo {
     /// operating system, so it is only for those that need it.
     pub is_as_linux: bool,
     pub sysroot: PathBuf,
+    has_variables: bool,
     offline: bool,
     rustflags: Rustflags,
 }
@@ -96,12 +97,19 @@ impl DeviceCargo {
             settings: Vec::new(),
             outer_workspace: None,
             is_as_linux: false,
+            has_variables: false,
             sysroot,
             offline,
             workspace,
             manifest,
             target_folder,
         })
+    }
+
+    /// Builds for a debugger from now on.
+    pub fn keep_variables(&mut self) {
+        self.has_variables = true;
+        self.rustflags.describe_variables();
     }
 
     /// For a subcommand that compiles the library. The caller adds `arguments`, last.
@@ -118,6 +126,11 @@ impl DeviceCargo {
             let mut flags = if tells { self.rustflags.for_arch.clone() } else { Vec::new() };
             let cfgs = special::cfgs_of(name).filter(|_| self.is_as_linux).unwrap_or_default();
             flags.extend(cfgs.iter().map(|cfg| format!("--cfg={cfg}")));
+            // MIR's optimisations would merge the user's variables, and inline their functions.
+            flags.extend(
+                (self.has_variables && unit_graph::is_own(unit.id))
+                    .then(|| "-Zmir-opt-level=0".into()),
+            );
             // So that a panic names its file as the host does.
             let outer = self
                 .outer_workspace

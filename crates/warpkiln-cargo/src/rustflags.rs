@@ -37,6 +37,11 @@ impl Rustflags {
         Ok(Self { common: flags, for_arch })
     }
 
+    /// Has every crate describe its types and variables.
+    pub fn describe_variables(&mut self) {
+        self.common.push("-Cdebuginfo=2".into());
+    }
+
     pub fn give_to(
         &self,
         cargo: &mut Command,

@@ -149,3 +149,8 @@ pub fn stdout_of(mut command: Command) -> Option<String> {
     let output = command.output().ok().filter(|output| output.status.success())?;
     String::from_utf8(output.stdout).ok()
 }
+
+/// Whether the user can edit it.
+pub fn is_own(id: &str) -> bool {
+    is_local(id) && name_and_version(id).is_some_and(|(name, _)| !name.starts_with("warpkiln"))
+}

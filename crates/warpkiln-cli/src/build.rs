@@ -1,4 +1,4 @@
-use cuda_builder::{CudaBuilder, NvvmArch};
+use cuda_builder::{CudaBuilder, DebugInfo, NvvmArch};
 use std::{
     fs,
     path::{Path, PathBuf},
@@ -21,6 +21,12 @@ pub struct Arguments {
     /// Also write the NVVM IR that libnvvm was given, to this file
     #[arg(long, value_name = "FILE.ll")]
     nvvm_ir: Option<PathBuf>,
+    /// In place of PTX, write the #[externally_visible] functions as LTOIR, for nvcc to link with C++ kernels
+    #[arg(long, value_name = "FILE.ltoir", conflicts_with_all = ["out", "cubin", "nvvm_ir"])]
+    ltoir: Option<PathBuf>,
+    /// Also write a C++ header that declares them
+    #[arg(long, value_name = "FILE.h", requires = "ltoir")]
+    header: Option<PathBuf>,
     #[command(flatten)]
     options: Options,
 }
@@ -40,6 +46,15 @@ pub struct Options {
     /// Record files and lines, for compute-sanitizer and Nsight Compute
     #[arg(long)]
     line_info: bool,
+    /// Also record variables, for cuda-gdb, and leave your own functions unoptimised
+    #[arg(long)]
+    debug: bool,
+    /// Link CUDA C++ that the kernels call: a .cu file, LTOIR, or a fatbin or an object with LTOIR in it
+    #[arg(long, value_name = "FILE")]
+    link: Vec<PathBuf>,
+    /// An argument for nvcc, such as -Iinclude
+    #[arg(long, value_name = "ARGUMENT", allow_hyphen_values = true)]
+    nvcc_arg: Vec<String>,
     /// The stack that each thread needs, in place of the build's estimate
     #[arg(long, value_name = "BYTES")]
     stack_size: Option<u64>,
@@ -105,7 +120,10 @@ impl Options {
             .disable_passes(&self.disable_pass)
             .dump_after(&self.dump_after, &self.dump_to)
             .verify_each_pass(self.verify_each_pass)
+            .debug(if self.debug { DebugInfo::Full } else { DebugInfo::None })
+            .nvcc_args(&self.nvcc_arg)
             .build_args(&self.cargo);
+        builder = self.link.iter().fold(builder, CudaBuilder::link);
         if let Some(arch) = self.arch {
             builder = builder.arch(arch);
         }
@@ -128,6 +146,18 @@ pub fn arch_of(ptx: &Path) -> anyhow::Result<NvvmArch> {
 
 pub fn run(env: &Environment, arguments: Arguments) -> anyhow::Result<()> {
     let mut builder = arguments.options.builder();
+    if let Some(path) = &arguments.ltoir {
+        let library = builder.build_for_cpp()?;
+        if let Some(header) = &arguments.header {
+            store::write(
+                header,
+                &crate::header::generate(&arguments.options.manifest_path, &library.functions)?,
+            )?;
+        }
+        store::write(path, &library.ltoir)?;
+        println!("{}", path.display());
+        return Ok(());
+    }
     if let Some(path) = &arguments.nvvm_ir {
         builder = builder.final_module_path(path);
     }

@@ -13,9 +13,11 @@ mod doctor;
 mod exec;
 mod gpu_check;
 mod gpu_runner;
+mod header;
 mod inspect;
 mod new;
 mod setup;
+mod tools;
 
 use anyhow::Context;
 use clap::{CommandFactory, Parser};
@@ -41,10 +43,25 @@ enum Command {
     Setup(setup::Arguments),
     /// Make a project that builds, tests and runs as it comes
     New(new::Arguments),
-    /// Compile a kernel crate to PTX
+    /// Compile a kernel crate to PTX, or to LTOIR for C++
     Build(build::Arguments),
     /// Show each kernel's registers, shared memory, stack and spills, or its code
     Inspect(inspect::Arguments),
+    /// Run a program under cuda-gdb, with its kernels' variables
+    #[command(
+        after_help = "Examples:\n  warpkiln debug -- input.txt\n  warpkiln debug test --lib my_test"
+    )]
+    Debug(tools::Arguments),
+    /// Run a program under compute-sanitizer, with its kernels' lines
+    #[command(
+        after_help = "Examples:\n  warpkiln sanitize\n  warpkiln sanitize --with=--tool=racecheck test"
+    )]
+    Sanitize(tools::Arguments),
+    /// Run a release build under Nsight Compute, with its kernels' lines
+    #[command(
+        after_help = "Example: warpkiln profile --with=--set=full --with=--export=report --bin app"
+    )]
+    Profile(tools::Arguments),
     /// List the compiler's passes, for --dump-after and --disable-pass
     #[command(
         after_help = "Example: warpkiln build --disable-pass loop-versioning --dump-after llvm"
@@ -99,6 +116,9 @@ fn run(command: Command) -> anyhow::Result<ExitCode> {
         Command::Setup(arguments) => setup::run(env, arguments)?,
         Command::New(arguments) => new::run(&env, arguments)?,
         Command::Inspect(arguments) => inspect::run(&env, arguments)?,
+        Command::Debug(arguments) => tools::run(&env, &tools::DEBUGGER, arguments)?,
+        Command::Sanitize(arguments) => tools::run(&env, &tools::SANITIZER, arguments)?,
+        Command::Profile(arguments) => tools::run(&env, &tools::PROFILER, arguments)?,
         Command::Passes => {
             let row = |(stage, pass): (_, &warpkiln_backend::Pass)| {
                 let kind = if pass.is_optional { "optional" } else { "" };

@@ -6,6 +6,9 @@ pub struct Arguments {
     /// The CUDA release to install, such as 12.9 for older GPUs and drivers
     #[arg(long, value_name = "RELEASE")]
     cuda: Option<CudaRelease>,
+    /// Also install nvcc and nvJitLink, to link CUDA C++ with your kernels
+    #[arg(long)]
+    cpp: bool,
 }
 
 pub fn run(env: Environment, arguments: Arguments) -> anyhow::Result<()> {
@@ -18,6 +21,7 @@ pub fn run(env: Environment, arguments: Arguments) -> anyhow::Result<()> {
         }
         None => setup::ensure_toolkit(&env)?,
     };
+    let cpp = arguments.cpp.then(|| setup::ensure_cpp_tools(&env, &toolkit)).transpose()?;
     let rust_src = setup::ensure_rust_src(&env, &compiler)?;
     let sysroot = cuda_builder::sysroot::ensure(&env, &compiler)?;
 
@@ -37,7 +41,9 @@ pub fn run(env: Environment, arguments: Arguments) -> anyhow::Result<()> {
         ("rust-src", &rust_src),
         ("sysroot", &sysroot),
     ];
-    for (name, path) in found {
+    let for_cpp =
+        cpp.iter().flat_map(|tools| [("nvcc", &tools.nvcc), ("nvJitLink", &tools.libnvjitlink)]);
+    for (name, path) in found.into_iter().chain(for_cpp) {
         println!("  {name:<10} {}", path.display());
     }
     if warpkiln_toolkit::Toolkit::find(&env).is_ok_and(|default| default.release != toolkit.release)

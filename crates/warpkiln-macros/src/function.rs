@@ -3,7 +3,9 @@
 use crate::unroll;
 use proc_macro2::TokenStream;
 use quote::quote;
-use syn::{Attribute, Error, ItemFn, Result};
+use syn::{
+    Attribute, Error, FnArg, ForeignItem, ItemFn, ItemForeignMod, Result, Safety, parse_quote,
+};
 use warpkiln_abi::symbols::VISIBLE_SECTION;
 
 pub fn device(arguments: TokenStream, item: TokenStream) -> Result<TokenStream> {
@@ -13,6 +15,9 @@ pub fn device(arguments: TokenStream, item: TokenStream) -> Result<TokenStream> 
 }
 
 pub fn gpu_only(arguments: TokenStream, item: TokenStream) -> Result<TokenStream> {
+    if let (true, Ok(block)) = (arguments.is_empty(), syn::parse2(item.clone())) {
+        return gpu_only_block(block);
+    }
     let function = parse("gpu_only", arguments, item)?;
     let ItemFn { attrs, vis, sig, .. } = &function;
     let message = format!("`{}` only runs inside a kernel, on a GPU", sig.ident);
@@ -26,6 +31,45 @@ pub fn gpu_only(arguments: TokenStream, item: TokenStream) -> Result<TokenStream
         #vis #sig {
             ::core::panic!(#message)
         }
+    })
+}
+
+/// The host has none of the C++, so it gets functions of the same names that say so.
+fn gpu_only_block(block: ItemForeignMod) -> Result<TokenStream> {
+    let on_host = |item: &ForeignItem| {
+        let ForeignItem::Fn(function) = item else {
+            return Err(Error::new_spanned(item, "a `#[gpu_only]` block can have only functions"));
+        };
+        let syn::ForeignItemFn { mut attrs, vis, mut sig, .. } = function.clone();
+        attrs.retain(|attribute| !is_named(attribute, "link_name"));
+        sig.safety = match sig.safety {
+            Safety::Safe(_) => Safety::Default,
+            _ => Safety::Unsafe(Default::default()),
+        };
+        for input in &mut sig.inputs {
+            if let FnArg::Typed(input) = input {
+                input.pat = parse_quote!(_);
+            }
+        }
+        let message = format!(
+            "`{}` is CUDA C++, which the CPU executor cannot run; launch this kernel on a GPU",
+            sig.ident
+        );
+        Ok(quote! {
+            #[cfg(not(target_os = "cuda"))]
+            #[allow(non_snake_case, clippy::missing_safety_doc, clippy::too_many_arguments)]
+            #[track_caller]
+            #(#attrs)*
+            #vis #sig {
+                ::core::panic!(#message)
+            }
+        })
+    };
+    let on_host = block.items.iter().map(on_host).collect::<Result<TokenStream>>()?;
+    Ok(quote! {
+        #[cfg(target_os = "cuda")]
+        #block
+        #on_host
     })
 }
 

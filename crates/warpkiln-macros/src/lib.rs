@@ -86,12 +86,15 @@ pub fn device(arguments: TokenStream, item: TokenStream) -> TokenStream {
 }
 
 /// Compiles a function's body for the GPU alone. On the host, calling it panics.
+///
+/// On an `unsafe extern "C"` block it does the same for each function, which linked CUDA C++ defines.
 #[proc_macro_attribute]
 pub fn gpu_only(arguments: TokenStream, item: TokenStream) -> TokenStream {
     report(function::gpu_only(arguments.into(), item.clone().into()), item)
 }
 
-/// Keeps a `#[no_mangle]` function in the PTX as a `.visible .func`, though no kernel calls it.
+/// Keeps a `#[no_mangle]` function in the PTX as a `.visible .func`, though no kernel calls it. Linked
+/// CUDA C++ can call it, and `warpkiln build --ltoir` exports it.
 #[proc_macro_attribute]
 pub fn externally_visible(arguments: TokenStream, item: TokenStream) -> TokenStream {
     report(function::externally_visible(arguments.into(), item.clone().into()), item)

@@ -78,6 +78,22 @@ impl<'a> Ptx<'a> {
     }
 }
 
+/// The name of each function that a module leaves to others to define, and its whole declaration.
+pub fn prototypes(text: &str) -> impl Iterator<Item = (&str, &str)> {
+    text.match_indices(".extern .func").filter_map(|(start, _)| {
+        let prototype = text[start..].split_inclusive(';').next()?;
+        Some((declaration(prototype.lines().next()?)?.0, prototype))
+    })
+}
+
+/// A module without the lines that only its start may have, to be a part of another.
+pub fn without_heading(text: &str) -> String {
+    let is_heading = |line: &&str| {
+        [".version", ".target", ".address_size"].iter().any(|start| line.starts_with(start))
+    };
+    text.split_inclusive('\n').filter(|line| !is_heading(line)).collect()
+}
+
 /// The name and whether it is a kernel's, for a line such as `.visible .func (.param .b32 result) name(`.
 fn declaration(line: &str) -> Option<(&str, bool)> {
     let line = [".visible ", ".extern ", ".weak "]
@@ -192,6 +208,14 @@ impl fmt::Display for Function<'_> {
 }
 
 impl Function<'_> {
+    /// The bytes of its variables in local memory, if it has any.
+    pub fn frame_size(&self) -> Option<u64> {
+        self.body.iter().find_map(|statement| {
+            let declared = statement.text.strip_prefix(".local")?.split_once("__local_depot")?.1;
+            declared.split(['[', ']']).nth(1)?.parse().ok()
+        })
+    }
+
     fn write_body(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.body.iter().try_for_each(|each| write!(f, "{}{}", each.space_before, each.text))
     }

@@ -126,6 +126,11 @@ impl Compiler {
         self.version.semver.to_string()
     }
 
+    /// The target that it compiles for by default.
+    pub fn triple(&self) -> &str {
+        &self.version.host
+    }
+
     /// What `rustc --version` prints. Compilers that agree on it can read each other's libraries.
     pub fn version_line(&self) -> &str {
         &self.version.short_version_string

@@ -108,6 +108,13 @@ impl Toolkit {
         Err(Error::NoToolkit { wanted, searched })
     }
 
+    /// One of NVIDIA's other programs: on the path, or else in any toolkit.
+    pub fn find_program(env: &Environment, name: &str) -> Option<PathBuf> {
+        let roots = env.path(settings::TOOLKIT).into_iter().chain(usual_places(env));
+        env.program(name)
+            .or_else(|| roots.map(|root| root.join("bin").join(name)).find(|file| file.is_file()))
+    }
+
     /// The toolkit under `root` in any known layout, or why there is none.
     pub(crate) fn open(root: &Path) -> Result<Self, String> {
         if !root.is_dir() {
@@ -211,7 +218,7 @@ fn own_installs(env: &Environment, wanted: Option<CudaRelease>) -> Vec<PathBuf> 
     folders
 }
 
-fn usual_places(env: &Environment) -> Vec<PathBuf> {
+pub(crate) fn usual_places(env: &Environment) -> Vec<PathBuf> {
     let mut roots: Vec<_> =
         Toolkit::ROOT_VARIABLES.iter().filter_map(|name| env.path(name)).collect();
     let user_prefix = env.path("HOME").map(|home| home.join(".local"));
@@ -234,10 +241,11 @@ fn usual_places(env: &Environment) -> Vec<PathBuf> {
     roots
 }
 
-fn release_of(ptxas: &Path) -> Result<CudaRelease, String> {
-    let output = Command::new(ptxas).arg("--version").output();
-    let output = output.map_err(|cause| format!("its ptxas does not run: {cause}"))?;
-    stated_release(&output.stdout).ok_or_else(|| "its ptxas does not state a release".into())
+pub(crate) fn release_of(program: &Path) -> Result<CudaRelease, String> {
+    let name = program.file_name().unwrap_or_default().display();
+    let output = Command::new(program).arg("--version").output();
+    let output = output.map_err(|cause| format!("its {name} does not run: {cause}"))?;
+    stated_release(&output.stdout).ok_or_else(|| format!("its {name} does not state a release"))
 }
 
 /// From words such as "Cuda compilation tools, release 13.0, V13.0.88".

@@ -28,9 +28,12 @@ pub mod settings {
     /// Where installs and device sysroots are kept.
     pub const CACHE: &str = "WARPKILN_CACHE";
 
+    /// `lines` or `full`: the least that every module says about its source.
+    pub const DEBUG: &str = "WARPKILN_DEBUG";
+
     /// All of the above.
-    pub const ALL: [&str; 9] =
-        [TOOLKIT, CUDA, ARCH, CUBINS, RUSTC, RUST_SRC, LIBLLVM, SYSROOT, CACHE];
+    pub const ALL: [&str; 10] =
+        [TOOLKIT, CUDA, ARCH, CUBINS, RUSTC, RUST_SRC, LIBLLVM, SYSROOT, CACHE, DEBUG];
 
     /// A folder in which `compile_kernels!` leaves a copy of each crate's PTX.
     pub const PTX_OUT: &str = "WARPKILN_PTX_OUT";

@@ -26,6 +26,14 @@ pub enum Error {
     )]
     BadToolkit { path: PathBuf, reason: String },
 
+    #[error(
+        "linking CUDA C++ needs nvcc and nvJitLink from CUDA {release}, and they were not found{}\n\
+         help: run `warpkiln setup --cpp`{}",
+        bullets(searched),
+        if *is_chosen { "; or under Nix, use `kiln.override { linksCpp = true; }`" } else { "" }
+    )]
+    NoCppTools { release: CudaRelease, searched: Vec<String>, is_chosen: bool },
+
     #[error("`{0}` is not a CUDA release\nhelp: write it as major.minor, such as {default}", default = PINS.cuda.default)]
     BadRelease(String),
 

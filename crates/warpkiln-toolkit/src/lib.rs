@@ -5,6 +5,7 @@
 
 mod arch;
 mod compiler;
+mod cpp;
 mod cuda;
 mod environment;
 mod error;
@@ -16,6 +17,7 @@ pub mod store;
 
 pub use arch::NvvmArch;
 pub use compiler::Compiler;
+pub use cpp::CppTools;
 pub use cuda::{CudaRelease, Toolkit};
 pub use environment::{Environment, settings};
 pub use error::{Error, IoContext, Result};

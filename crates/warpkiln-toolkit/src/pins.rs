@@ -57,6 +57,10 @@ pub struct CudaPin {
     pub version: String,
     /// The Python wheels that together hold libnvvm, libdevice and ptxas.
     pub wheels: Vec<String>,
+    /// The version of the runtime's headers, for C++.
+    pub runtime: String,
+    /// That of CUB, Thrust and libcu++.
+    pub cccl: String,
 }
 
 impl CudaPins {

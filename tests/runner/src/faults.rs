@@ -11,7 +11,7 @@ use warpkiln::cust::error::CudaError;
 pub fn tests(variant: Variant) -> Vec<(&'static str, Check)> {
     let mut kernels =
         vec![("panic_on_index", "index_slice", 13), ("panic_on_unwrap", "unwrap_option", 13)];
-    if matches!(variant, Variant::Dev | Variant::Unoptimised) {
+    if matches!(variant, Variant::Dev | Variant::Unoptimised | Variant::Debug) {
         kernels.push(("panic_on_overflow", "subtract", 10));
     }
     kernels

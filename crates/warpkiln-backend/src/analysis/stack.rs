@@ -7,6 +7,7 @@ use super::panic_paths;
 use crate::{
     analysis::{call_graph::CallGraph, reachability::Reach},
     llvm::{Module, Opcode, Place, Value},
+    nvptx::foreign::Foreign,
 };
 use std::collections::{HashMap, HashSet};
 
@@ -78,6 +79,15 @@ impl Stacks {
         let variables =
             instructions.iter().map(|&variable| size_of_variable(module, variable)).sum();
         let mut need = Need { variables, ..Need::default() };
+        let calls = instructions.iter().filter(|instruction| instruction.is(Opcode::Call));
+        for foreign in calls.filter_map(|call| Foreign::of(call.callee())) {
+            need.variables += foreign.stack + SAVED_REGISTER_BYTES;
+            need.is_unbounded |= foreign.may_recurse || foreign.is_indirect;
+            if foreign.may_recurse {
+                need.recursive_frame =
+                    need.recursive_frame.max(foreign.stack + SAVED_REGISTER_BYTES);
+            }
+        }
         for call in self.graph.calls_in(function).to_vec() {
             let is_direct = call.callee().is_function();
             need.is_unbounded |= !is_direct;

@@ -11,6 +11,8 @@ pub struct Contents {
     pub constants: Vec<Item>,
     /// The paths of the statics that kernels may change.
     pub statics: Vec<String>,
+    /// The functions of a [library](super::Options::library).
+    pub exports: Vec<String>,
     /// Whether there are generic kernels, which only a [`Program`](super::Program) can have instances of.
     pub has_generic_kernels: bool,
     /// For a program, a hash of the code that its kernels reach.

@@ -12,6 +12,20 @@ pub enum Error {
     #[error("the crate has no kernel")]
     NoKernels,
 
+    #[error(
+        "the crate has no function for C++ to call\n\
+         help: give an `extern \"C\"` function `#[unsafe(no_mangle)]` and `#[cuda_std::externally_visible]`"
+    )]
+    NoExports,
+
+    #[error(
+        "nvJitLink cannot link {inputs} with the kernels:\n{log}\n\
+         help: no name may be defined twice; a compiled input needs LTOIR for {} or an older GPU, from this CUDA release or \
+         an earlier one of its major version, as `nvcc -dc -gencode arch={arch},code={}` makes",
+        arch.sm_name(), arch.sm_name().replace("sm_", "lto_")
+    )]
+    CppLink { inputs: String, log: String, arch: warpkiln_toolkit::NvvmArch },
+
     /// The device library's version of the ABI.
     #[error("{}", warpkiln_abi::mismatch("the kernel crate's cuda_std", *.0, "the back end").as_str())]
     AbiVersion(u64),

@@ -1,6 +1,7 @@
 //! What to compile, and where the results go.
 
 mod contents;
+mod cpp;
 pub mod diagnostic;
 mod error;
 mod options;
@@ -8,6 +9,7 @@ mod program;
 mod progress;
 
 pub use contents::{Contents, Item};
+pub use cpp::{Cpp, CppInput};
 pub use diagnostic::Diagnostic;
 pub use error::{Error, TIME_LIMIT_SETTING};
 pub use options::Options;
@@ -32,6 +34,7 @@ pub struct Job {
     pub own_packages: Vec<PathBuf>,
     /// If there is one, the module has only its instances.
     pub program: Option<Program>,
+    pub cpp: Option<Cpp>,
 }
 
 impl Job {
@@ -59,5 +62,16 @@ impl Job {
     /// The result.
     pub fn ptx(&self) -> PathBuf {
         self.folder.join("module.ptx")
+    }
+
+    /// The further result for [`Options::library`].
+    pub fn ltoir(&self) -> PathBuf {
+        self.folder.join("module.ltoir")
+    }
+
+    /// Their names, for a message.
+    pub(crate) fn cpp_inputs(&self) -> String {
+        let inputs = self.cpp.iter().flat_map(|cpp| &cpp.inputs);
+        Vec::from_iter(inputs.map(|input| &*input.name)).join(", ")
     }
 }

@@ -23,6 +23,10 @@ pub struct Options {
     pub use_constant_memory: bool,
     /// Record each instruction's file and line.
     pub line_info: bool,
+    /// Describe the variables of the user's own packages to a debugger, and leave their functions unoptimised.
+    pub variables: bool,
+    /// Compile the visible functions, and no kernel, for C++ to call. This name sets its symbols apart from another's.
+    pub library: Option<String>,
     /// Each thread's stack in bytes, in place of the back end's estimate.
     pub stack_size: Option<u64>,
     /// The heap in bytes, in place of a size that suits the GPU.
@@ -48,6 +52,8 @@ impl Default for Options {
             panic_messages: true,
             use_constant_memory: false,
             line_info: false,
+            variables: false,
+            library: None,
             stack_size: None,
             heap_size: None,
             disabled_passes: Vec::new(),

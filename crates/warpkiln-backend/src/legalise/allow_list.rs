@@ -6,8 +6,8 @@ use crate::{
     analysis::report::Report,
     job::Error,
     llvm::{Module, Opcode, Ordering, Type, TypeKind, Value, ValueKind},
-    nvptx::initializer::Initializer,
     nvptx::symbol,
+    nvptx::{foreign::Foreign, initializer::Initializer},
 };
 
 const HELP: &str = "Warpkiln cannot express this for libnvvm; write it another way or with `asm!`, and please report it";
@@ -83,7 +83,7 @@ fn fault_in_call(call: Value) -> Option<String> {
     }
     let ty = call.call_type();
     let by_value = (0..call.arguments().len()).any(|index| call.by_value_type(index).is_some());
-    let is_plain = signatures::carrier(ty) == ty
+    let is_plain = (signatures::carrier(ty) == ty || Foreign::of(call.callee()).is_some())
         && !by_value
         && matches!(ty.kind(), TypeKind::Function { variadic: false, .. });
     (!is_plain && call.inline_asm().is_none()).then(|| format!("call of type `{ty}`"))

@@ -15,7 +15,9 @@ use std::{
     collections::{HashMap, HashSet},
     fs::File,
 };
-use warpkiln_abi::symbols::{GENERIC_KERNEL, KERNEL, KERNEL_BODY, KERNEL_CALLER, PREFIX};
+use warpkiln_abi::symbols::{
+    GENERIC_KERNEL, KERNEL, KERNEL_BODY, KERNEL_CALLER, PREFIX, VISIBLE_SECTION,
+};
 use warpkiln_toolkit::IoContext;
 
 /// The device sysroot's crates, each before those that it uses. Cargo puts a hash after a crate's name, so only these
@@ -62,6 +64,8 @@ struct Member<'a> {
     range: (u64, u64),
     /// What it defines, by the archive's index. Reading the bitcode itself takes far longer.
     symbols: HashSet<&'a str>,
+    /// Whether C++ may call its visible functions, though the index has none of them.
+    has_callbacks: bool,
 }
 
 impl<'a> Archive<'a> {
@@ -72,7 +76,12 @@ impl<'a> Archive<'a> {
             let anchors =
                 HashSet::from_iter(program.instances.iter().map(|instance| &*instance.anchor));
             let range = (0, file.len().unwrap_or_default());
-            archive.crates.push(Member { file, range, symbols: anchors.clone() });
+            archive.crates.push(Member {
+                file,
+                range,
+                symbols: anchors.clone(),
+                has_callbacks: job.cpp.is_some(),
+            });
             archive.anchors = Some(anchors);
         }
         let outcome = files.try_for_each(|file| archive.add(file));
@@ -102,8 +111,12 @@ impl<'a> Archive<'a> {
             if file.read_bytes_at(range.0, 4) != Ok(b"BC\xc0\xde") {
                 continue;
             }
-            let member =
-                Member { file, range, symbols: index.remove(&range.0).unwrap_or_default() };
+            let member = Member {
+                file,
+                range,
+                symbols: index.remove(&range.0).unwrap_or_default(),
+                has_callbacks: false,
+            };
             let name = String::from_utf8_lossy(entry.name());
             let name = name.split('.').next().unwrap_or_default();
             match SYSROOT.iter().position(|&own| own == name) {
@@ -204,7 +217,9 @@ impl Member<'_> {
         let library = self.read()?;
         for global in library.definitions() {
             let name = global.name();
-            if self.symbols.contains(&*name) && is_kept(&name) {
+            if self.symbols.contains(&*name) && is_kept(&name)
+                || self.has_callbacks && global.section() == VISIBLE_SECTION
+            {
                 // An anchor is local to its crate.
                 if global.is_local() {
                     global.set_linkage(Linkage::External);

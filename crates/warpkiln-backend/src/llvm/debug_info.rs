@@ -48,7 +48,7 @@ impl Frame {
 
 /// A position with the calls that it was inlined through. Equal ones have equal handles.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub struct Location(Metadata);
+pub struct Location(pub(super) Metadata);
 
 impl Location {
     /// Its own position, then each call that it was inlined through.
@@ -65,7 +65,12 @@ impl Value {
 }
 
 fn frame(location: Metadata) -> Frame {
-    let scope = LLVMDILocationGetScope(location);
+    let (line, column) = (LLVMDILocationGetLine(location), LLVMDILocationGetColumn(location));
+    Frame { line, column, ..frame_of_scope(LLVMDILocationGetScope(location)) }
+}
+
+/// With no line.
+pub(super) fn frame_of_scope(scope: Metadata) -> Frame {
     let file = LLVMDIScopeGetFile(scope).map(|file| {
         // SAFETY: a `DIFile`, for which LLVM returns the text and its length.
         let folder = unsafe { copy_text(|length| LLVMDIFileGetDirectory(file, length)) };
@@ -83,8 +88,8 @@ fn frame(location: Metadata) -> Frame {
         // Without its generic arguments, which can run to pages.
         function: function.unwrap_or_default().split('<').next().unwrap_or_default().into(),
         file: file.unwrap_or_default(),
-        line: LLVMDILocationGetLine(location),
-        column: LLVMDILocationGetColumn(location),
+        line: 0,
+        column: 0,
     }
 }
 
@@ -95,10 +100,14 @@ pub(super) fn text(metadata: Value) -> String {
 }
 
 pub(super) fn operand(node: Metadata, index: usize) -> Option<Value> {
+    *operands(node).get(index)?
+}
+
+pub(super) fn operands(node: Metadata) -> Vec<Option<Value>> {
     let node = LLVMMetadataAsValue(context(), node);
     let mut operands = vec![None; LLVMGetMDNodeNumOperands(node) as usize];
     // SAFETY: `operands` has room for every operand.
     unsafe { LLVMGetMDNodeOperands(node, operands.as_mut_ptr()) };
-    // SAFETY: LLVM has just stored it.
-    unsafe { Crosses::from_raw(*operands.get(index)?) }
+    // SAFETY: LLVM has just stored each.
+    operands.into_iter().map(|raw| unsafe { Crosses::from_raw(raw) }).collect()
 }

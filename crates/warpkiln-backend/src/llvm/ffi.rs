@@ -77,7 +77,7 @@ macro_rules! handles {
     )*};
 }
 handles!(Context, RawModule, RawBuilder, Buffer, Use, Metadata, DataLayout, DiagnosticInfo);
-handles!(RawValue, RawBlock, Target, TargetMachine, PassOptions, PassError);
+handles!(DebugRecord, RawValue, RawBlock, Target, TargetMachine, PassOptions, PassError);
 
 type Bool = c_int;
 type Text = *const c_char;
@@ -312,6 +312,14 @@ api! {
         LLVMGetMDNodeNumOperands(node: Value) -> u32;
 
         LLVMInstructionGetDebugLoc(instruction: Value) -> Option<Metadata>;
+        LLVMInstructionSetDebugLoc(instruction: Value, location: Option<Metadata>);
+        LLVMGetFirstDbgRecord(instruction: Value) -> Option<DebugRecord>;
+        LLVMGetNextDbgRecord(record: DebugRecord) -> Option<DebugRecord>;
+        LLVMDbgRecordGetKind(record: DebugRecord) -> u32;
+        LLVMDbgRecordGetDebugLoc(record: DebugRecord) -> Metadata;
+        LLVMDbgVariableRecordGetValue(record: DebugRecord, index: u32) -> Option<Value>;
+        LLVMDbgVariableRecordGetVariable(record: DebugRecord) -> Metadata;
+        LLVMDbgVariableRecordGetExpression(record: DebugRecord) -> Metadata;
         LLVMGetSubprogram(function: Value) -> Option<Metadata>;
         LLVMSetSubprogram(function: Value, subprogram: Option<Metadata>);
         LLVMDIBuilderCreateDebugLocation(context: Context, line: u32, column: u32, scope: Metadata, inlined_at: Option<Metadata>) -> Metadata;

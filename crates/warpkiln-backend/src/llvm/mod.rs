@@ -6,6 +6,7 @@
 mod builder;
 mod constant;
 mod debug_info;
+mod debug_nodes;
 mod ffi;
 mod global;
 mod inline_asm;
@@ -21,6 +22,7 @@ mod value;
 
 pub use builder::Builder;
 pub use debug_info::{Frame, Location, locate_device_library};
+pub use debug_nodes::{DebugNode, Declaration, Fields};
 pub use global::{Attribute, Place};
 pub use inline_asm::InlineAsm;
 pub use instruction::Block;

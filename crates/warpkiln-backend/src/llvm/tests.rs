@@ -17,11 +17,12 @@ pub fn type_of<T>(_: impl FnOnce() -> T) -> &'static str {
 }
 
 /// Our handles, and what llvm-sys's point to.
-const HANDLES: [(&str, &str); 16] = [
+const HANDLES: [(&str, &str); 17] = [
     ("Attribute", "LLVMOpaqueAttributeRef"),
     ("Buffer", "LLVMMemoryBuffer"),
     ("Context", "LLVMContext"),
     ("DataLayout", "LLVMOpaqueTargetData"),
+    ("DebugRecord", "LLVMOpaqueDbgRecord"),
     ("DiagnosticInfo", "LLVMDiagnosticInfo"),
     ("Metadata", "LLVMOpaqueMetadata"),
     ("PassError", "LLVMOpaqueError"),

@@ -19,3 +19,4 @@ pub mod shared_memory;
 mod sites;
 pub mod statics;
 pub mod unrolling;
+pub mod variables;

@@ -25,12 +25,17 @@ impl<'a> Sites<'a> {
 
     /// The innermost line of the user's own packages that an instruction comes from.
     pub fn in_own_code(&mut self, instruction: Value) -> Option<Value> {
-        let (job, frames) = (self.job, nearest_frames(instruction));
-        let own = frames.into_iter().filter(is_outside_libraries).find(|frame| {
-            // A file that cannot be found has been remapped, and may be anyone's.
-            self.package_of(&frame.file).is_none_or(|folder| job.own_packages.contains(&folder))
-        })?;
+        let mut frames = nearest_frames(instruction).into_iter().filter(is_in_source);
+        let own = frames.find(|frame| self.is_own(frame))?;
         Some(self.at(own.file, own.line, own.column))
+    }
+
+    /// A file that cannot be found has been remapped, and may be anyone's.
+    pub fn is_own(&mut self, frame: &Frame) -> bool {
+        !frame.is_in_standard_library()
+            && self
+                .package_of(&frame.file)
+                .is_none_or(|folder| self.job.own_packages.contains(&folder))
     }
 
     /// The first line of a kernel, whoever wrote it.

@@ -11,7 +11,9 @@ use crate::{
 const FORMATTING: [&str; 4] = ["core::fmt::", "::flt2dec::", "::bignum::", "core::unicode::"];
 
 pub fn optimise_for_size(module: &Module) {
-    for function in formatting_functions(module) {
+    for function in
+        formatting_functions(module).into_iter().filter(|own| !own.has(Place::Function, "optnone"))
+    {
         function.add_flags(&["optsize", "minsize"]);
     }
 }

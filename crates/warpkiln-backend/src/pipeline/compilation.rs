@@ -1,8 +1,9 @@
 use crate::{
+    cpp::exports::Export,
     job::{Contents, Diagnostic, Job},
     link::Archive,
     llvm::Module,
-    nvptx::launch::Launches,
+    nvptx::{launch::Launches, variables::Variables},
     optimise::hot_functions::HotFunctions,
     tools::libdevice::Libdevice,
 };
@@ -18,15 +19,31 @@ pub struct Compilation<'a> {
     /// Faults that the optimiser would hide. They are reported with those that validation finds.
     pub errors: Vec<Diagnostic>,
     pub hot: HotFunctions,
+    pub variables: Variables,
+    pub exports: Vec<Export>,
     pub nvvm_ir: String,
     pub ptx: String,
 }
 
 impl<'a> Compilation<'a> {
     pub fn new(job: &'a Job, archive: &'a Archive<'a>, libdevice: &'a Libdevice) -> Self {
-        let (launches, contents, errors, hot, nvvm_ir, ptx) = Default::default();
+        let (launches, contents, errors, hot, variables, exports, nvvm_ir, ptx) =
+            Default::default();
         let module = Module::empty();
-        Self { job, archive, libdevice, module, launches, contents, errors, hot, nvvm_ir, ptx }
+        Self {
+            job,
+            archive,
+            libdevice,
+            module,
+            launches,
+            contents,
+            errors,
+            hot,
+            variables,
+            exports,
+            nvvm_ir,
+            ptx,
+        }
     }
 
     /// A broken module is our own fault, so this panics. The parent then names the pass.

@@ -2,6 +2,7 @@
 
 use super::compilation::Compilation;
 use crate::{
+    cpp,
     job::{Error, Options, Stage},
     legalise, link,
     llvm::{self, Linkage},
@@ -9,14 +10,25 @@ use crate::{
     nvptx::Dialect,
     optimise::{self, hot_functions::HotFunctions},
     print, ptx,
-    tools::nvvm,
+    tools::{nvjitlink, nvvm},
     validate,
 };
 use warpkiln_abi::symbols;
 use warpkiln_ptx::{Function, Ptx};
+use warpkiln_toolkit::IoContext;
 
 /// Stands for the names of all passes.
 pub const EVERY_PASS: &str = "all";
+
+/// The optimisations that run with [`Options::variables`]. Those of LLVM pass over the user's own functions.
+const WITH_VARIABLES: [&str; 6] = [
+    "half-floats",
+    "small-formatting",
+    "inline-iterators",
+    "llvm",
+    "outline-formatting",
+    "contraction",
+];
 
 /// One step of the back end.
 pub struct Pass {
@@ -29,7 +41,8 @@ pub struct Pass {
 
 impl Pass {
     pub(super) fn is_enabled(&self, options: &Options) -> bool {
-        !(self.is_optional && is_named(self.name, &options.disabled_passes))
+        let hides_variables = options.variables && !WITH_VARIABLES.contains(&self.name);
+        !(self.is_optional && (hides_variables || is_named(self.name, &options.disabled_passes)))
     }
 }
 
@@ -75,9 +88,12 @@ const LINK: &[Pass] = table! { c:
     needed "link" "Links the crates that the kernels reach" => c.module = c.archive.link()?;
     needed "fingerprint" "For a program, hashes that code, so that an edit to other code ends the job here" => {
         if let Some(program) = &c.job.program {
-            // The builder needed its types.
-            c.module.run_passes("strip-nonlinetable-debuginfo");
-            c.contents.fingerprint = Some(link::fingerprint(&c.module, program, c.job.options.line_info));
+            let Options { line_info, variables, .. } = c.job.options;
+            if !variables {
+                // Only the builder needed its types.
+                c.module.run_passes("strip-nonlinetable-debuginfo");
+            }
+            c.contents.fingerprint = Some(link::fingerprint(&c.module, program, line_info || variables));
         }
     };
 };
@@ -86,11 +102,19 @@ const LOWER: &[Pass] = table! { c:
     needed "entries" "Generates each kernel's entry from its descriptor" => {
         c.contents.has_generic_kernels = lower::entries::take_generic_kernels(&c.module);
         (c.launches, c.contents.kernels) = lower::entries::generate(&c.module, c.job.program.as_ref())?;
-        if c.contents.kernels.is_empty() && !c.contents.has_generic_kernels {
+        if c.contents.kernels.is_empty() && !c.contents.has_generic_kernels && c.job.options.library.is_none() {
             return Err(Error::NoKernels);
         }
         c.contents.constants = lower::constants::name(&c.module);
         c.module.function(symbols::LIBRARY_ROOT).into_iter().for_each(llvm::locate_device_library);
+    };
+    needed "exports" "For a library, gives each function that C++ calls a body without parameters" => if c.job.options.library.is_some() {
+        c.exports = cpp::exports::detach(&c.module);
+        c.contents.exports = c.exports.iter().map(|export| export.name.clone()).collect();
+        c.contents.kernels.clear();
+        if c.exports.is_empty() {
+            return Err(Error::NoExports);
+        }
     };
     needed "libdevice" "Points C's maths functions at libdevice"
         => lower::maths::bind(&c.module, c.libdevice, c.job.options.override_libm);
@@ -102,6 +126,13 @@ const LOWER: &[Pass] = table! { c:
         lower::formatting::drop_unused_substitutes(&mut c.module);
         c.archive.link_builtins(&mut c.module)?;
         lower::exports::keep_only(&mut c.module, is_helper);
+    };
+    needed "cpp" "Finds the functions that the linked C++ defines or calls, and compares their signatures" => if c.job.cpp.is_some() {
+        let survey = cpp::Survey::of(c.job, &cpp::calls::undefined(&c.module))?;
+        c.errors.extend(cpp::calls::bind(&c.module, c.job, &survey));
+    };
+    needed "variables" "For a debugger, keeps the user's variables in memory" => if c.job.options.variables {
+        c.variables = lower::variables::pin(&c.module, c.job);
     };
     needed "statics" "Puts each static in its address space" => {
         if let Some(program) = &c.job.program {
@@ -132,6 +163,9 @@ const LOWER: &[Pass] = table! { c:
     needed "local-statics" "Gives each thread its copy of a local static" => {
         c.errors.extend(lower::local_statics::place(&mut c.module));
         lower::exports::keep_only(&mut c.module, |name| name.starts_with(symbols::STACK) || lower::collectives::is_hook(name));
+    };
+    needed "keep-unoptimised" "For a debugger, has the optimiser pass over the user's functions" => if c.job.options.variables {
+        lower::variables::protect(&c.module, c.job, &c.variables);
     };
 };
 
@@ -183,6 +217,7 @@ const OPTIMISE: &[Pass] = table! { c:
 /// These wait until dead code is gone.
 const LOWER_WHAT_IS_LEFT: &[Pass] = table! { c:
     needed "panic-paths" "Keeps panics from recursing, and from serialising `wgmma`" => {
+        lower::variables::release(&c.module);
         lower::panics::keep_wgmma_asynchronous(&c.module);
         lower::panics::break_cycles(&c.module);
     };
@@ -194,6 +229,9 @@ const LOWER_WHAT_IS_LEFT: &[Pass] = table! { c:
         }
         lower::exports::keep_only(&mut c.module, |_| false);
         lower::runtime::record_needs(&c.module, &c.job.options, stack_limit);
+        if c.job.options.library.is_some() {
+            cpp::exports::hide_variables(&c.module);
+        }
     };
 };
 
@@ -256,14 +294,18 @@ const LEGALISE: &[Pass] = table! { c:
 };
 
 const PRINT: &[Pass] = table! { c:
-    needed "print" "Writes NVVM IR" => c.nvvm_ir = print::module(&c.module, &c.launches, &c.job.options);
+    needed "print" "Writes NVVM IR" => c.nvvm_ir = print::module(&c.module, &c.launches, &c.variables, c.job);
 };
 
 const LIBNVVM: &[Pass] = table! { c:
-    needed "libnvvm" "Compiles that to PTX" => {
+    needed "libnvvm" "Compiles that to PTX, with nvJitLink if there is C++" => {
         let is_libdevices = |function: &llvm::Value| c.libdevice.signature_of(&function.name()).is_some();
         let libdevice = c.module.functions().iter().any(is_libdevices).then(|| c.libdevice.bitcode());
-        c.ptx = nvvm::compile(c.job, &c.nvvm_ir, libdevice)?;
+        c.ptx = match c.job.cpp {
+            Some(_) if c.job.options.variables => cpp::joined::with_cpp(c.job, &c.module, &nvvm::compile(c.job, &c.nvvm_ir, libdevice)?)?,
+            Some(_) => nvjitlink::link(c.job, &nvvm::compile_to_ltoir(c.job, &c.nvvm_ir, libdevice)?, c.job.options.nvvm_opts)?,
+            None => nvvm::compile(c.job, &c.nvvm_ir, libdevice)?,
+        };
     };
     needed "variable-order" "Declares the variables in an order that is the same in every build" => c.ptx = ptx::variable_order::sort(&c.ptx);
     needed "unset-registers" "Zeroes the registers that nothing writes" => rewrite_ptx(c, ptx::unset_registers::clear);
@@ -288,6 +330,11 @@ const CHECK: &[Pass] = table! { c:
     optional "register-limits" "Limits a small kernel's registers, where its panics or its general body would cost it occupancy" => {
         let cold = print::cold_functions(&c.module, &c.job.options);
         c.ptx = ptx::register_limits::add(c.job, &Ptx::parse(&c.ptx), &cold, &c.launches)?;
+    };
+    needed "ltoir" "For a library, puts that PTX into LTOIR" => if c.job.options.library.is_some() {
+        let (wrappers, rest) = cpp::exports::wrap(&c.module, &c.ptx, &c.exports);
+        let ir = print::module(&wrappers, &c.launches, &c.variables, c.job) + &print::module_assembly(&rest);
+        std::fs::write(c.job.ltoir(), nvvm::compile_to_ltoir(c.job, &ir, None)?).cannot("write", c.job.ltoir())?;
     };
 };
 

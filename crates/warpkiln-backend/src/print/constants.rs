@@ -37,7 +37,7 @@ impl Printer {
         }
     }
 
-    fn typed_constant(&self, value: Value) -> String {
+    pub(super) fn typed_constant(&self, value: Value) -> String {
         format!("{} {}", self.ty(value.ty()), self.constant(value))
     }
 

@@ -1,21 +1,34 @@
-use super::{Dialect, Lines, Printer, escape, list, types::space_of};
+use super::{Dialect, Positions, Printer, escape, list, types::space_of};
 use crate::llvm::{Block, InlineAsm, Opcode, Place, Space, Type, Value};
-use crate::nvptx::FUNCTION_ATTRIBUTES;
+use crate::nvptx::{FUNCTION_ATTRIBUTES, foreign::Foreign, variables::MARKER};
 use std::collections::HashMap;
 
 impl Printer {
-    pub(super) fn function(&self, function: Value, mut lines: Option<&mut Lines>) -> String {
-        let result = self.ty(function.value_type().signature().0);
+    pub(super) fn function(
+        &self,
+        function: Value,
+        positions: &mut Option<Box<dyn Positions + '_>>,
+    ) -> String {
+        let result = self.result_type(function, function.value_type().signature().0);
         let name = &self.names[&function];
+        if name == MARKER {
+            return "declare void @llvm.dbg.declare(metadata, metadata, metadata)\n".into();
+        }
         let present =
             FUNCTION_ATTRIBUTES.into_iter().filter(|name| function.has(Place::Function, name));
         let attributes = present.chain(["nounwind"]).collect::<Vec<_>>().join(" ");
         if function.is_declaration() {
-            let params = function.params().into_iter().map(|param| self.ty(param.ty()));
+            let params = function.params().into_iter().enumerate();
+            let params = params.map(|(index, param)| {
+                self.ty(param.ty()) + extension(function, Place::Param(index))
+            });
             return format!("declare {result} @{name}({}) {attributes}\n", list(params));
         }
 
-        let scope = lines.as_mut().map(|lines| lines.enter(function, name)).unwrap_or_default();
+        let scope = positions
+            .as_mut()
+            .map(|own| format!(" !dbg !{}", own.enter(function, name)))
+            .unwrap_or_default();
         let blocks = function.blocks();
         let values = function.params().into_iter().chain(function.instructions());
         let mut body = Body {
@@ -23,6 +36,7 @@ impl Printer {
             values: values.zip(0..).collect(),
             blocks: blocks.iter().copied().zip(0..).collect(),
             loops: HashMap::new(),
+            slots: HashMap::new(),
             temporaries: 0,
             position: String::new(),
             text: "b0:\n".into(),
@@ -39,8 +53,15 @@ impl Printer {
                 body.text += &format!("b{index}:\n");
             }
             for instruction in block.instructions() {
-                if let Some(lines) = &mut lines {
-                    body.position = lines.attachment(instruction);
+                if let Some(positions) = positions {
+                    body.position = positions
+                        .of(instruction)
+                        .map(|id| format!(", !dbg !{id}"))
+                        .unwrap_or_default();
+                    if instruction.is(Opcode::Call) && instruction.callee().name() == MARKER {
+                        body.declare(instruction.operand(0), positions.variable(instruction));
+                        continue;
+                    }
                 }
                 body.instruction(instruction);
             }
@@ -51,6 +72,20 @@ impl Printer {
             body.text
         )
     }
+
+    fn result_type(&self, function: Value, ty: Type) -> String {
+        format!("{} {}", extension(function, Place::Result), self.ty(ty)).trim_start().into()
+    }
+}
+
+/// C++ counts on a narrow integer filling its register. Rust's own functions need no such promise from each other.
+fn extension(function: Value, place: Place) -> &'static str {
+    let crosses = Foreign::of(function).is_some()
+        || function.is_function() && !function.is_declaration() && !function.is_local();
+    let stated = [" zeroext", " signext"]
+        .into_iter()
+        .find(|name| crosses && function.has(place, name.trim_start()));
+    stated.unwrap_or_default()
 }
 
 struct Body<'a> {
@@ -59,6 +94,8 @@ struct Body<'a> {
     blocks: HashMap<Block, usize>,
     /// Each loop's metadata node.
     loops: HashMap<Value, usize>,
+    /// Each `alloca` itself, before any cast, with its type.
+    slots: HashMap<Value, String>,
     temporaries: usize,
     /// The source position of the instruction being printed, as an attachment.
     position: String,
@@ -75,7 +112,7 @@ impl Body<'_> {
             let attributes = match stays_whole && function.has(Place::Param(index), "noalias") {
                 true if function.is_read_only_param(index) => " noalias readonly",
                 true => " noalias",
-                false => "",
+                false => extension(function, Place::Param(index)),
             };
             return format!("{declared}{attributes} {name}");
         };
@@ -88,6 +125,14 @@ impl Body<'_> {
                 self.line(&format!("{name} = bitcast {declared} {name}.held to i8*"));
                 format!("{declared} byval align {align} {name}.held")
             }
+        }
+    }
+
+    fn declare(&mut self, slot: Value, variable: Option<usize>) {
+        if let Some((slot, variable)) = self.slots.get(&slot).zip(variable) {
+            self.line(&format!(
+                "call void @llvm.dbg.declare(metadata {slot}, metadata !{variable}, metadata !DIExpression())"
+            ));
         }
     }
 
@@ -152,11 +197,19 @@ impl Body<'_> {
             }
             Alloca => {
                 let held = printer.ty(instruction.element_type());
-                self.as_byte_pointer(
-                    format!("alloca {held}, align {}", instruction.alignment()),
-                    &held,
-                    Space::Generic,
-                )
+                let (text, before) =
+                    (format!("alloca {held}, align {}", instruction.alignment()), self.temporaries);
+                let text = self.as_byte_pointer(text, &held, Space::Generic);
+                let name = if self.temporaries > before {
+                    format!("%t{}", self.temporaries)
+                } else {
+                    self.value(instruction)
+                };
+                self.slots.insert(
+                    instruction,
+                    format!("{} {name}", printer.pointer_to(&held, Space::Generic)),
+                );
+                text
             }
             Load => {
                 let invariant = if instruction.has_metadata("invariant.load") {
@@ -221,7 +274,12 @@ impl Body<'_> {
                 align.value(),
                 self.value(argument)
             ),
-            _ => self.typed(argument),
+            _ => format!(
+                "{}{} {}",
+                printer.ty(argument.ty()),
+                extension(callee, Place::Param(index)),
+                self.value(argument)
+            ),
         };
         let arguments: Vec<_> = call.arguments().into_iter().enumerate().map(argument).collect();
         let mut attributes =
@@ -243,7 +301,11 @@ impl Body<'_> {
         } else {
             self.cast_pointer(callee, &printer.ty(call.call_type()))
         };
-        format!("call {} {target}({}){attributes}", printer.ty(call.ty()), list(arguments))
+        format!(
+            "call {} {target}({}){attributes}",
+            printer.result_type(callee, call.ty()),
+            list(arguments)
+        )
     }
 
     /// libnvvm cannot print a `sym` operand. Its name goes into the text, and its address stays an

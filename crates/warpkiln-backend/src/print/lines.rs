@@ -1,12 +1,15 @@
 //! Line tables, which become `.loc` directives in the PTX.
 
-use super::{Metadata, escape};
+use super::{Metadata, Positions, escape};
 use crate::{
     analysis::report::is_in_source,
     llvm::{Frame, Location, Opcode, Value},
     nvptx::symbol,
 };
 use std::{cell::RefCell, collections::HashMap, path::Path};
+
+/// For code that has no source.
+pub const NO_FILE: &str = "kernels.rs";
 
 pub struct Lines<'a> {
     metadata: &'a RefCell<Metadata>,
@@ -18,37 +21,11 @@ pub struct Lines<'a> {
 
 impl<'a> Lines<'a> {
     pub fn new(metadata: &'a RefCell<Metadata>) -> Self {
-        let mut lines = Self { metadata, unit: 0, current: 0, positions: HashMap::new() };
-        let file = lines.file(Path::new("kernels.rs"));
         // `LineTablesOnly` would turn on `.target debug`, and with it unoptimised machine code.
-        lines.unit = lines.node(format!(
-            "distinct !DICompileUnit(language: DW_LANG_C_plus_plus, file: !{file}, producer: \"Warpkiln\", \
-             isOptimized: true, runtimeVersion: 0, emissionKind: DebugDirectivesOnly)"
-        ));
-        let version = lines.node("!{i32 2, !\"Debug Info Version\", i32 3}".into());
-        metadata.borrow_mut().name("llvm.dbg.cu", [lines.unit]);
-        metadata.borrow_mut().name("llvm.module.flags", [version]);
-        lines
-    }
-
-    /// Starts on a function, and returns what follows its attributes.
-    pub fn enter(&mut self, function: Value, printed_name: &str) -> String {
-        let mut locations = function.instructions().into_iter().filter_map(Value::location);
-        let start = locations.find_map(|location| shown_frames(location).pop());
-        let (file, line) = start.map_or(("kernels.rs".into(), 0), |frame| (frame.file, frame.line));
-        self.current = self.subprogram(&symbol::readable(function), printed_name, &file, line);
-        self.positions.clear();
-        format!(" !dbg !{}", self.current)
-    }
-
-    /// What follows an instruction of the current function.
-    pub fn attachment(&mut self, instruction: Value) -> String {
-        let position = instruction.location().and_then(|location| self.position(location));
-        // The verifier wants a position on every call that could be inlined.
-        let unknown = format!("!DILocation(line: 0, scope: !{})", self.current);
-        let position =
-            position.or_else(|| instruction.is(Opcode::Call).then(|| self.node(unknown)));
-        position.map(|id| format!(", !dbg !{id}")).unwrap_or_default()
+        let fields =
+            "language: DW_LANG_C_plus_plus, isOptimized: true, emissionKind: DebugDirectivesOnly";
+        let unit = compile_unit(&mut metadata.borrow_mut(), fields);
+        Self { metadata, unit, current: 0, positions: HashMap::new() }
     }
 
     fn position(&mut self, location: Location) -> Option<usize> {
@@ -64,7 +41,7 @@ impl<'a> Lines<'a> {
                 }
             };
             // A macro puts lines of one file into a function of another.
-            let file = self.file(&file);
+            let file = self::file(&mut self.metadata.borrow_mut(), &file);
             let scope = self.node(format!(
                 "!DILexicalBlockFile(scope: !{scope}, file: !{file}, discriminator: 0)"
             ));
@@ -77,23 +54,66 @@ impl<'a> Lines<'a> {
     }
 
     fn subprogram(&mut self, name: &str, linkage_name: &str, file: &Path, line: u32) -> usize {
-        let [name, linkage_name] = [name, linkage_name].map(|name| escape(name.as_bytes()));
-        let (file, ty) = (self.file(file), self.node("!DISubroutineType(types: !{})".into()));
-        self.node(format!(
-            "distinct !DISubprogram(name: \"{name}\", linkageName: \"{linkage_name}\", scope: !{file}, file: !{file}, \
-             line: {line}, type: !{ty}, isDefinition: true, scopeLine: {line}, isOptimized: true, unit: !{})",
-            self.unit
-        ))
-    }
-
-    fn file(&mut self, path: &Path) -> usize {
-        let path = escape(path.as_os_str().as_encoded_bytes());
-        self.node(format!("!DIFile(filename: \"{path}\", directory: \"\")"))
+        subprogram(&mut self.metadata.borrow_mut(), self.unit, [name, linkage_name], file, line)
     }
 
     fn node(&mut self, text: String) -> usize {
         self.metadata.borrow_mut().node(text)
     }
+}
+
+impl Positions for Lines<'_> {
+    fn enter(&mut self, function: Value, printed_name: &str) -> usize {
+        let mut locations = function.instructions().into_iter().filter_map(Value::location);
+        let start = locations.find_map(|location| shown_frames(location).pop());
+        let (file, line) = start.map_or((NO_FILE.into(), 0), |frame| (frame.file, frame.line));
+        self.current = self.subprogram(&symbol::readable(function), printed_name, &file, line);
+        self.positions.clear();
+        self.current
+    }
+
+    fn of(&mut self, instruction: Value) -> Option<usize> {
+        let position = instruction.location().and_then(|location| self.position(location));
+        let unknown = format!("!DILocation(line: 0, scope: !{})", self.current);
+        position.or_else(|| instruction.is(Opcode::Call).then(|| self.node(unknown)))
+    }
+
+    fn variable(&mut self, _: Value) -> Option<usize> {
+        None
+    }
+}
+
+pub fn compile_unit(metadata: &mut Metadata, fields: &str) -> usize {
+    let file = file(metadata, Path::new(NO_FILE));
+    let unit = metadata.node(format!(
+        "distinct !DICompileUnit({fields}, file: !{file}, producer: \"Warpkiln\", runtimeVersion: 0)"
+    ));
+    // The first number says how a linker merges this flag, and must be nvcc's.
+    let version = metadata.node("!{i32 1, !\"Debug Info Version\", i32 3}".into());
+    metadata.name("llvm.dbg.cu", [unit]);
+    metadata.name("llvm.module.flags", [version]);
+    unit
+}
+
+/// One with no types. `names` are the one that people read, and the symbol.
+pub fn subprogram(
+    metadata: &mut Metadata,
+    unit: usize,
+    names: [&str; 2],
+    path: &Path,
+    line: u32,
+) -> usize {
+    let [name, linkage_name] = names.map(|name| escape(name.as_bytes()));
+    let (file, ty) = (file(metadata, path), metadata.node("!DISubroutineType(types: !{})".into()));
+    metadata.node(format!(
+        "distinct !DISubprogram(name: \"{name}\", linkageName: \"{linkage_name}\", scope: !{file}, file: !{file}, \
+         line: {line}, type: !{ty}, isDefinition: true, scopeLine: {line}, isOptimized: true, unit: !{unit})"
+    ))
+}
+
+fn file(metadata: &mut Metadata, path: &Path) -> usize {
+    let path = escape(path.as_os_str().as_encoded_bytes());
+    metadata.node(format!("!DIFile(filename: \"{path}\", directory: \"\")"))
 }
 
 /// Innermost first. What is inlined from `core` counts as its caller's line: nobody looks for a bad

@@ -18,6 +18,16 @@ impl Metadata {
         })
     }
 
+    /// A number for a node that others must name before its text is known.
+    pub fn reserve(&mut self) -> usize {
+        self.nodes.push(String::new());
+        self.nodes.len() - 1
+    }
+
+    pub fn define(&mut self, reserved: usize, text: String) {
+        self.nodes[reserved] = text;
+    }
+
     /// A new node that holds itself and `other`, as a loop's does.
     pub fn self_referring(&mut self, other: usize) -> usize {
         self.node(format!("distinct !{{!{}, !{other}}}", self.nodes.len()))

@@ -4,6 +4,7 @@
 //! it is used, so two pointer types can never disagree.
 
 mod constants;
+mod debug;
 mod function;
 mod initializers;
 mod lines;
@@ -13,11 +14,12 @@ mod types;
 
 use crate::{
     analysis::{panic_paths, reachability::Reach},
-    job::Options,
+    job::{Job, Options},
     llvm::{Module, Space, Value},
     nvptx::launch::{Launch, Launches},
-    nvptx::{Dialect, HEADER, initializer::Initializer},
+    nvptx::{Dialect, HEADER, initializer::Initializer, variables::Variables},
 };
+use debug::Debug;
 use lines::Lines;
 use metadata::Metadata;
 use std::{cell::RefCell, collections::HashMap};
@@ -30,8 +32,18 @@ struct Printer {
     metadata: RefCell<Metadata>,
 }
 
-pub fn module(module: &Module, launches: &Launches, options: &Options) -> String {
-    let dialect = Dialect::of(options.arch);
+/// Debug information. Each method returns the number of a node.
+trait Positions {
+    /// Starts on a function, and returns its subprogram.
+    fn enter(&mut self, function: Value, printed_name: &str) -> usize;
+    /// The verifier wants a position on every call that could be inlined.
+    fn of(&mut self, instruction: Value) -> Option<usize>;
+    /// The one that a [marker](crate::nvptx::variables::MARKER) declares.
+    fn variable(&mut self, marker: Value) -> Option<usize>;
+}
+
+pub fn module(module: &Module, launches: &Launches, debug: &Variables, job: &Job) -> String {
+    let (options, dialect) = (&job.options, Dialect::of(job.options.arch));
     let globals = Reach::of(module).globals;
     let (functions, variables): (Vec<Value>, Vec<Value>) =
         globals.iter().partition(|global| global.is_function());
@@ -40,7 +52,7 @@ pub fn module(module: &Module, launches: &Launches, options: &Options) -> String
     };
     let printer = Printer {
         dialect,
-        names: names::assign(&globals, dialect),
+        names: names::assign(&globals, options),
         initializers: variables
             .iter()
             .filter(|variable| !variable.is_declaration())
@@ -51,8 +63,24 @@ pub fn module(module: &Module, launches: &Launches, options: &Options) -> String
 
     let mut sections = vec![HEADER.to_owned()];
     sections.extend(variables.iter().map(|&variable| printer.variable(variable)));
-    let mut lines = options.line_info.then(|| Lines::new(&printer.metadata));
-    sections.extend(functions.iter().map(|&function| printer.function(function, lines.as_mut())));
+    let mut positions: Option<Box<dyn Positions>> = match options {
+        Options { variables: true, .. } => Some(Box::new(Debug::new(&printer.metadata, debug))),
+        Options { line_info: true, .. } => Some(Box::new(Lines::new(&printer.metadata))),
+        _ => None,
+    };
+    sections.extend(functions.iter().map(|&function| printer.function(function, &mut positions)));
+    if job.cpp.is_some() && !options.variables {
+        let exported =
+            globals.iter().filter(|global| !global.is_local() && !global.is_declaration());
+        let pointers = exported.map(|&global| {
+            printer.typed_constant(if global.ty().space() == Some(Space::Generic) {
+                global
+            } else {
+                global.to_generic()
+            })
+        });
+        sections.push(dialect.keep_in_link(&Vec::from_iter(pointers)));
+    }
     let kernels = functions.iter().filter(|function| function.is_kernel());
     let annotate =
         |&kernel: &Value| printer.annotation(kernel, &launches[&kernel.name()], options.arch);
@@ -63,9 +91,14 @@ pub fn module(module: &Module, launches: &Launches, options: &Options) -> String
     sections.join("\n")
 }
 
+/// The lines that put this PTX at the top of a module's.
+pub fn module_assembly(ptx: &str) -> String {
+    ptx.lines().map(|line| format!("module asm \"{}\"\n", escape(line.as_bytes()))).collect()
+}
+
 /// The printed names of the functions that only a panicking thread calls, and of the general bodies.
 pub fn cold_functions(module: &Module, options: &Options) -> Vec<String> {
-    let mut names = names::assign(&Reach::of(module).globals, Dialect::of(options.arch));
+    let mut names = names::assign(&Reach::of(module).globals, options);
     let for_panics = panic_paths::functions(module);
     names.retain(|global, _| {
         for_panics.contains(global) || global.name().ends_with(crate::nvptx::symbol::GENERAL_BODY)

@@ -1,16 +1,17 @@
 //! Names that PTX allows, and that do not depend on where the project was built.
 
 use super::Dialect;
-use crate::{llvm::Value, nvptx::symbol};
+use crate::{job::Options, llvm::Value, nvptx::symbol};
 use std::collections::HashMap;
 
 const LONGEST_STEM: usize = 96;
 
-pub fn assign(globals: &[Value], dialect: Dialect) -> HashMap<Value, String> {
+pub fn assign(globals: &[Value], options: &Options) -> HashMap<Value, String> {
+    let library = options.library.as_ref().map(|name| format!("${name}")).unwrap_or_default();
     let mut uses_of_stem = HashMap::<String, u32>::new();
     let mut name = |global: Value| {
         if global.name().starts_with("llvm.") {
-            return intrinsic(&global.name(), dialect);
+            return intrinsic(&global.name(), Dialect::of(options.arch));
         }
         if !global.is_local() {
             return symbol::readable(global);
@@ -19,7 +20,7 @@ pub fn assign(globals: &[Value], dialect: Dialect) -> HashMap<Value, String> {
         let count = uses_of_stem.entry(stem.clone()).or_default();
         *count += 1;
         // No exported name has a `$`.
-        format!("{stem}${count}")
+        format!("{stem}${count}{library}")
     };
     globals.iter().map(|&global| (global, name(global))).collect()
 }

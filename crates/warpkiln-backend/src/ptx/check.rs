@@ -3,7 +3,7 @@
 use crate::{
     job::{Error, Job},
     nvptx::symbol::DRIVER_FUNCTIONS,
-    tools::ptxas::{Fault, faults_in},
+    tools::ptxas::{Fault, faults_in, report},
 };
 use warpkiln_ptx::Ptx;
 
@@ -19,6 +19,10 @@ pub fn loadable(job: &Job, ptx: &Ptx) -> Result<(), Error> {
     let undefined = ptx.externals.iter().filter(|name| !DRIVER_FUNCTIONS.contains(name));
     faults.extend(undefined.map(|name| format!("`{name}` is called but not defined")));
     if faults.is_empty() {
+        // Validation has seen only the Rust, and only assembling adds up each kernel's shared memory.
+        if job.cpp.is_some() && !job.options.variables {
+            report(job, &job.ptx(), &[], job.options.arch)?;
+        }
         return Ok(());
     }
     Err(Error::InvalidPtx { log: faults.join("\n"), kept: job.ptx() })

@@ -7,11 +7,7 @@ use warpkiln_ptx::{Function, Kind};
 const PLACEHOLDER: &str = ", 0x00000000;";
 
 pub fn state_size(function: &mut Function) {
-    let size = function.body.iter().find_map(|statement| {
-        let declared = statement.text.strip_prefix(".local")?.split_once("__local_depot")?.1;
-        Some(format!(", {};", declared.split(['[', ']']).nth(1)?))
-    });
-    let Some(size) = size else { return };
+    let Some(size) = function.frame_size().map(|bytes| format!(", {bytes};")) else { return };
     for statement in function.body.iter_mut().filter(|each| each.kind == Kind::Assembly) {
         if statement.text.contains("%frame") {
             statement.text = statement.text.replace(PLACEHOLDER, &size).into();

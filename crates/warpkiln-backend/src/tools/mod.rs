@@ -1,5 +1,6 @@
-//! NVIDIA's compiler, assembler and maths library.
+//! NVIDIA's compiler, linker, assembler and maths library.
 
 pub mod libdevice;
+pub mod nvjitlink;
 pub mod nvvm;
 pub mod ptxas;

@@ -1,7 +1,7 @@
 //! libnvvm, loaded by its path so that no other copy on the library path is taken for it.
 
 use crate::job::{Error, Job, Options};
-use crate::nvptx::HEADER;
+use crate::nvptx::{HEADER, VERSION_METADATA};
 use libloading::Library;
 use std::{
     ffi::{CString, c_char, c_int, c_void},
@@ -21,8 +21,30 @@ const STACK_BYTES: usize = 1 << 30;
 
 /// Compiles NVVM IR to PTX, taking from libdevice only the functions that it calls.
 pub fn compile(job: &Job, nvvm_ir: &str, libdevice: Option<&[u8]>) -> Result<String, Error> {
-    let flags: Vec<_> = flags(&job.options).map(|flag| CString::new(flag).expect("no NUL")).into();
-    let session = || -> Result<Result<String, String>, libloading::Error> {
+    run(job, flags(&job.options), nvvm_ir, libdevice).map(|bytes| until_nul(&bytes))
+}
+
+/// Likewise to LTOIR, for a linker to finish.
+pub fn compile_to_ltoir(
+    job: &Job,
+    nvvm_ir: &str,
+    libdevice: Option<&[u8]>,
+) -> Result<Vec<u8>, Error> {
+    run(job, [flags(&job.options), vec!["-gen-lto".into()]].concat(), nvvm_ir, libdevice)
+}
+
+fn until_nul(bytes: &[u8]) -> String {
+    String::from_utf8_lossy(bytes.split(|&byte| byte == 0).next().unwrap_or_default()).into()
+}
+
+fn run(
+    job: &Job,
+    flags: Vec<String>,
+    nvvm_ir: &str,
+    libdevice: Option<&[u8]>,
+) -> Result<Vec<u8>, Error> {
+    let flags = Vec::from_iter(flags.into_iter().map(|flag| CString::new(flag).expect("no NUL")));
+    let session = || -> Result<Result<Vec<u8>, String>, libloading::Error> {
         let flags: Vec<_> = flags.iter().map(|flag| flag.as_ptr()).collect();
         // SAFETY: the file is the toolkit's libnvvm and the signatures are those of nvvm.h. Every
         // pointer and length come from one slice that outlives the program, and results are read
@@ -59,12 +81,10 @@ pub fn compile(job: &Job, nvvm_ir: &str, libdevice: Option<&[u8]>) -> Result<Str
             library.get::<GetSize>(&*format!("{getter}Size"))?(program, &mut size);
             let mut text = vec![0; size.max(1)];
             library.get::<GetText>(getter)?(program, text.as_mut_ptr());
-            text.truncate(text.iter().position(|&byte| byte == 0).unwrap_or(size));
-            let text = String::from_utf8_lossy(&text).into_owned();
             Ok(if status == SUCCESS {
                 Ok(text)
             } else {
-                Err(format!("{} (nvvmResult {status})", text.trim()))
+                Err(format!("{} (nvvmResult {status})", until_nul(&text).trim()))
             })
         }
     };
@@ -75,7 +95,7 @@ pub fn compile(job: &Job, nvvm_ir: &str, libdevice: Option<&[u8]>) -> Result<Str
 
 /// libnvvm orders some of its work by address, so its PTX depends on the holes that earlier work left in the heap.
 /// glibc gives another thread an arena of its own, in which the same calls get addresses in the same order.
-fn on_own_heap<T: Send>(work: impl FnOnce() -> T + Send) -> Result<T, Error> {
+pub(super) fn on_own_heap<T: Send>(work: impl FnOnce() -> T + Send) -> Result<T, Error> {
     // SAFETY: these only tune `malloc`. Left alone, both vary with the environment and with earlier work.
     unsafe {
         libc::mallopt(libc::M_ARENA_MAX, 8);
@@ -90,10 +110,17 @@ fn on_own_heap<T: Send>(work: impl FnOnce() -> T + Send) -> Result<T, Error> {
     })
 }
 
-fn flags(options: &Options) -> [String; 6] {
+fn flags(options: &Options) -> Vec<String> {
+    let level = if options.nvvm_opts && !options.variables { 3 } else { 0 };
+    let own = [format!("-arch={}", options.arch), format!("-opt={level}")];
+    own.into_iter()
+        .chain(float_flags(options))
+        .chain(options.variables.then(|| "-g".into()))
+        .collect()
+}
+
+pub(super) fn float_flags(options: &Options) -> [String; 4] {
     [
-        format!("-arch={}", options.arch),
-        format!("-opt={}", if options.nvvm_opts { 3 } else { 0 }),
         format!("-ftz={}", u8::from(options.ftz)),
         format!("-prec-sqrt={}", u8::from(!options.fast_sqrt)),
         format!("-prec-div={}", u8::from(!options.fast_div)),
@@ -103,7 +130,6 @@ fn flags(options: &Options) -> [String; 6] {
 
 /// The PTX version that this libnvvm writes.
 pub fn ptx_version(job: &Job) -> Result<(u32, u32), Error> {
-    let empty =
-        format!("{HEADER}!nvvmir.version = !{{!0}}\n!0 = !{{i32 2, i32 0, i32 3, i32 1}}\n");
+    let empty = format!("{HEADER}{VERSION_METADATA}");
     Ok(Ptx::parse(&compile(job, &empty, None)?).version.expect("libnvvm states a version"))
 }

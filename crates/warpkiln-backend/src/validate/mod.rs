@@ -15,8 +15,10 @@ use crate::{
     llvm::{Module, Opcode, Space, TypeKind, Value},
     nvptx::{
         CONSTANT_BYTES,
+        foreign::Foreign,
         launch::{Launch, Launches},
         symbol::{self, readable},
+        variables,
     },
     tools::libdevice::Libdevice,
 };
@@ -42,7 +44,7 @@ pub fn run(
     let globals = report.reach.globals.clone();
     for &global in &globals {
         if global.is_declaration() {
-            check_declaration(&mut report, global, libdevice);
+            check_declaration(&mut report, job, global, libdevice);
         } else if global.is_function() {
             check_types(&mut report, global);
         } else {
@@ -69,11 +71,13 @@ pub fn run(
     Ok(Findings { errors, warnings })
 }
 
-fn check_declaration(report: &mut Report, global: Value, libdevice: &Libdevice) {
+fn check_declaration(report: &mut Report, job: &Job, global: Value, libdevice: &Libdevice) {
     let name = global.name();
     let is_supplied = name.starts_with("llvm.")
         || name == warpkiln_abi::symbols::READ_ONLY
         || name.starts_with(warpkiln_abi::symbols::SCOPE)
+        || name == variables::MARKER
+        || Foreign::of(global).is_some()
         || symbol::DRIVER_FUNCTIONS.contains(&&*name);
     match libdevice.signature_of(&name) {
         _ if is_supplied && global.is_function() || name == symbol::DYNAMIC_SHARED => {}
@@ -84,10 +88,15 @@ fn check_declaration(report: &mut Report, global: Value, libdevice: &Libdevice) 
             "correct the `extern` declaration",
         ),
         None if host_only::report_system_call(report, global) => {}
+        None if job.cpp.is_some() && global.is_function() => report.error(
+            global,
+            format!("`{}` is declared in Rust, and is not defined in {}", readable(global), job.cpp_inputs()),
+            "link the file that defines it, where it must be `extern \"C\" __device__`, and neither `static` nor `inline`",
+        ),
         None => report.error(
             global,
             format!("`{}` is not defined for the GPU", readable(global)),
-            "a kernel cannot use host libraries; define it in Rust, or put its use behind `#[cfg(not(target_os = \"cuda\"))]`",
+            "a kernel cannot use host libraries; define it in Rust, `link` the CUDA C++ that has it, or put its use behind `#[cfg(not(target_os = \"cuda\"))]`",
         ),
     }
 }

@@ -1,6 +1,6 @@
 //! What the builder does while rustc is compiling a host's crate. Each result is Rust, for a macro to expand to.
 
-use super::{CudaBuilder, run::Tools};
+use super::{CudaBuilder, DebugInfo, run::Tools};
 use crate::{
     CudaBuilderError, Result,
     cargo::watch::Inputs,
@@ -34,7 +34,7 @@ impl Recipe {
 
 impl CudaBuilder {
     /// From the arguments of `compile_kernels!`. Rust's literals are TOML's too.
-    pub(crate) fn with_options(text: &str) -> Result<Self> {
+    pub(crate) fn with_options(env: &Environment, text: &str) -> Result<Self> {
         let bad = |reason: &dyn ToString| CudaBuilderError::BadOption(reason.to_string());
         let table = format!("{{ {} }}", text.replace('\n', " ").trim().trim_end_matches(','));
         let table: toml_edit::Value =
@@ -50,16 +50,25 @@ impl CudaBuilder {
                 .as_integer()
                 .and_then(|number| number.try_into().ok())
                 .ok_or_else(|| wrong("a number of bytes"));
+            let items = value.as_array().into_iter().flatten().map(toml_edit::Value::as_str);
+            let list = items
+                .collect::<Option<Vec<_>>>()
+                .filter(|_| value.is_array())
+                .ok_or_else(|| wrong("a list of strings"));
             builder = match name {
                 "arch" => builder.arch(text?.parse()?),
-                "cubins" => {
-                    let names = value.as_array().ok_or_else(|| wrong("a list of strings"))?.iter();
-                    builder.cubins(
-                        &names
-                            .map(|name| name.as_str().unwrap_or_default().parse())
-                            .collect::<Result<Vec<_>, _>>()?,
-                    )
+                "cubins" => builder
+                    .cubins(&list?.into_iter().map(str::parse).collect::<Result<Vec<_>, _>>()?),
+                "link" => {
+                    let package = env.path("CARGO_MANIFEST_DIR").unwrap_or_default();
+                    builder
+                        .cpp
+                        .files
+                        .extend(list?.into_iter().map(|path| (package.clone(), path.into())));
+                    builder
                 }
+                "nvcc_args" => builder.nvcc_args(&list?),
+                "debug" => builder.debug(if switch? { DebugInfo::Full } else { DebugInfo::None }),
                 "release" => builder.release(switch?),
                 "generate_line_info" => builder.generate_line_info(switch?),
                 "stack_size" => builder.stack_size(bytes?),
@@ -94,9 +103,21 @@ impl CudaBuilder {
             arguments: &[],
             may_differ: &self.may_differ,
             is_embedded: true,
+            has_variables: options.variables,
         };
-        Build { env, on_host, toolkit, compiler, options, cubins, wishes, nvvm_ir, dump_folder }
-            .run()
+        Build {
+            env,
+            on_host,
+            toolkit,
+            compiler,
+            options,
+            cubins,
+            wishes,
+            cpp: asked.cpp,
+            nvvm_ir,
+            dump_folder,
+        }
+        .run()
     }
 
     /// For `include_kernels!`. It adds the instances of generic kernels. And since cargo runs no build script again when

@@ -1,6 +1,6 @@
 //! The PTX of a program that has its kernels beside its host code. Only a build for the host finds out what it launches.
 
-use super::CudaBuilder;
+use super::{CudaBuilder, DebugInfo};
 use crate::{
     CudaBuilderError, Result,
     cargo::{arguments, build_script, device},
@@ -93,7 +93,10 @@ impl CudaBuilder {
         }
         self.options = serde_json::from_value(options).expect("they are options");
         self.line_info = asked.line_info.filter(|&on| on).or(self.line_info);
+        self.cpp.files.extend(asked.cpp.files);
+        self.cpp.nvcc_args.extend(asked.cpp.nvcc_args);
         Self {
+            debug: if asked.debug == DebugInfo::Full { asked.debug } else { self.debug },
             arch: asked.arch.or(self.arch),
             final_module_path: asked.final_module_path,
             dump_folder: asked.dump_folder,

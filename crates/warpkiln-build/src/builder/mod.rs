@@ -3,7 +3,7 @@ mod host_program;
 mod run;
 
 use crate::{
-    CudaBuilderError, NvvmArch, Result, cargo::watch::Inputs, embed, host::Pins,
+    CudaBuilderError, NvvmArch, Result, cargo::watch::Inputs, cpp, embed, host::Pins,
     kernel_crate::KernelCrate,
 };
 use serde::{Deserialize, Serialize};
@@ -30,6 +30,17 @@ pub enum DebugInfo {
     None,
     /// Each instruction's file and line.
     LineTables,
+    /// Also the variables of your own packages, for cuda-gdb. Their functions are not optimised.
+    Full,
+}
+
+/// Rust functions for C++ kernels to call. See [`CudaBuilder::build_for_cpp`].
+#[derive(Clone, Debug)]
+pub struct DeviceLibrary {
+    /// The contents of the file to give nvcc's device link.
+    pub ltoir: Vec<u8>,
+    /// The names of the functions.
+    pub functions: Vec<String>,
 }
 
 /// Compiles one kernel crate to one PTX module.
@@ -48,6 +59,7 @@ pub struct CudaBuilder {
     line_info: Option<bool>,
     build_args: Vec<String>,
     cubins: Option<Vec<NvvmArch>>,
+    cpp: cpp::Sources,
     optix: bool,
     options: Options,
 }
@@ -78,6 +90,7 @@ impl CudaBuilder {
             line_info: None,
             build_args: Vec::new(),
             cubins: None,
+            cpp: cpp::Sources::default(),
             optix: false,
             options: Options::default(),
         }
@@ -135,9 +148,22 @@ impl CudaBuilder {
         self
     }
 
-    /// [`DebugInfo::LineTables`] turns [`Self::generate_line_info`] on.
+    /// How much the PTX says about its source. `WARPKILN_DEBUG`, which `warpkiln debug` sets, can ask for more.
     pub fn debug(mut self, debug: DebugInfo) -> Self {
         self.debug = debug;
+        self
+    }
+
+    /// Links CUDA C++ with the kernels, which can then call its `extern "C" __device__` functions. It is a `.cu` file, or
+    /// LTOIR, alone or in a fatbin, an object or an archive. This needs `warpkiln setup --cpp`.
+    pub fn link(mut self, path: impl AsRef<Path>) -> Self {
+        self.cpp.files.push((std::env::current_dir().unwrap_or_default(), path.as_ref().into()));
+        self
+    }
+
+    /// Adds arguments for nvcc, such as `-Iinclude` or `-DTILE=16`, for each `.cu` file that is [linked](Self::link).
+    pub fn nvcc_args(mut self, arguments: &[impl AsRef<str>]) -> Self {
+        self.cpp.nvcc_args.extend(arguments.iter().map(|argument| argument.as_ref().to_owned()));
         self
     }
 
@@ -277,6 +303,14 @@ impl CudaBuilder {
             return Err(CudaBuilderError::CubinsWithoutEmbed);
         }
         self.build_and(None)
+    }
+
+    /// Compiles the crate's `#[externally_visible]` functions, and none of its kernels, for C++ kernels to call.
+    pub fn build_for_cpp(self) -> Result<DeviceLibrary> {
+        if !self.cpp.files.is_empty() || self.debug != DebugInfo::None {
+            return Err(CudaBuilderError::NotForLibrary);
+        }
+        self.build_library(&Environment::current())
     }
 
     /// `cargo clippy`, `cargo check` or the like, set up for this crate as the GPU sees it.

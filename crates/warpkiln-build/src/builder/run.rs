@@ -1,6 +1,6 @@
 //! Takes a kernel crate through cargo and the back end.
 
-use super::{CudaBuilder, DebugInfo, EmitOption, for_macros::Recipe};
+use super::{CudaBuilder, DebugInfo, DeviceLibrary, EmitOption, for_macros::Recipe};
 use crate::{
     CudaBuilderError, NvvmArch, Result,
     cargo::{archive, build_script, watch::Inputs},
@@ -16,7 +16,7 @@ use std::{
     path::{Path, PathBuf},
 };
 use warpkiln_backend::{Contents, Options, diagnostic};
-use warpkiln_toolkit::{Compiler, Environment, IoContext, Toolkit, store};
+use warpkiln_toolkit::{Compiler, Environment, IoContext, Toolkit, settings, store};
 
 /// The builder's settings, with the defaults filled in.
 pub struct Tools {
@@ -105,11 +105,38 @@ impl CudaBuilder {
         Ok(ptx)
     }
 
+    pub(super) fn build_library(&self, env: &Environment) -> Result<DeviceLibrary> {
+        let mut tools = self.tools(env, false)?;
+        // Inline assembly cannot carry them.
+        (tools.options.line_info, tools.options.variables) = (false, false);
+        tools.options.library = Some(String::new());
+        let mut inputs = Inputs::default();
+        let built = self.compile(env, &tools, None, false, &mut inputs)?;
+        build_script::warn(env, &diagnostic::render(&built.contents.warnings));
+        inputs.tell_cargo(env, &built.target_folder)?;
+        let file = built.cache.job.ltoir();
+        Ok(DeviceLibrary {
+            ltoir: fs::read(&file).cannot("read", file)?,
+            functions: built.contents.exports,
+        })
+    }
+
     pub(super) fn tools(&self, env: &Environment, is_embedded: bool) -> Result<Tools> {
         let toolkit = Toolkit::find(env)?;
-        let line_info = self.line_info.unwrap_or(self.release == Some(false))
-            || self.debug == DebugInfo::LineTables;
-        let options = Options { arch: self.chosen_arch(env)?, line_info, ..self.options.clone() };
+        let asked = match &*env.get(settings::DEBUG).unwrap_or_default().to_string_lossy() {
+            "" => DebugInfo::None,
+            "lines" => DebugInfo::LineTables,
+            "full" => DebugInfo::Full,
+            other => return Err(CudaBuilderError::BadDebugSetting(other.into())),
+        };
+        let levels = [self.debug, asked];
+        let options = Options {
+            arch: self.chosen_arch(env)?,
+            line_info: self.line_info.unwrap_or(self.release == Some(false))
+                || levels != [DebugInfo::None; 2],
+            variables: levels.contains(&DebugInfo::Full),
+            ..self.options.clone()
+        };
         toolkit.check_arch(options.arch)?;
         let cubins = match &self.cubins {
             None if is_embedded => embed::default_cubins(env, options.arch)?,
@@ -133,6 +160,7 @@ impl CudaBuilder {
             arguments: &self.build_args,
             may_differ: &self.may_differ,
             is_embedded,
+            has_variables: options.variables,
         };
         let (cargo, build) = host::follow(plan, &wishes, |pins| {
             self.kernel_crate.open(env, compiler, options.arch, plan, pins, inputs)
@@ -156,6 +184,10 @@ impl CudaBuilder {
                 .map_err(|failure| build.blame_features(diagnose::explain(failure, &cargo)))?;
         let own = embed::own_crates(&crates).filter_map(|member| member.manifest_path.parent());
         cache.job.own_packages = Vec::from_iter(own.map(PathBuf::from).collect::<BTreeSet<_>>());
+        cache.job.cpp = self.cpp.prepare(env, toolkit, options, &cache.job.folder, inputs)?;
+        if let Some(name) = &mut cache.job.options.library {
+            *name = cargo.package.replace(|letter: char| !letter.is_ascii_alphanumeric(), "_");
+        }
         let outcome = cache.compile();
         cache.copy_dumps(self.dump_folder.as_deref())?;
         let (ptx, contents) = outcome.map_err(|error| match error {
@@ -164,7 +196,7 @@ impl CudaBuilder {
             }
             other => other,
         })?;
-        if contents.kernels.is_empty() && !is_embedded {
+        if contents.kernels.is_empty() && contents.exports.is_empty() && !is_embedded {
             return Err(CudaBuilderError::OnlyGenericKernels(cargo.package));
         }
         let description = embed::describe(&contents, &crates, &build.may_differ);

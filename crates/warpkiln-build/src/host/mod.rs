@@ -28,6 +28,7 @@ pub struct Wishes<'a> {
     pub may_differ: &'a [String],
     /// Whether the host will launch the kernels by their types, and so counts on having the same ones.
     pub is_embedded: bool,
+    pub has_variables: bool,
 }
 
 /// How to run cargo for the GPU.
@@ -52,6 +53,9 @@ pub fn follow(
     loop {
         let mut cargo = open(&pins)?;
         cargo.is_as_linux |= is_as_linux;
+        if wishes.has_variables {
+            cargo.keep_variables();
+        }
         let count = |pins: &Pins| pins.values().map(|(_, features)| features.len()).sum::<usize>();
         let before = count(&pins);
         let mut build = follow_in(host, &cargo, wishes, &mut pins)?;

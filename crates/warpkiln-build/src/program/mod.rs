@@ -14,7 +14,7 @@ pub use invocation::Invocation;
 use crate::{
     CudaBuilderError, Result,
     cargo::{build_script, watch},
-    diagnose, digest,
+    cpp, diagnose, digest,
     embed::{self, Images},
     host::Wishes,
     module_cache::ModuleCache,
@@ -42,6 +42,7 @@ pub struct Build<'a> {
     pub options: Options,
     pub cubins: Vec<NvvmArch>,
     pub wishes: Wishes<'a>,
+    pub cpp: cpp::Sources,
     /// Where to copy these.
     pub nvvm_ir: Option<PathBuf>,
     pub dump_folder: Option<PathBuf>,
@@ -93,7 +94,7 @@ impl Build<'_> {
         if launched.is_empty() {
             return Ok("register!(abi::manifest::Manifest::EMPTY);".into());
         }
-        let (built, gpu_ir) = early.unwrap_or_else(|| for_gpu(request.build()?))?;
+        let (mut built, gpu_ir) = early.unwrap_or_else(|| for_gpu(request.build()?))?;
         let gpu_ir = Ir::parse(&gpu_ir);
 
         let unsupported = warpkiln_backend::Error::Unsupported;
@@ -136,6 +137,8 @@ impl Build<'_> {
             instances,
             known: None,
         });
+        cache.job.cpp =
+            self.cpp.prepare(env, &self.toolkit, &self.options, &folder, &mut built.inputs)?;
         let outcome = cache.compile();
         cache.copy_dumps(self.dump_folder.as_deref())?;
         let (ptx, contents) = outcome?;

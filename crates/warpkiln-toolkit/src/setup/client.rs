@@ -12,9 +12,13 @@ use std::{
 };
 
 const PROGRESS_INTERVAL: Duration = Duration::from_secs(10);
+/// As conda names it.
+const PLATFORM: &str = if cfg!(target_arch = "aarch64") { "linux-aarch64" } else { "linux-64" };
 
 pub(super) enum Package<'a> {
     Cuda(&'a CudaPin),
+    /// nvcc, its headers and nvJitLink.
+    Cpp(&'a CudaPin),
     RustSrc(&'a str),
     /// The compiler, cargo, clippy and rust-src.
     Rust(&'a str),
@@ -23,21 +27,51 @@ pub(super) enum Package<'a> {
 impl Package<'_> {
     fn version(&self) -> &str {
         match self {
-            Self::Cuda(pin) => &pin.version,
+            Self::Cuda(pin) | Self::Cpp(pin) => &pin.version,
             Self::RustSrc(release) | Self::Rust(release) => release,
         }
     }
 
-    fn conda_names(&self) -> &[&str] {
+    /// Names and versions.
+    fn in_conda(&self) -> Vec<(String, &str)> {
+        let own = |names: &[&str]| {
+            Vec::from_iter(names.iter().map(|&name| (name.to_owned(), self.version())))
+        };
         match self {
             // libnvvm, libdevice and ptxas.
-            Self::Cuda(_) => &["cuda-nvvm-impl", "cuda-nvvm-tools", "cuda-nvcc-tools"],
-            Self::RustSrc(_) => &["rust-src"],
-            Self::Rust(_) if cfg!(target_arch = "aarch64") => {
-                &["rust", "rust-std-aarch64-unknown-linux-gnu", "rust-src"]
+            Self::Cuda(_) => own(&["cuda-nvvm-impl", "cuda-nvvm-tools", "cuda-nvcc-tools"]),
+            Self::Cpp(pin) => {
+                let headers = [
+                    ("cuda-crt-dev", &pin.version),
+                    ("cuda-cudart-dev", &pin.runtime),
+                    ("cuda-cccl", &pin.cccl),
+                ];
+                let headers =
+                    headers.map(|(name, version)| (format!("{name}_{PLATFORM}"), &**version));
+                [own(&["cuda-nvvm-tools", "cuda-nvcc-tools", "libnvjitlink"]), headers.into()]
+                    .concat()
             }
-            Self::Rust(_) => &["rust", "rust-std-x86_64-unknown-linux-gnu", "rust-src"],
+            Self::RustSrc(_) => own(&["rust-src"]),
+            Self::Rust(_) => own(&[
+                "rust",
+                &format!("rust-std-{}-unknown-linux-gnu", std::env::consts::ARCH),
+                "rust-src",
+            ]),
         }
+    }
+
+    /// Likewise.
+    fn wheels(&self) -> Option<Vec<(&str, &str)>> {
+        let (Self::Cuda(pin) | Self::Cpp(pin)) = self else { return None };
+        let mut wheels = Vec::from_iter(pin.wheels.iter().map(|name| (&**name, &*pin.version)));
+        if let Self::Cpp(_) = self {
+            wheels.iter().find(|(name, _)| *name == "nvidia-cuda-nvcc")?;
+            wheels
+                .extend(["nvidia-cuda-crt", "nvidia-nvjitlink"].map(|name| (name, &*pin.version)));
+            wheels
+                .extend([("nvidia-cuda-runtime", &*pin.runtime), ("nvidia-cuda-cccl", &*pin.cccl)]);
+        }
+        Some(wheels)
     }
 }
 
@@ -45,6 +79,7 @@ impl fmt::Display for Package<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Cuda(pin) => write!(f, "the CUDA {} compiler", pin.version),
+            Self::Cpp(pin) => write!(f, "nvcc and nvJitLink {}", pin.version),
             Self::RustSrc(release) => write!(f, "rust-src {release}"),
             Self::Rust(release) => write!(f, "Rust {release}"),
         }
@@ -52,22 +87,22 @@ impl fmt::Display for Package<'_> {
 }
 
 #[derive(Clone, Copy)]
-enum Kind<'a> {
+enum Kind {
     Pixi,
     Conda,
-    Pip { wheels: &'a [String], through_python: bool },
+    Pip { through_python: bool },
     Rustup,
 }
 
-pub(super) struct Client<'a> {
+pub(super) struct Client {
     name: &'static str,
     program: PathBuf,
-    kind: Kind<'a>,
+    kind: Kind,
 }
 
-impl<'a> Client<'a> {
+impl Client {
     /// The installed clients that carry `package`, best first.
-    pub fn available(env: &Environment, package: &Package<'a>) -> Vec<Self> {
+    pub fn available(env: &Environment, package: &Package) -> Vec<Self> {
         let find = |name, kind| {
             // conda's and mamba's shell hooks define a function, and may leave PATH alone.
             let hooked =
@@ -78,8 +113,8 @@ impl<'a> Client<'a> {
             Some(Self { name, program, kind })
         };
         let last_resort = match *package {
-            Package::Cuda(CudaPin { wheels, .. }) => {
-                let pip = |through_python| Kind::Pip { wheels, through_python };
+            Package::Cuda(_) | Package::Cpp(_) => {
+                let pip = |through_python| Kind::Pip { through_python };
                 find("pip", pip(false))
                     .or_else(|| find("pip3", pip(false)))
                     .or_else(|| find("python3", pip(true)))
@@ -111,19 +146,22 @@ impl<'a> Client<'a> {
             Kind::Conda => {
                 command.args(["create", "--yes", "--no-deps", "--override-channels"]);
                 command.args(["--channel", "conda-forge", "--prefix"]).arg(&prefix);
-                command.args(package.conda_names().iter().map(|name| format!("{name}=={version}")));
+                command.args(
+                    package.in_conda().iter().map(|(name, version)| format!("{name}=={version}")),
+                );
                 // The prefix is about to be deleted. The mambas record it all the same, and later skip it.
                 command.env("CONDA_REGISTER_ENVS", "false");
                 run(&mut command).map(|()| prefix)
             }
-            Kind::Pip { wheels, through_python } => {
+            Kind::Pip { through_python } => {
+                let wheels = package.wheels().ok_or("no wheel has the nvcc of this release")?;
                 if through_python {
                     command.args(["-m", "pip"]);
                 }
                 command
                     .args(["install", "--no-deps", "--only-binary=:all:", "--target"])
                     .arg(&prefix);
-                command.args(wheels.iter().map(|wheel| format!("{wheel}=={version}")));
+                command.args(wheels.iter().map(|(wheel, version)| format!("{wheel}=={version}")));
                 // Either setting, in the user's pip.conf, would make pip refuse `--target`.
                 command.env("PIP_USER", "false").env("PIP_REQUIRE_VIRTUALENV", "false");
                 run(&mut command).map(|()| prefix)
@@ -143,20 +181,19 @@ impl<'a> Client<'a> {
     }
 }
 
-impl fmt::Display for Client<'_> {
+impl fmt::Display for Client {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(self.name)
     }
 }
 
 fn write_pixi_workspace(package: &Package, scratch: &Path) -> std::io::Result<PathBuf> {
-    let platform = if cfg!(target_arch = "aarch64") { "linux-aarch64" } else { "linux-64" };
     let mut text = format!(
         "[workspace]\nname = \"warpkiln-setup\"\nchannels = [\"conda-forge\"]\n\
-         platforms = [\"{platform}\"]\n\n[dependencies]\n"
+         platforms = [\"{PLATFORM}\"]\n\n[dependencies]\n"
     );
-    for name in package.conda_names() {
-        text += &format!("{name} = \"=={}\"\n", package.version());
+    for (name, version) in package.in_conda() {
+        text += &format!("{name} = \"=={version}\"\n");
     }
     // The user's own configuration may keep environments elsewhere.
     fs::create_dir(scratch.join(".pixi"))?;

@@ -1,6 +1,9 @@
 //! Installs what is missing into the user's cache, with the package clients that they have.
 
 mod client;
+mod cpp;
+
+pub use cpp::ensure_cpp_tools;
 
 use crate::{
     Compiler, CudaRelease, Environment, Error, IoContext, Result, Toolkit, compiler, cuda,
@@ -110,7 +113,7 @@ fn install(
     keep: impl Fn(&Path) -> Result<(), String>,
 ) -> Result<()> {
     // For a download, what it unpacks to, and our copy of that.
-    let room_mib = if matches!(package, Package::Rust(_)) { 2048 } else { 512 };
+    let room_mib = if matches!(package, Package::Rust(_) | Package::Cpp(_)) { 2048 } else { 512 };
     let mut attempts = Vec::new();
     for client in Client::available(env, package) {
         eprintln!("warpkiln: installing {package} with {client}");
@@ -138,7 +141,7 @@ fn install(
         }
     }
     let help = match (attempts.is_empty(), package) {
-        (true, Package::Cuda(_)) => {
+        (true, Package::Cuda(_) | Package::Cpp(_)) => {
             "install one of pixi, micromamba, mamba, conda or pip, and run this again"
         }
         (true, Package::RustSrc(_) | Package::Rust(_)) => {

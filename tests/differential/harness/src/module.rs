@@ -24,6 +24,8 @@ pub enum Variant {
     Dev,
     /// That, with libnvvm's optimiser off.
     Unoptimised,
+    /// The dev profile, with variables for a debugger.
+    Debug,
     /// Through libnvvm's compiler for compute_100 and later.
     Modern,
     /// For sm_90a.

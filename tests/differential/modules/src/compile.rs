@@ -58,6 +58,7 @@ fn configure(builder: CudaBuilder, variant: Variant) -> CudaBuilder {
         Variant::Default | Variant::Fused => builder,
         Variant::Dev => builder.release(false),
         Variant::Unoptimised => builder.release(false).nvvm_opts(false),
+        Variant::Debug => builder.release(false).debug(cuda_builder::DebugInfo::Full),
         Variant::Modern => builder.arch(NvvmArch::Compute100),
         Variant::Hopper => builder.arch(NvvmArch::Compute90a),
         Variant::Switched => builder.panic_messages(false).use_constant_memory_space(true),

@@ -16,7 +16,7 @@ const QUICK_PROGRAMS: u64 = 100;
 const QUICK_CHAINS: u64 = 1024;
 const SOURCE_INPUTS: usize = 512;
 
-const VARIANTS: &[Variant] = &[Default, Fused, Dev, Unoptimised, Modern, Hopper, Switched];
+const VARIANTS: &[Variant] = &[Default, Fused, Dev, Unoptimised, Debug, Modern, Hopper, Switched];
 
 /// Slowest first, so that the cores finish together.
 const SUITES: [(&str, &[Variant]); 10] = [
@@ -24,10 +24,10 @@ const SUITES: [(&str, &[Variant]); 10] = [
     ("corpus-crypto", &[Default]),
     ("corpus-numerics", &[Default]),
     ("operations", &[Default, Modern]),
-    ("library", &[Default, Dev, Modern, Hopper, Switched]),
-    ("language", &[Default, Fused, Dev, Unoptimised, Modern]),
-    ("programs", &[Default, Modern]),
-    ("sources", &[Default, Dev, Modern]),
+    ("library", &[Default, Dev, Debug, Modern, Hopper, Switched]),
+    ("language", &[Default, Fused, Dev, Unoptimised, Debug, Modern]),
+    ("programs", &[Default, Debug, Modern]),
+    ("sources", &[Default, Dev, Debug, Modern]),
     ("chains", &[Default, Modern]),
     ("legacy", &[Default]),
 ];
