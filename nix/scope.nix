@@ -16,15 +16,17 @@ lib.makeScope pkgs.newScope (
     cudaSets = import ./cuda-sets.nix pkgs self.pins;
     toolchains = import ./tools/toolchains.nix (rust-overlay.lib.mkRustBin { } buildPackages) self.pins;
 
-    # The three choices.
+    # The four choices.
     cudaPackages = self.cudaSets.${self.pins.cuda.default};
     toolchain = self.toolchains.nightly;
     architectures = import ./default-architectures.nix pkgs;
+    linksCpp = false;
 
     checked = self.callPackage ./checked.nix { };
     toolsCraneLib = craneFor buildPackages;
     workspace = callTool ./workspace.nix { };
-    toolkit = callTool ./tools/toolkit.nix { };
+    toolkit = if self.linksCpp then self.cppToolkit else callTool ./tools/toolkit.nix { };
+    cppToolkit = callTool ./tools/cuda-path.nix { cudaLibraries = cuda: [ cuda.libnvjitlink ]; };
     warpkiln-cargo = callTool ./tools/cargo.nix { };
     deviceSysroot = callTool ./tools/sysroot.nix { };
     warpkiln-unwrapped = callTool ./tools/cli.nix { };

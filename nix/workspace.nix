@@ -19,6 +19,7 @@ let
     file:
     file.hasExt "rs"
     || file.hasExt "c"
+    || file.hasExt "cu"
     || file.hasExt "py"
     || lib.elem file.name [
       "pins.json"

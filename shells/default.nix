@@ -1,6 +1,8 @@
 scope:
 let
-  checkoutWith = choices: (scope.overrideScope (_: _: choices)).callPackage ./checkout.nix { };
+  checkoutWith =
+    choices:
+    (scope.overrideScope (_: _: { linksCpp = true; } // choices)).callPackage ./checkout.nix { };
   releases = builtins.sort (a: b: builtins.compareVersions a b < 0) (
     builtins.attrNames scope.cudaSets
   );

@@ -25,7 +25,7 @@
   ...
 }@arguments:
 let
-  cuda = callPackage ./fhs-cuda.nix { inherit cudaLibraries; };
+  cuda = callPackage ../nix/tools/cuda-path.nix { inherit cudaLibraries; };
   rcFile = writeText "${name}-bashrc" ''
     [ ! -e ~/.bashrc ] || source ~/.bashrc
     source ${bash-completion}/share/bash-completion/bash_completion

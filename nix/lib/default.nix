@@ -1,10 +1,11 @@
-# What `lib.mkLib pkgs` returns: the scope, with `override` for its three choices. Each function
+# What `lib.mkLib pkgs` returns: the scope, with `override` for its four choices. Each function
 # takes those too.
 let
   choices = {
     cudaPackages = null;
     toolchain = null;
     architectures = null;
+    linksCpp = null;
   };
   functions = [
     "buildImage"

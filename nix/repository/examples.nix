@@ -5,6 +5,7 @@
   buildKernels,
   buildPackage,
   checked,
+  cppToolkit,
   cudaPackages,
   workspace,
 }:
@@ -42,6 +43,8 @@ let
 
   # The program opens cuBLAS as it runs, so the linker never saw it.
   extras.cublas.postFixup = "patchelf --add-rpath ${lib.getLib cudaPackages.libcublas}/lib $out/bin/cublas";
+  # As `linksCpp` would, but without a second build of the dependencies.
+  tools.block_sort.WARPKILN_TOOLKIT = cppToolkit;
 in
 {
   inherit hostDependencies names withKernelCrates;
@@ -62,6 +65,7 @@ in
         inherit kernelCrate;
         cargoArtifacts = if isProgram then hostDependencies else deviceDependencies;
       }
+      // tools.${name} or { }
     )
   ) examples;
 
@@ -77,6 +81,7 @@ in
         meta.mainProgram = name;
       }
       // extras.${name} or { }
+      // tools.${name} or { }
     )
   ) programs;
 }

@@ -10,7 +10,10 @@
 rec {
   program = writeShellScript "gpu-bundle-strict" ''
     PATH=${
-      lib.makeBinPath [ cudaPackages.cuda_sanitizer_api ]
+      lib.makeBinPath [
+        cudaPackages.cuda_gdb
+        cudaPackages.cuda_sanitizer_api
+      ]
     }:$PATH exec ${gpuBundle}/run --strict "$@"
   '';
   check =

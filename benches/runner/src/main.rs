@@ -1,6 +1,7 @@
 //! The benchmark bundle's `run`. It takes Rust's modules from the `modules` folder beside it, and builds
 //! the CUDA C++ in `twins` with the nvcc on the path.
 
+mod block_sort;
 mod case;
 mod chart;
 mod cublas;
@@ -40,7 +41,7 @@ fn main() -> Result<()> {
     });
     let everyday = Vec::from_iter(everyday);
     let names: Vec<_> = names
-        .chain([ed25519::NAME, pipeline::NAME])
+        .chain([ed25519::NAME, pipeline::NAME, block_sort::NAME])
         .chain(everyday.iter().map(|each| &*each.0))
         .collect();
     ensure!(
@@ -76,6 +77,9 @@ fn main() -> Result<()> {
     }
     if is_wanted(pipeline::NAME) {
         report.pipeline = Some(pipeline::measure(&gpu).context(pipeline::NAME)?);
+    }
+    if is_wanted(block_sort::NAME) {
+        report.block_sort = Some(block_sort::measure(&gpu).context(block_sort::NAME)?);
     }
 
     print!("{report}");

@@ -12,6 +12,7 @@ pub struct Report {
     pub products: Vec<ProductRow>,
     pub ed25519: Option<SignatureRow>,
     pub pipeline: Option<PipelineRow>,
+    pub block_sort: Option<BlockSortRow>,
 }
 
 #[derive(Serialize)]
@@ -53,6 +54,12 @@ pub struct PipelineRow {
     pub unsafe_per_second: f64,
 }
 
+#[derive(Serialize)]
+pub struct BlockSortRow {
+    pub linked_per_second: f64,
+    pub nvcc_per_second: f64,
+}
+
 impl KernelRow {
     /// Warpkiln's time and stock rustc's, over nvcc's.
     pub fn ratios(&self) -> (f64, Option<f64>) {
@@ -70,6 +77,7 @@ impl Report {
             products: Vec::new(),
             ed25519: None,
             pipeline: None,
+            block_sort: None,
         }
     }
 }
@@ -146,6 +154,15 @@ impl fmt::Display for Report {
                 "GB/s",
                 "`unsafe` copies",
                 unsafe_per_second / 1e9,
+            )?;
+        }
+        if let Some(BlockSortRow { linked_per_second, nvcc_per_second }) = self.block_sort {
+            line(
+                "block_sort",
+                linked_per_second / 1e9,
+                "billion keys/s",
+                "all in C++",
+                nvcc_per_second / 1e9,
             )?;
         }
         self.ed25519.iter().try_for_each(|row| {

@@ -130,8 +130,12 @@ impl Nvcc<'_> {
         fs::write(&source, format!("#include \"{name}\"\n")).cannot("write", &source)?;
         let mut nvcc = Command::new(&self.tools.nvcc);
         nvcc.current_dir(base).args(&self.flags).arg("-I.");
-        // Without a seed, the names of `static` variables depend on where the project lies.
-        nvcc.arg(format!("--frandom-seed=0x{}", &digest(name)[..7]));
+        // The names of `static` variables have a hash of the file's whole path, and of a random number.
+        let seed = digest(name);
+        nvcc.args([
+            format!("--frandom-seed=0x{}", &seed[..7]),
+            format!("-Xcicc=--orig_src_path_name={seed}"),
+        ]);
         // nixpkgs' nvcc does not look beside itself.
         nvcc.env("CPATH", self.header_path());
         nvcc.args(["-MMD", "-MP", "-MF"]).arg(&list).arg("-o").args([&output, &source]);

@@ -20,6 +20,11 @@ pub fn write(workspace: &Workspace) -> Result<()> {
         ("everyday-fused", build(benches.join("everyday"), hopper)?, hopper),
         ("tuned", build(benches.join("tuned"), NvvmArch::Compute90a)?, NvvmArch::Compute90a),
         ("ed25519", build(workspace.kernels_of("ed25519"), NvvmArch::default())?, hopper),
+        (
+            "block_sort",
+            CudaBuilder::new(workspace.root.join("examples/block_sort")).arch(hopper).build()?,
+            hopper,
+        ),
         ("stock", with_stock_rustc(workspace)?, hopper),
     ];
     for (name, ptx, arch) in modules {

@@ -1,6 +1,6 @@
 //! The GPU tests and the examples, in a folder that can be copied to a machine without Rust.
 
-use crate::workspace::Workspace;
+use crate::{cmake, workspace::Workspace};
 use anyhow::{Context, Result};
 use cargo_metadata::Message;
 use flate2::{Compression, write::GzEncoder};
@@ -26,6 +26,7 @@ pub fn write(workspace: &Workspace, modules: &[PathBuf]) -> Result<PathBuf> {
             .iter()
             .map(|name| (programs.join(name), folder.join("examples").join(name))),
     );
+    files.push((cmake::build(workspace)?, folder.join("examples").join(cmake::NAME)));
     // The runner starts each as it does an example.
     for (name, target) in [("algorithms", "--lib"), ("closures", "--test=launches")] {
         files.push((

@@ -5,12 +5,13 @@ use anyhow::Result;
 use std::path::{Path, PathBuf};
 use xshell::cmd;
 
-/// Each suite with the default settings, and the smaller ones with checks on and with libnvvm's newer compiler.
-const QUICK_MODULES: [&str; 11] = [
+/// Each suite with the default settings, and the smaller ones with checks on, for a debugger, and with libnvvm's newer compiler.
+const QUICK_MODULES: [&str; 12] = [
     "operations.default",
     "library.default",
     "language.default",
     "language.dev",
+    "language.debug",
     "language.modern",
     "programs.default",
     "sources.default",

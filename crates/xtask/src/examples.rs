@@ -41,10 +41,17 @@ pub fn run_all(workspace: &Workspace) -> Result<()> {
         println!("{}: assembles for {}", ptx.display(), names.join(", "));
     }
 
-    for name in &examples {
-        let status = Command::new(programs.join(name)).status()?;
-        ensure!(status.success() || status.code() == Some(NOT_RUN), "`{name}` ended with {status}");
-    }
+    examples.iter().try_for_each(|name| run(&programs.join(name)))?;
+    run(&crate::cmake::build(workspace)?)
+}
+
+fn run(program: &Path) -> Result<()> {
+    let status = Command::new(program).status()?;
+    ensure!(
+        status.success() || status.code() == Some(NOT_RUN),
+        "{} ended with {status}",
+        program.display()
+    );
     Ok(())
 }
 

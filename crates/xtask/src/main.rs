@@ -3,6 +3,7 @@
 mod bench;
 mod build_times;
 mod bundle;
+mod cmake;
 mod differential;
 mod examples;
 mod lint;

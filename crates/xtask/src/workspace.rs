@@ -15,7 +15,7 @@ pub struct Workspace {
 }
 
 impl Workspace {
-    /// Does what `warpkiln setup` does.
+    /// Does what `warpkiln setup --cpp` does.
     ///
     /// # Safety
     /// The process has one thread.
@@ -30,6 +30,7 @@ impl Workspace {
         let env = Environment::current();
         let compiler = setup::ensure_compiler(&env)?;
         let toolkit = setup::ensure_toolkit(&env)?;
+        setup::ensure_cpp_tools(&env, &toolkit)?;
         setup::ensure_rust_src(&env, &compiler)?;
         cuda_builder::sysroot::ensure(&env, &compiler)?;
 

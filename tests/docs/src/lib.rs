@@ -21,6 +21,8 @@ pages! {
     architecture "docs/architecture.md",
     building "docs/building.md",
     corpus "docs/corpus.md",
+    cpp "docs/cpp.md",
+    debugging "docs/debugging.md",
     diagnostics "docs/diagnostics.md",
     driver "docs/driver.md",
     from_cuda_cpp "docs/from-cuda-cpp.md",

@@ -9,8 +9,11 @@ use differential_harness::Variant;
 use warpkiln::cust::error::CudaError;
 
 pub fn tests(variant: Variant) -> Vec<(&'static str, Check)> {
-    let mut kernels =
-        vec![("panic_on_index", "index_slice", 13), ("panic_on_unwrap", "unwrap_option", 13)];
+    let mut kernels = vec![
+        ("panic_on_index", "index_slice", 13),
+        ("panic_on_unwrap", "unwrap_option", 13),
+        ("panic_after_variables", "inspect", 31),
+    ];
     if matches!(variant, Variant::Dev | Variant::Unoptimised | Variant::Debug) {
         kernels.push(("panic_on_overflow", "subtract", 10));
     }

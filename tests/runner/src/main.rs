@@ -96,7 +96,7 @@ fn main() -> Result<ExitCode> {
         };
         tests.retain(|test| test.name.contains(&arguments.filter));
         if arguments.sanitizer.is_some() {
-            tests.retain(|test| !test.kind.faults() && !matches!(test.kind, Kind::Sanitizer));
+            tests.retain(|test| !test.kind.faults() && !matches!(test.kind, Kind::UnderTool(_)));
         }
         Ok(tests)
     };

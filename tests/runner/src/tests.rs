@@ -3,7 +3,7 @@
 use crate::{
     chains, faults,
     gpu::{Gpu, NamedCheck},
-    legacy, library, memory, params, threads,
+    legacy, library, memory, params, threads, tools,
 };
 use anyhow::{Result, bail};
 use differential_case::Case;
@@ -45,8 +45,8 @@ pub enum Kind {
     Launch(Check),
     /// Needs a real GPU, and spoils its context.
     Fault(Check),
-    /// Needs a real GPU, and compute-sanitizer.
-    Sanitizer,
+    /// Needs a real GPU, and one of NVIDIA's tools, under which it runs another test.
+    UnderTool(fn(&TestModule) -> Result<()>),
 }
 
 impl Kind {
@@ -96,9 +96,16 @@ pub fn of(module: &TestModule, on_jit: bool) -> Result<Vec<Test>> {
                 .into_iter()
                 .map(|(name, check)| (name.into(), Kind::Fault(check))),
         );
-        tests.extend(
-            (module.variant == Variant::Dev).then(|| ("line_in_sanitizer".into(), Kind::Sanitizer)),
-        );
+        tests.extend(match module.variant {
+            Variant::Dev => {
+                Some(("line_in_sanitizer".into(), Kind::UnderTool(tools::sanitizer_names_the_line)))
+            }
+            Variant::Debug => Some((
+                "variables_in_debugger".into(),
+                Kind::UnderTool(tools::debugger_shows_variables),
+            )),
+            _ => None,
+        });
     }
     Ok(within(&module.name, tests))
 }

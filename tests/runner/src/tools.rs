@@ -1,9 +1,9 @@
-//! Running under compute-sanitizer.
+//! Running under compute-sanitizer and cuda-gdb.
 
 use crate::tests::Skip;
-use anyhow::{Result, bail, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use differential_harness::TestModule;
-use differential_language::faults::WILD_STORE_LINE;
+use differential_language::{debugging::LAST_LINE, faults::WILD_STORE_LINE};
 use std::{env, io::ErrorKind, path::Path, process::Command};
 
 const IN_SANITIZER: &str = "GPU_TESTS_IN_SANITIZER";
@@ -26,19 +26,59 @@ pub fn is_in_sanitizer() -> bool {
 
 /// For a module with line information.
 pub fn sanitizer_names_the_line(module: &TestModule) -> Result<()> {
-    let mut sanitizer = Command::new("compute-sanitizer");
-    sanitizer.arg(env::current_exe()?).arg("--modules").arg(&module.folder);
-    let output = match sanitizer.args(["--worker", &module.name, "/wild_store"]).output() {
-        Err(error) if error.kind() == ErrorKind::NotFound => {
-            bail!(Skip("compute-sanitizer is not on the path"));
-        }
-        output => output?,
-    };
-    let said = String::from_utf8_lossy(&output.stdout);
+    let said = output_under(Command::new("compute-sanitizer"), module, "/wild_store")?;
     let place = format!("faults.rs:{WILD_STORE_LINE}");
     ensure!(
         said.contains("Invalid __global__ write") && said.contains(&place),
         "no {place} in: {said}"
     );
     Ok(())
+}
+
+/// For a module with variables. The kernel's first launch is stepped through, and its second panics.
+pub fn debugger_shows_variables(module: &TestModule) -> Result<()> {
+    let (stop, at_panic) =
+        (format!("break debugging.rs:{LAST_LINE}"), format!("debugging.rs:{}", LAST_LINE - 5));
+    // Each command, and what it prints.
+    let script = [
+        ("set breakpoint pending on", ""),
+        (&*stop, ""),
+        ("run", "debugging::inspect"),
+        ("print index", "= 3"),
+        ("print values.length", "= 4"),
+        ("print values[2]", "= 12"),
+        ("print point", "x: 13, y: 0.5"),
+        ("print table", "[13, 14, 15]"),
+        ("print shape", "Corner("),
+        ("print next", "Some(12)"),
+        ("step", "debugging::area"),
+        ("backtrace", "#1"),
+        ("delete", ""),
+        ("continue", "CUDA_EXCEPTION_12"),
+        ("backtrace", &at_panic),
+    ];
+    let mut debugger = Command::new("cuda-gdb");
+    debugger
+        .args(["--batch", "--nx"])
+        .args(script.iter().flat_map(|(command, _)| ["-ex", command]))
+        .arg("--args");
+    let said = output_under(debugger, module, "/panic_after_variables")?;
+    let mut rest = &*said;
+    for (command, expected) in script {
+        rest = rest
+            .split_once(expected)
+            .with_context(|| format!("`{command}` did not print `{expected}`: {said}"))?
+            .1;
+    }
+    Ok(())
+}
+
+fn output_under(mut tool: Command, module: &TestModule, test: &str) -> Result<String> {
+    tool.arg(env::current_exe()?).arg("--modules").arg(&module.folder);
+    match tool.args(["--worker", &module.name, test]).output() {
+        Err(error) if error.kind() == ErrorKind::NotFound => {
+            bail!(Skip("the tool that it needs is not on the path"))
+        }
+        output => Ok(String::from_utf8_lossy(&output?.stdout).into()),
+    }
 }

@@ -4,7 +4,6 @@ use crate::{
     gpu::Gpu,
     library::Library,
     tests::{Kind, Skip, Test},
-    tools,
 };
 use anyhow::{Result, bail};
 use differential_harness::{Expected, Suite, TestModule, compare, inputs, jit::JitModule};
@@ -72,9 +71,7 @@ impl Device {
             (Kind::Recorded { kernel, expected }, ..) => self.compare(kernel, expected),
             (Kind::Library { check, .. }, Self::Library(library), _) => check(library),
             (Kind::Launch(check) | Kind::Fault(check), Self::Gpu(gpu), _) => check(gpu),
-            (Kind::Sanitizer, Self::Gpu(_), Some(module)) => {
-                tools::sanitizer_names_the_line(module)
-            }
+            (Kind::UnderTool(check), Self::Gpu(_), Some(module)) => check(module),
             _ => bail!("this test is listed for a device that cannot run it"),
         }
     }

@@ -8,6 +8,7 @@
 extern crate alloc;
 
 pub mod cases;
+pub mod debugging;
 pub mod faults;
 pub mod memory;
 pub mod params;

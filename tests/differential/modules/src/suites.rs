@@ -24,7 +24,7 @@ const SUITES: [(&str, &[Variant]); 10] = [
     ("corpus-crypto", &[Default]),
     ("corpus-numerics", &[Default]),
     ("operations", &[Default, Modern]),
-    ("library", &[Default, Dev, Debug, Modern, Hopper, Switched]),
+    ("library", &[Default, Dev, Modern, Hopper, Switched]),
     ("language", &[Default, Fused, Dev, Unoptimised, Debug, Modern]),
     ("programs", &[Default, Debug, Modern]),
     ("sources", &[Default, Dev, Debug, Modern]),

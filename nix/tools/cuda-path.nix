@@ -26,7 +26,8 @@ let
     ];
 in
 symlinkJoin {
-  name = "cuda-${cudaPackages.cudaMajorMinorVersion}-for-fhs";
+  name = "cuda-${cudaPackages.cudaMajorMinorVersion}-merged";
+  passthru = { inherit (checked.nvcc) version; };
   paths = lib.unique (lib.concatMap outputsOf parts);
   postBuild = ''
     rm -rf $out/nix-support $out/lib64 $out/lib/libcuda.so* $out/lib/stubs/libcuda.so.*
