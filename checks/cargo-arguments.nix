@@ -1,8 +1,8 @@
 # For the checks that run cargo on the whole workspace. The dev profile compiles fastest.
 {
   craneLib,
+  python3,
   workspace,
-  ...
 }:
 let
   arguments = workspace.whole // {
@@ -17,6 +17,8 @@ let
         "test-ui"
       ]
     );
+    # PyO3's build script asks it for its version.
+    nativeBuildInputs = [ python3 ];
     CARGO_PROFILE = "dev";
     CARGO_PROFILE_DEV_DEBUG = "false";
   };

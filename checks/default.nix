@@ -2,7 +2,10 @@ scope:
 let
   check = file: extra: scope.callPackage file extra;
   packages = import ../nix/repository/packages.nix scope;
-  cargoArguments = import ./cargo-arguments.nix scope;
+  cargoArguments = removeAttrs (check ./cargo-arguments.nix { }) [
+    "override"
+    "overrideDerivation"
+  ];
   template = check ./template-outputs.nix { };
 in
 {

@@ -3,6 +3,7 @@
   baseShell,
   deadnix,
   nixfmt-rs,
+  python3,
   statix,
   writeShellScriptBin,
 }:
@@ -22,6 +23,7 @@ baseShell {
   packages = [
     warpkiln
     nixfmt-rs
+    python3
     statix
     deadnix
   ];
