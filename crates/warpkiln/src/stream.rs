@@ -195,11 +195,26 @@ impl Stream {
         claims: &[Claim],
         start: impl FnOnce() -> Result<T>,
     ) -> Result<T> {
+        let (_capture, marks_end) = self.make_way(work, claims)?;
+        let started = start()?;
+        if marks_end {
+            self.mark_end(claims)?;
+        }
+        Ok(started)
+    }
+
+    /// Returns the lock to start the work under, and whether an event must follow it. This is apart from `submit`
+    /// because each crate of a program compiles every instance of that, three times.
+    fn make_way(
+        self: &Arc<Self>,
+        work: Work,
+        claims: &[Claim],
+    ) -> Result<(MutexGuard<'_, Option<Capture>>, bool)> {
         'again: loop {
             let mut capture = self.admit(work)?;
-            if let Some(capture) = &mut *capture {
-                capture.claims.extend_from_slice(claims);
-                return start();
+            if let Some(recording) = &mut *capture {
+                recording.claims.extend_from_slice(claims);
+                return Ok((capture, false));
             }
             let mut marks_end = false;
             for claim in claims {
@@ -225,15 +240,16 @@ impl Stream {
                     }
                 }
             }
-            let started = start()?;
-            if marks_end {
-                let end = self.backend.clone().record(false)?;
-                for claim in claims {
-                    claim.update(|own| own.stream.id == self.id, |own| own.end = Some(end.clone()));
-                }
-            }
-            return Ok(started);
+            return Ok((capture, marks_end));
         }
+    }
+
+    fn mark_end(&self, claims: &[Claim]) -> Result<()> {
+        let end = self.backend.clone().record(false)?;
+        for claim in claims {
+            claim.update(|own| own.stream.id == self.id, |own| own.end = Some(end.clone()));
+        }
+        Ok(())
     }
 
     /// Calls `free` once this stream has been made to wait for all other uses. A capture puts that off.

@@ -354,7 +354,6 @@ api! {
         LLVMDisposeMemoryBuffer(buffer: Buffer);
         LLVMDisposeModule(module: RawModule);
         LLVMDisposeBuilder(builder: RawBuilder);
-        LLVMDisposeTargetMachine(machine: TargetMachine);
         LLVMDisposePassBuilderOptions(options: PassOptions);
         LLVMCreateMemoryBufferWithMemoryRangeCopy(bytes: Text, length: usize, name: Text) -> Buffer;
         LLVMGetBitcodeModuleInContext2(context: Context, buffer: Buffer, module: *mut Option<RawModule>) -> Bool;

@@ -224,28 +224,14 @@ fn with_passes(
     pipeline: &str,
     run: impl FnOnce(*const c_char, TargetMachine, PassOptions) -> Option<PassError>,
 ) {
-    const AGGRESSIVE: u32 = 3;
+    thread_local! {
+        /// Like the context, it is never freed. Making one costs more than running a short pipeline.
+        static MACHINE: TargetMachine = new_target_machine();
+    }
     let options = LLVMCreatePassBuilderOptions();
-    let mut target = None;
-    // SAFETY: every string is a C string that outlives its call, and the machine and the
-    // options are disposed of once, after their last use.
-    let error = unsafe {
-        LLVMGetTargetFromTriple(TRIPLE.as_ptr(), &mut target, ptr::null_mut());
-        let target = target.expect("`llvm::load` registered NVPTX");
-        let machine = LLVMCreateTargetMachine(
-            target,
-            TRIPLE.as_ptr(),
-            c"sm_75".as_ptr(),
-            c"".as_ptr(),
-            AGGRESSIVE,
-            0,
-            0,
-        );
-        let error = run(c_string(pipeline).as_ptr(), machine, options);
-        LLVMDisposeTargetMachine(machine);
-        LLVMDisposePassBuilderOptions(options);
-        error
-    };
+    let error = MACHINE.with(|&machine| run(c_string(pipeline).as_ptr(), machine, options));
+    // SAFETY: that was their last use.
+    unsafe { LLVMDisposePassBuilderOptions(options) };
     if let Some(message) = error.map(LLVMGetErrorMessage) {
         // SAFETY: a C string, copied before it is freed.
         let text = unsafe {
@@ -254,5 +240,24 @@ fn with_passes(
             text
         };
         panic!("LLVM refuses the pipeline `{pipeline}`: {text:?}");
+    }
+}
+
+fn new_target_machine() -> TargetMachine {
+    const AGGRESSIVE: u32 = 3;
+    let mut target = None;
+    // SAFETY: every string is a C string, and the out-pointer is to a local.
+    unsafe {
+        LLVMGetTargetFromTriple(TRIPLE.as_ptr(), &mut target, ptr::null_mut());
+        let target = target.expect("`llvm::load` registered NVPTX");
+        LLVMCreateTargetMachine(
+            target,
+            TRIPLE.as_ptr(),
+            c"sm_75".as_ptr(),
+            c"".as_ptr(),
+            AGGRESSIVE,
+            0,
+            0,
+        )
     }
 }

@@ -1,6 +1,7 @@
 //! The back end's own symbol names, and those that people read. `warpkiln_abi::symbols` has the shared ones.
 
 use crate::llvm::Value;
+use std::{cell::RefCell, collections::HashMap};
 use warpkiln_abi::symbols::KERNEL_BODY;
 
 /// The entry. It gets the kernel's own name only when printed, as that may be `sinf` or `memcpy`.
@@ -26,7 +27,13 @@ pub fn readable(global: Value) -> String {
 
 /// `None` for a name that the programmer chose, as with `#[no_mangle]`.
 pub fn demangled(name: &str) -> Option<String> {
-    rustc_demangle::try_demangle(name).ok().map(|path| format!("{path:#}"))
+    thread_local! {
+        /// Many passes ask it of every function.
+        static KNOWN: RefCell<HashMap<String, Option<String>>> = RefCell::default();
+    }
+    let demangle =
+        |name: &String| rustc_demangle::try_demangle(name).ok().map(|path| format!("{path:#}"));
+    KNOWN.with_borrow_mut(|known| known.entry(name.into()).or_insert_with_key(demangle).clone())
 }
 
 /// `main::{closure}` for `main::{closure#2}`.

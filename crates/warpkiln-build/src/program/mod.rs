@@ -220,7 +220,7 @@ impl Build<'_> {
                 .map(|name| self.env.get(name).unwrap_or_default().display());
             rustc.arg(format!("--remap-path-prefix={}={name}-{version}", package.display()));
         }
-        rustc.arg("--emit=llvm-bc");
+        rustc.args(["--emit=llvm-bc", "-Zfewer-names=yes"]);
         let ir = self.emit(rustc, folder, "gpu")?.map_err(|log| {
             diagnose::explain_own_crate(self.on_host.crate_name(), &log, &self.compiler)
         })?;
