@@ -14,6 +14,24 @@ pub struct Arguments {
     cargo: Vec<String>,
 }
 
+impl Arguments {
+    /// The tool's and cargo's. clap takes all that follows cargo's first argument for cargo's too.
+    fn separated(self) -> (Vec<String>, Vec<String>) {
+        let (mut with, mut cargo, mut rest) = (self.with, Vec::new(), self.cargo.into_iter());
+        while let Some(argument) = rest.next() {
+            match argument.split_once('=') {
+                Some(("--with" | "-w", value)) => with.push(value.into()),
+                None if argument == "--with" || argument == "-w" => with.extend(rest.next()),
+                None if argument == "--" => {
+                    cargo.extend([argument].into_iter().chain(rest.by_ref()))
+                }
+                _ => cargo.push(argument),
+            }
+        }
+        (with, cargo)
+    }
+}
+
 pub struct Tool {
     program: &'static str,
     /// In conda-forge, and in nixpkgs' `cudaPackages`.
@@ -61,11 +79,8 @@ pub const PROFILER: Tool = Tool {
 };
 
 /// Becomes cargo, which finds the program and starts the tool as its runner.
-pub fn run(
-    env: &Environment,
-    tool: &Tool,
-    Arguments { with, cargo: arguments }: Arguments,
-) -> Result<()> {
+pub fn run(env: &Environment, tool: &Tool, arguments: Arguments) -> Result<()> {
+    let (with, arguments) = arguments.separated();
     let option = |argument: &str| argument.split('=').next().unwrap_or_default().to_owned();
     let is_overridden = |default: &str| {
         !default.contains("eval-command") && with.iter().any(|own| option(own) == option(default))

@@ -37,7 +37,7 @@ fn each_builds_as_its_tool_needs_and_passes_arguments_on_whole() {
             ["compute-sanitizer: [--error-exitcode=1] [--tool=racecheck]", "lines false []"],
         ),
         (
-            &["sanitize", "-w", "--error-exitcode=7", "test"],
+            &["sanitize", "test", "-w", "--error-exitcode=7"],
             ["compute-sanitizer: [--error-exitcode=7]\n", "test runs ... ok"],
         ),
         (

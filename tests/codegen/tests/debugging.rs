@@ -13,11 +13,15 @@ fn helper(big_argument: Big, shape_argument: Shape) -> u32 {
     if let Shape::Circle { radius } = shape_argument { big_argument.words[1] + radius } else { 0 }
 }
 
+#[kernel(instances(generic_u8<u8>))]
+pub fn generic_kernel<T: Copy>(generic_argument: T, out: &mut T) { *out = generic_argument }
+
 #[kernel]
 pub fn run(slice_argument: &[u32], out: Output<u32>) {
     for (i, out) in out {
         let never_read = 7u8;
         let unset_union = core::mem::MaybeUninit::<u16>::uninit();
+        let odd_tags = (None::<Vec<u8>>, None::<u128>, None::<char>, Some(i8::MIN), core::cmp::Ordering::Less, run as fn(_, _));
         let captured_value = slice_argument[i];
         let add = |closure_argument: u32| closure_argument + captured_value;
         assert!(i != 9, "thread {i} has {:?}", Some(captured_value));
@@ -63,6 +67,11 @@ fn every_variable_reaches_the_machine_code_with_its_type() {
         {
             assert!(dwarf.contains(&format!("{name}\0")), "{arch} has no `{name}`");
         }
+        assert!(
+            dwarf.contains("generic_kernel<u8>\0")
+                && dwarf.contains("generic_argument\0")
+                && !dwarf.contains("__warpkiln_instance")
+        );
         // A panic's formatting has been expanded as in any other build, and so is whole.
         let ir = project.read("out.ll");
         assert!(!ir.contains("@core_fmt_write") && !ir.contains("@core_fmt_Arguments_new"), "{ir}");

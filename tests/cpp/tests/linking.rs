@@ -258,3 +258,46 @@ fn exported_functions_are_inlined_into_cpp_with_their_floats_and_repairs() {
         "{ptx}"
     );
 }
+
+#[test]
+fn every_kind_of_static_survives_either_link() {
+    let source = |export: &str| {
+        format!(
+            r#"use cuda_std::all::*;
+        #[constant] pub static FACTOR: Constant<u32> = Constant::new(3);
+        static TABLE: [u32; 3] = [5, 6, 7];
+        fn work(i: usize) -> u32 {{
+            let tile = shared![u32; 32];
+            tile.set(thread::thread_idx_x() as usize, TABLE[i] * *FACTOR);
+            thread::sync_threads();
+            println!("{{:?}}", vec![i; i]);
+            tile.get(i)
+        }}
+        #[kernel] pub fn run(i: usize, out: &mut u32) {{ *out = work(i) }}
+        #[cuda_std::externally_visible] #[unsafe(no_mangle)] pub extern "C" fn {export}(i: usize) -> u32 {{ work(i) }}"#
+        )
+    };
+    let user = Project::kernels("statics", "", &source("own"));
+    let cpp = "extern \"C\" __device__ unsigned first(size_t), second(size_t);\n\
+               extern \"C\" __global__ void theirs(unsigned *out) { *out = first(*out) + first(out[1]) + second(2); }";
+    user.write("a.cu", cpp);
+    for arch in ["sm_75", "sm_100"] {
+        let libraries = ["first", "second"].map(|name| {
+            let (library, ltoir) =
+                (Project::kernels(name, "", &source(name)), user.path(&format!("{name}.ltoir")));
+            succeeds(
+                test_support::warpkiln()
+                    .current_dir(library.path(""))
+                    .args(["build", "--arch", arch, "--ltoir"])
+                    .arg(&ltoir),
+            );
+            format!("--link={}", ltoir.display())
+        });
+        let ptx = linked(&user, &["--arch", arch, &libraries[0], &libraries[1]]);
+        for part in [".visible .const", " FACTOR", "__warpkiln_runtime", ".entry theirs"] {
+            assert!(ptx.contains(part), "{arch} has no `{part}`");
+        }
+        // One for each crate, however often it is inlined.
+        assert_eq!(ptx.lines().filter(|line| line.trim_start().starts_with(".shared")).count(), 3);
+    }
+}

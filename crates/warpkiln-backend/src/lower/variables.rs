@@ -15,7 +15,7 @@ use crate::{
     },
 };
 use std::iter::successors;
-use warpkiln_abi::symbols::{KERNEL_BODY, KERNEL_CALLER};
+use warpkiln_abi::symbols::{KERNEL_BODY, KERNEL_CALLER, PREFIX};
 
 pub fn pin(module: &Module, job: &Job) -> Variables {
     let (mut variables, mut sites) = (Variables::default(), Sites::new(module, job));
@@ -28,7 +28,10 @@ pub fn pin(module: &Module, job: &Job) -> Variables {
     for function in module.definitions().into_iter().filter(|global| global.is_function()) {
         let (name, Some(subprogram)) = (function.name(), function.subprogram()) else { continue };
         if let Some(kernel) = name.strip_prefix(KERNEL_BODY) {
-            variables.kernels.insert(format!("{KERNEL_ENTRY}{kernel}"), subprogram);
+            variables.kernels.insert(
+                format!("{KERNEL_ENTRY}{kernel}"),
+                as_written(function).unwrap_or(subprogram),
+            );
         }
         // With MIR's optimisations rustc inlines these, and `lower/formatting` must see what they make.
         if ["core::fmt::rt::", "core::fmt::Arguments"]
@@ -64,6 +67,23 @@ pub fn pin(module: &Module, job: &Job) -> Variables {
     uses.retain(|user| user.intrinsic().is_some_and(|name| name.starts_with("lifetime.")));
     uses.into_iter().for_each(Value::erase);
     variables
+}
+
+/// An instance's body is a function that `#[kernel]` has written. Returns the generic one that it calls, or has inlined.
+fn as_written(body: Value) -> Option<DebugNode> {
+    body.subprogram().filter(|own| own.frame().function.starts_with(PREFIX))?;
+    let inner = |instruction: Value| match instruction.location()?.scopes().iter().nth_back(1) {
+        Some((scope, ..)) => scope.subprogram(),
+        None => instruction
+            .is(Opcode::Call)
+            .then(|| instruction.callee())
+            .filter(|callee| callee.is_function())?
+            .subprogram(),
+    };
+    body.instructions()
+        .into_iter()
+        .filter_map(inner)
+        .find(|own| !own.frame().is_in_standard_library())
 }
 
 /// Its `alloca`, and whether that holds only its address. A debugger takes a variable to be in local memory, so one that

@@ -307,6 +307,7 @@ const LIBNVVM: &[Pass] = table! { c:
             None => nvvm::compile(c.job, &c.nvvm_ir, libdevice)?,
         };
     };
+    needed "debug-data" "Respells the one number in DWARF that ptxas cannot read" => c.ptx = ptx::debug_data::respell(&c.ptx);
     needed "variable-order" "Declares the variables in an order that is the same in every build" => c.ptx = ptx::variable_order::sort(&c.ptx);
     needed "unset-registers" "Zeroes the registers that nothing writes" => rewrite_ptx(c, ptx::unset_registers::clear);
     needed "latches" "Joins the back edges of the loops that ptxas takes for uniform" => {

@@ -1,6 +1,7 @@
 //! The passes on libnvvm's output.
 
 pub mod check;
+pub mod debug_data;
 pub mod descriptors;
 pub mod frames;
 pub mod latches;

@@ -159,7 +159,10 @@ fn entry_name(kernel: &str) -> String {
     for path in paths.filter(|path| path.len() > 1) {
         let last =
             path.split("::").filter(|part| !part.starts_with('{')).last().unwrap_or_default();
-        if last.is_empty() || last == "impl" {
+        // Warpkiln's own adapters, and the operators that they use, would hide the user's names.
+        let is_detail =
+            ["warpkiln::", "core::ops::", "::"].iter().any(|start| path.starts_with(start));
+        if ["", "impl", "as"].contains(&last) || is_detail && !words.is_empty() {
             continue;
         }
         let word = match last.strip_suffix("Kernel").filter(|_| words.is_empty()) {
@@ -186,4 +189,6 @@ fn an_entry_is_named_after_its_kernel_and_its_types() {
         "map_f32_main_closure"
     );
     assert_eq!(entry_name("lib::SumKernel<app::Pair<'_>, 16>"), "sum_Pair_16");
+    let adapted = "warpkiln::CollectKernel<u32, warpkiln::Map<<warpkiln::Buffer<u32> as warpkiln::Sort>::sort<app::main::{{closure}}>::{{closure}}>>";
+    assert_eq!(entry_name(adapted), "collect_u32_main_closure");
 }
