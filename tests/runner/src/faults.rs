@@ -34,8 +34,9 @@ fn fails_at_four(gpu: &Gpu, kernel: &str, at_three: u32) -> Result<()> {
     let outcome =
         run!(gpu, kernel, 1, 1, (values.as_device_ptr(), 4usize, 4usize, out.as_device_ptr()));
     expect(outcome, Err(CudaError::AssertError))?;
-    let said = warpkiln::take_panic();
-    anyhow::ensure!(said.as_ref().is_some_and(|said| said.file.ends_with("faults.rs")), "{said:?}");
+    let (said, file) =
+        (warpkiln::take_panic(), if kernel == "inspect" { "debugging.rs" } else { "faults.rs" });
+    anyhow::ensure!(said.as_ref().is_some_and(|said| said.file.ends_with(file)), "{said:?}");
     Ok(())
 }
 
