@@ -1,24 +1,8 @@
 //! Programs with their kernels beside their host code: what is refused, what is rebuilt, and what they can depend on.
 
 use std::process::Command;
-use test_support::{Project, cargo_in, manifest, repository, succeeds, target_folder};
+use test_support::{Project, cargo_in, manifest, succeeds, target_folder};
 use warpkiln_toolkit::store;
-
-fn program(name: &str, dependencies: &str) -> Project {
-    let (project, path) = (Project::empty(), repository().join("crates/warpkiln"));
-    let warpkiln = format!(
-        "warpkiln = {{ path = {path:?}, default-features = false, features = [\"compiler\"] }}"
-    );
-    let profile = "[profile.dev.package.warpkiln-backend]\nopt-level = 1";
-    project.write(
-        "Cargo.toml",
-        manifest(
-            name,
-            &format!("[workspace]\n{profile}\n[dependencies]\n{warpkiln}\n{dependencies}"),
-        ),
-    );
-    project
-}
 
 /// `body` starts on line 5, and has `device` and `xs`.
 fn write_main(project: &Project, items: &str, body: &str) {
@@ -58,7 +42,7 @@ fn is_refused(command: &mut Command, faults: &[(&str, u32)]) -> String {
 
 #[test]
 fn what_cannot_be_right_on_the_gpu_is_refused_at_its_line() {
-    let project = program("refused", "");
+    let project = Project::program("refused", "");
     let items = r#"#[derive(Clone, Copy)] struct Odd { a: u32, #[cfg(not(target_os = "cuda"))] b: u32 }
         fn odd() -> Odd { Odd { a: 1, #[cfg(not(target_os = "cuda"))] b: 2 } }
         #[kernel] fn apply(f: impl Fn(u32) -> u32, out: Output<u32>) { for (_, x) in out { *x = f(*x) } }"#;
@@ -145,7 +129,7 @@ fn only_what_kernels_reach_runs_the_back_end_and_the_bytes_are_the_same_anywhere
         write_main(project, "", &body);
     };
     let with_part = |value: u32| {
-        let project = program("edited", "edited-part = { path = \"part\" }");
+        let project = Project::program("edited", "edited-part = { path = \"part\" }");
         project.write("part/Cargo.toml", manifest("edited-part", "[lib]\nname = \"part\""));
         project.write(
             "part/src/lib.rs",
@@ -201,7 +185,7 @@ fn only_what_kernels_reach_runs_the_back_end_and_the_bytes_are_the_same_anywhere
 
 #[test]
 fn each_target_of_a_package_has_its_own_kernels_with_its_features() {
-    let project = program("targets", "[features]\nlarge = []");
+    let project = Project::program("targets", "[features]\nlarge = []");
     let launch = |name: &str, number: u32| {
         format!(
             "use warpkiln::prelude::*; warpkiln::compile_kernels!(arch = \"sm_80\", cubins = [\"sm_86\"],);\n{name} {{
@@ -232,7 +216,7 @@ fn each_target_of_a_package_has_its_own_kernels_with_its_features() {
 
 #[test]
 fn a_dependency_for_the_host_alone_is_named_with_its_cure() {
-    let project = program("picky", "native = { path = \"native\" }");
+    let project = Project::program("picky", "native = { path = \"native\" }");
     project.write_crate(
         "native",
         "",
@@ -257,7 +241,7 @@ fn a_dependency_for_the_host_alone_is_named_with_its_cure() {
 #[test]
 #[ignore = "it downloads crates; `cargo xtask test --all` runs it"]
 fn it_works_beside_the_crates_of_real_programs() {
-    let project = program("real", include_str!("one-crate/dependencies.toml"));
+    let project = Project::program("real", include_str!("one-crate/dependencies.toml"));
     project.write("src/main.rs", include_str!("one-crate/real.rs"));
     let said =
         succeeds(cargo(&project, "run").env_remove("CARGO_NET_OFFLINE").args(["--", "--gain=3"]));
@@ -270,7 +254,7 @@ fn another_rust_compiles_the_host() {
     let bin = std::path::PathBuf::from(
         std::env::var_os("WARPKILN_TEST_UNTESTED_RUST").expect("the folder with its rustc"),
     );
-    let project = program("other-host", "");
+    let project = Project::program("other-host", "");
     let items =
         "#[derive(Clone, Copy)] struct Step { by: u8, range: (u16, u64), limit: Option<u32> }";
     let body = "let (step, span) = (Step { by: 2, range: (1, 9), limit: Some(5) }, 1..3u32);

@@ -1,7 +1,7 @@
 //! Kernels that call C++, and Rust that C++ calls, as far as their machine code.
 
 use std::process::Command;
-use test_support::{Project, cargo_in, fails_saying, manifest, repository, succeeds, toolkit};
+use test_support::{Project, cargo_in, fails_saying, succeeds, toolkit};
 use warpkiln_ptx::Ptx;
 use warpkiln_toolkit::{CppTools, Environment};
 
@@ -184,15 +184,7 @@ fn a_source_of_any_name_gives_the_same_bytes_in_any_folder() {
 
 #[test]
 fn a_program_follows_its_headers_and_says_that_the_cpu_cannot_run_cpp() {
-    let (project, path) = (Project::empty(), repository().join("crates/warpkiln"));
-    let warpkiln = format!(
-        "warpkiln = {{ path = {path:?}, default-features = false, features = [\"compiler\"] }}"
-    );
-    let profile = "[profile.dev.package.warpkiln-backend]\nopt-level = 1";
-    project.write(
-        "Cargo.toml",
-        manifest("with-cpp", &format!("[workspace]\n{profile}\n[dependencies]\n{warpkiln}")),
-    );
+    let project = Project::program("with-cpp", "");
     project.write("cpp/a.cu", "#include <my factor.h>\nextern \"C\" __device__ unsigned scale(unsigned x) { return x * FACTOR; }");
     project.write(
         "src/main.rs",

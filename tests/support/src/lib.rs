@@ -112,6 +112,18 @@ impl Project {
         project
     }
 
+    /// A one-crate program with no source yet, and `dependencies` beside `warpkiln`.
+    pub fn program(name: &str, dependencies: &str) -> Self {
+        let (project, path) = (Self::empty(), repository().join("crates/warpkiln"));
+        let warpkiln = format!(
+            "warpkiln = {{ path = {path:?}, default-features = false, features = [\"compiler\"] }}"
+        );
+        let profile = "[profile.dev.package.warpkiln-backend]\nopt-level = 1";
+        let rest = format!("[workspace]\n{profile}\n[dependencies]\n{warpkiln}\n{dependencies}");
+        project.write("Cargo.toml", manifest(name, &rest));
+        project
+    }
+
     pub fn path(&self, relative: &str) -> PathBuf {
         self.0.path().join(relative)
     }
