@@ -16,3 +16,4 @@ __device__ int index_y() { return blockIdx.y * blockDim.y + threadIdx.y; }
 #include "everyday_third.cu"
 #include "everyday_fourth.cu"
 #include "everyday_fifth.cu"
+#include "everyday_sixth.cu"

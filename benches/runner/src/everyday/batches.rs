@@ -4,7 +4,7 @@ use super::{Case, Numbers::*, Shape::*, input, output, picture, sized, updated, 
 use crate::data::{floats, random};
 use cuda_std::{bf16, f16};
 
-pub const BATCHES: &[[Case; 10]] = &[FIRST, SECOND, THIRD, FOURTH, FIFTH];
+pub const BATCHES: &[[Case; 10]] = &[FIRST, SECOND, THIRD, FOURTH, FIFTH, SIXTH];
 
 /// 128 MiB of 32-bit values, which is more than the L2 cache holds.
 const MANY: usize = 1 << 25;
@@ -72,6 +72,20 @@ fn ell_columns(rows: usize, per_row: usize) -> Vec<i32> {
         .enumerate()
         .map(|(i, step)| if *step < 200 { -1 } else { ((i + step) % rows) as i32 })
         .collect()
+}
+
+/// Each node's parent is itself or a little before it, so that a root is about five steps away.
+fn forest(count: usize) -> Vec<u32> {
+    let steps = random(count, |random| if random.u8(..5) == 0 { 0 } else { random.usize(1..500) });
+    steps.iter().enumerate().map(|(node, step)| node.saturating_sub(*step) as u32).collect()
+}
+
+/// Numbers of one to nine digits, each padded with spaces to twelve bytes.
+fn fields(count: usize) -> Vec<[u8; 12]> {
+    random(count, |random| {
+        let digits = random.usize(1..10);
+        std::array::from_fn(|place| if place < digits { random.u8(b'0'..=b'9') } else { b' ' })
+    })
 }
 
 #[rustfmt::skip]
@@ -143,4 +157,18 @@ const FIFTH: [Case; 10] = [
     ("title_case", || (Output, vec![input(random(2 * MANY, |random| b"etaoinSHR  ,"[random.usize(..12)])), output::<u8>(2 * MANY, Exact)])),
     ("adam", || (Output, vec![input(floats(MANY / 2)), value(0.001f32), updated(random(MANY / 2, |random| [0; 3].map(|_| 0.5 + random.f32())), F32)])),
     ("depthwise", || (Output, vec![input(floats(2048 * (16000 + 6))), input(floats(2048 * 7)), value(16000usize), value(7usize), output::<f32>(2048 * 16000, F32)])),
+];
+
+#[rustfmt::skip]
+const SIXTH: [Case; 10] = [
+    ("rotate", || (Output, vec![input(floats(WIDTH * HEIGHT)), value(0.5f32), value(0.875f32), picture::<f32>(WIDTH, HEIGHT, F32)])),
+    ("overlay", || (Output, vec![input(words(MANY)), updated(words(MANY), Exact)])),
+    ("grey_scott", || (Output, vec![input(random(WIDTH * HEIGHT, |random| [random.f32(), random.f32()])), value(0.035f32), value(0.06f32), picture::<[f32; 2]>(WIDTH, HEIGHT, F32)])),
+    ("component_size", || (Output, vec![input(forest(4 * SOME)), input(between(1.0, 900.0, 4 * SOME)), output::<f32>(4 * SOME, F32)])),
+    ("diagonal", || (Output, vec![input(starts(SOME, 8)), input(random(8 * SOME, |random| random.u32(..12)).iter().enumerate().map(|(i, step)| (i as u32 / 8 + step).saturating_sub(6)).collect()), input(between(1.0, 2.0, 8 * SOME)), input(floats(SOME)), output::<f32>(SOME, F32)])),
+    ("deposit", || (Threads(4 * SOME), vec![sized(Vec::from_iter(between(0.0, 1.0, 4 * SOME).iter().enumerate().map(|(i, shift)| (i / 4) as f32 + shift))), input(floats(4 * SOME)), output::<f32>(SOME + 2, F32)])),
+    ("implied_rate", || (Output, vec![input(between(70.0, 110.0, 2 * SOME)), input(between(1.0, 8.0, 2 * SOME)), value(10u32), output::<f32>(2 * SOME, F32)])),
+    ("parse_fields", || (Output, vec![input(fields(4 * SOME).into_flattened()), value(12usize), output::<u32>(4 * SOME, Exact)])),
+    ("cross_entropy", || (Output, vec![input(floats(10 * SOME)), input(random(SOME, |random| random.u32(..10))), value(10usize), output::<f32>(SOME, F32)])),
+    ("dequantise", || (Output, vec![input(bytes(256, MANY)), input(halves(2 * MANY / 64)), output::<f16>(2 * MANY, F16)])),
 ];
