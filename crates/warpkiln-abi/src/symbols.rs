@@ -48,6 +48,8 @@ symbols! { $
     DYNAMIC_SHARED = "__warpkiln_dynamic_shared";
     /// With `cta`, `gpu` or `sys`: a marker that wraps the pointer of an atomic operation of that scope.
     SCOPE = "__warpkiln_scope_";
+    /// Part of the symbol of a function that works with whichever lanes call it together.
+    ANY_LANES = "__warpkiln_any_lanes";
     /// The marker at the start of a panic's formatting, which runs to the end of the thread.
     PANIC_STARTS = "__warpkiln_panic_starts";
     /// The marker before the formatting of `print!`.

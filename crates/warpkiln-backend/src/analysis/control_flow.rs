@@ -122,6 +122,15 @@ impl Flow {
         Self::over(function.blocks()[0], |block| block.terminator().successors())
     }
 
+    /// The same graph backwards, from the function's end, which is `None`. Its dominators are the post-dominators. It
+    /// leaves out the blocks that lead to none of `ends`.
+    pub fn towards(&self, ends: impl Fn(Block) -> bool) -> Flow<Option<Block>> {
+        Flow::over(None, |block| match block {
+            None => self.blocks.iter().copied().filter(|&block| ends(block)).map(Some).collect(),
+            Some(block) => self.predecessors(block).iter().copied().map(Some).collect(),
+        })
+    }
+
     /// A loop comes before those inside it.
     pub fn loops(&self) -> Vec<Loop> {
         let loop_at = |&header: &Block| {
@@ -139,6 +148,14 @@ impl Flow {
             Some(Loop { header, latches, blocks, members })
         };
         self.blocks.iter().filter_map(loop_at).collect()
+    }
+}
+
+impl Flow<Option<Block>> {
+    /// For a graph from [`Flow::towards`], the first block that every path from this one passes: its immediate
+    /// post-dominator.
+    pub fn join_after(&self, block: Block) -> Option<Block> {
+        self.contains(Some(block)).then(|| self.dominators(Some(block)).nth(1))??
     }
 }
 

@@ -3,6 +3,7 @@
 pub mod call_graph;
 pub mod control_flow;
 pub mod panic_paths;
+pub mod pointers;
 pub mod reachability;
 pub mod report;
 pub mod stack;

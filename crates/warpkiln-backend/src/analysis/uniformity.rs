@@ -155,7 +155,7 @@ impl Analysis<'_> {
         if region.len() < 2 {
             return;
         }
-        let join = paths.join_after(block);
+        let join = paths.backwards.join_after(block);
         let mut pending = Vec::from_iter(region.iter().copied());
         while let Some(block) = pending.pop() {
             if Some(block) != join {
@@ -180,33 +180,18 @@ struct Paths {
 impl Paths {
     fn of(function: Value, leads_on: &impl Fn(Value) -> bool, early: Returns) -> Self {
         let flow = Flow::of(function);
-        let from = |ends: &dyn Fn(Block) -> bool| {
-            Flow::over(None, |block| match block {
-                None => {
-                    flow.blocks.iter().copied().filter(|&block| ends(block)).map(Some).collect()
-                }
-                Some(block) => flow.predecessors(block).iter().copied().map(Some).collect(),
-            })
-        };
         let returns = |block: Block| block.terminator().is(Opcode::Ret);
-        let live = from(&|block| {
+        let live = flow.towards(|block| {
             returns(block) && (!function.is_kernel() || early == Returns::Divergent)
                 || block.instructions().into_iter().any(leads_on)
         });
         let live: HashSet<_> = live.blocks.into_iter().flatten().collect();
         // A call on a path that never returns is no panic, and leaves no block that all paths pass.
-        let returning = from(&returns);
-        let backwards = from(&|block| {
+        let returning = flow.towards(returns);
+        let backwards = flow.towards(|block| {
             returns(block) || live.contains(&block) && !returning.contains(Some(block))
         });
         Self { live, backwards }
-    }
-
-    /// The first block that every path from this one passes: its immediate post-dominator.
-    fn join_after(&self, block: Block) -> Option<Block> {
-        self.backwards
-            .contains(Some(block))
-            .then(|| self.backwards.dominators(Some(block)).nth(1))??
     }
 }
 

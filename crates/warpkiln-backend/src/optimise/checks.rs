@@ -85,7 +85,7 @@ impl Test {
 
     /// Whether it is a check that has the thread start again.
     pub fn restarts(&self) -> bool {
-        self.way_out().any(fast_path::restarts)
+        only_restarts(self.otherwise)
     }
 
     /// Gives the branch another condition.
@@ -182,6 +182,10 @@ pub fn split_offset(value: Value) -> (Value, i64) {
 
 pub fn only_panics(block: Block) -> bool {
     straight_on(block).any(|block| block.terminator().is(Opcode::Unreachable))
+}
+
+pub fn only_restarts(block: Block) -> bool {
+    straight_on(block).any(fast_path::restarts)
 }
 
 /// Whether a thread at `from` comes to `to`, unless it fails a check or loops for ever.

@@ -3,7 +3,7 @@
 use super::{
     check_hoisting, check_merging, check_subsumption, constant_loops, division, fast_path, gathers,
     inclusive_ranges, launch_test, local_arrays, loop_versioning, narrowing, prefetching,
-    small_copies, speculation, store_sinking,
+    reconvergence, small_copies, speculation, store_sinking,
 };
 use crate::{
     analysis::panic_paths,
@@ -119,6 +119,7 @@ impl HotFunctions {
 
     pub fn check_at_launch(&self, module: &Module, launches: &Launches) {
         self.in_fast_paths(module, |kernel| launch_test::hoist_checks(module, kernel, launches));
+        self.in_fast_paths(module, check_merging::merge);
     }
 
     pub fn subsume_checks(&self, module: &Module, launches: &Launches) {
@@ -131,6 +132,15 @@ impl HotFunctions {
 
     pub fn fuse_launch_tests(&self) {
         self.fast_kernels().for_each(launch_test::fuse);
+    }
+
+    pub fn reconverge(&self, module: &Module) {
+        let changed = self.changed_by(|function| {
+            function.is_kernel()
+                && !self.is_general(function)
+                && reconvergence::apply(module, function)
+        });
+        module.run_passes_on(changed, "mem2reg,simplifycfg,adce");
     }
 
     fn in_fast_paths(&self, module: &Module, pass: impl Fn(Value) -> bool) {
@@ -155,8 +165,10 @@ impl HotFunctions {
     }
 
     pub fn version_loops(&mut self, module: &Module) {
-        self.with_versioned_loops =
-            self.changed_by(|function| loop_versioning::remove_checks(module, function));
+        self.with_versioned_loops = self.changed_by(|function| {
+            let is_fast_path = self.fast_kernels().any(|kernel| kernel == function);
+            loop_versioning::remove_checks(module, function, is_fast_path)
+        });
         module.run_passes_on(self.with_versioned_loops.clone(), CLEAN_UP);
     }
 

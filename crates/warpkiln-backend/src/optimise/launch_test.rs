@@ -13,14 +13,16 @@
 
 use super::{
     check_merging::is_arithmetic,
-    checks::{Term, Test, all_of, always_reaches},
+    checks::{Comparison, Term, Test, all_of, always_reaches},
     fast_path::{guard_start, hoist, is_uniform},
+    gathers::MAY_GO_EARLY,
     intervals::Intervals,
+    narrowing,
     symbolic_ranges::SymbolicRanges,
 };
 use crate::{
     analysis::control_flow::Flow,
-    llvm::{Block, Builder, IntPredicate::Ult, Module, Opcode, Type, Value},
+    llvm::{Block, Builder, IntPredicate::Ult, Module, Opcode, Type, Value, ValueKind},
     nvptx::launch::Launches,
 };
 use std::{collections::HashMap, iter::successors};
@@ -63,49 +65,142 @@ pub fn hoist_checks(module: &Module, kernel: Value, launches: &Launches) -> bool
     let Some(first) = first_check(kernel) else { return true };
     let intervals = Intervals::of(kernel, launches);
     let (flow, guard) = (&intervals.flow, Guard::of(&intervals.flow));
-    let (start, mut hoisted) = (Builder::before(first.branch), HashMap::new());
-    let (mut tests, mut shorter) = (Vec::new(), Vec::new());
+    let (inside, limits) =
+        guard.as_ref().map_or((first.onward, &[][..]), |guard| (guard.test.onward, &guard.limits));
+    // All conditions meet here, so that one that follows from another is dropped.
+    let mut all = SymbolicRanges::new(&intervals, inside, limits);
+    let small_launch = (limits.len() > 1)
+        .then(|| SymbolicRanges::new(&intervals, inside, limits))
+        .and_then(|mut own| {
+            let condition = own.assume_small_launch()?;
+            all.adopt(&own, &condition)
+        });
+    let ranges_in = |block: Block| {
+        let mut ranges = SymbolicRanges::new(&intervals, block, limits);
+        if small_launch.is_some() && ranges.assume_small_launch().is_none() {
+            return SymbolicRanges::new(&intervals, block, limits);
+        }
+        ranges
+    };
+    let (mut tests, mut pooled, mut shorter) =
+        (Vec::new(), Vec::from_iter(small_launch.clone()), Vec::new());
+    let mut moved = Vec::new();
     for check in flow.blocks[1..].iter().filter_map(|&block| Test::check_at_end_of(block)) {
         let block = check.branch.block();
-        let (from, limits) = match &guard {
-            Some(guard) if flow.dominates(guard.test.onward, block) => {
-                (guard.test.onward, &guard.limits[..])
-            }
-            _ => (first.onward, &[][..]),
-        };
-        // One that the threads may pass by could fail for a launch that is right, and all would restart.
-        if !always_reaches(from, block) {
+        let is_inside = flow.dominates(inside, block);
+        let from = if is_inside { inside } else { first.onward };
+        // One that the threads may pass by could fail for a launch that is right, and all would restart. That is
+        // unlikely if it needs no more than an input as long as the output, unless an argument switches it off.
+        let is_sure = always_reaches(from, block);
+        if !is_sure && (!is_inside || limits.is_empty() || is_optional(flow, from, block)) {
             continue;
         }
-        let (builder, mut ranges) =
-            (Builder::before(check.branch), SymbolicRanges::new(&intervals, block, limits));
-        let (mut rest, mut conditions) = (check.terms(), Vec::new());
+        let mut ranges =
+            if is_inside { ranges_in(block) } else { SymbolicRanges::new(&intervals, block, &[]) };
+        let (builder, mut rest, mut conditions) =
+            (Builder::before(check.branch), check.terms(), Vec::new());
         let mut own = Vec::from_iter(
-            rest.extract_if(.., |term| is_uniform(term.value)).map(|term| term.build(&builder)),
+            rest.extract_if(.., |term| is_sure && is_uniform(term.value))
+                .map(|term| term.build(&builder)),
         );
         let covered = rest.extract_if(.., |term| {
-            let found = term.comparison().and_then(|comparison| ranges.conditions(comparison));
+            let found =
+                term.comparison().and_then(|comparison| match ranges.conditions(comparison)? {
+                    found if is_sure || found.is_empty() => Some(found),
+                    _ => Some(vec![ranges.condition_on_length(comparison)?]),
+                });
             let found = found.filter(|found| found.iter().all(|each| ranges.is_uniform(each)));
+            moved.extend(term.comparison().filter(|_| found.is_some() && is_sure && is_inside));
             found.map(|found| conditions.extend(found)).is_some()
         });
         if covered.count() + own.len() == 0 {
             continue;
         }
-        own.extend(
-            ranges.strongest(conditions).iter().map(|condition| ranges.test(&builder, condition)),
-        );
-        // Each may be poison if an earlier check fails.
-        let copy = |test| start.freeze(hoist(&start, test, &mut hoisted).expect("it is uniform"));
-        tests.extend(own.into_iter().map(copy));
+        for condition in ranges.strongest(conditions) {
+            match all.adopt(&ranges, &condition).filter(|_| is_inside) {
+                Some(condition) => pooled.push(condition),
+                None => own.push(ranges.test(&builder, &condition)),
+            }
+        }
+        tests.extend(own);
         shorter.push((check, all_of(&builder, rest.iter().map(|term| term.build(&builder)))));
     }
-    if shorter.is_empty() {
+    // Such a load can then go before the checks that are left, if its index is in bounds whatever those find.
+    let is_known = |index: Value| {
+        index.kind() != ValueKind::Instruction || flow.dominates(index.block(), inside)
+    };
+    for comparison in moved.into_iter().filter(|each| each.predicate == Ult && is_known(each.left))
+    {
+        let loads = loads_checked_by(module, kernel, launches, comparison);
+        let conditions = all
+            .conditions(comparison)
+            .filter(|found| found.iter().all(|each| all.is_uniform(each)));
+        if let Some(conditions) = conditions.filter(|_| !loads.is_empty()) {
+            pooled.extend(conditions);
+            loads.into_iter().for_each(|load| load.set_metadata_flag(MAY_GO_EARLY));
+        }
+    }
+    if shorter.is_empty() && small_launch.is_none() {
         return is_new;
+    }
+    let (start, mut hoisted) = (Builder::before(first.branch), HashMap::new());
+    // Nothing leads to this block, so it may use values from any other.
+    let originals = Builder::at_end(kernel.append_block());
+    tests.extend(all.strongest(pooled).iter().map(|condition| all.test(&originals, condition)));
+    originals.unreachable();
+    // Each may be poison if an earlier check fails.
+    let copy = |test| start.freeze(hoist(&start, test, &mut hoisted).expect("it is uniform"));
+    let tests = Vec::from_iter(tests.into_iter().map(copy));
+    if small_launch.is_some() {
+        let inner = flow.blocks.iter().filter(|&&block| flow.dominates(inside, block));
+        narrowing::of_cells(inner.map(|&block| (block, ranges_in(block))));
     }
     let usual = Term { value: first.condition, outcome: first.passes_if }.build(&start);
     first.pass_if(tests.into_iter().fold(usual, |a, b| start.and(a, b)));
     shorter.into_iter().for_each(|(check, passes)| check.pass_if(passes));
     true
+}
+
+/// The loads of an input's numbers that are in bounds if `index < length` is true.
+fn loads_checked_by(
+    module: &Module,
+    kernel: Value,
+    launches: &Launches,
+    check: Comparison,
+) -> Vec<Value> {
+    let within = |value: Value, cast| if value.is(cast) { value.operand(0) } else { value };
+    let params = kernel.params();
+    let is_checked = |&&slice: &&usize| {
+        kernel.is_read_only_param(slice) && params[slice + 1] == within(check.right, Opcode::Trunc)
+    };
+    let Some(&slice) = launches[&kernel.name()].slices.iter().find(is_checked) else {
+        return Vec::new();
+    };
+    // An element is at least as large as its alignment.
+    let fits = |ty: Type| module.size_of(ty) <= kernel.param_alignment(slice).into();
+    let is_element = |address: &Value| {
+        address.is(Opcode::Gep)
+            && matches!(address.operands()[..], [_, index] if index.ty().bits() == 64 && within(index, Opcode::ZExt) == within(check.left, Opcode::ZExt))
+            && fits(address.element_type())
+    };
+    let users = params[slice].users().into_iter().filter(is_element).flat_map(Value::users);
+    users
+        .filter(|user| user.is(Opcode::Load) && user.is_plain_access() && fits(user.ty()))
+        .collect()
+}
+
+/// Whether the way from `from` to `block` has a branch that all threads take alike.
+fn is_optional(flow: &Flow, from: Block, block: Block) -> bool {
+    let forks = flow.dominators(block).take_while(|&each| each != from).flat_map(|each| match flow
+        .predecessors(each)
+    {
+        &[fork] if Test::check_at_end_of(fork).is_none() => Some(fork.terminator()),
+        _ => None,
+    });
+    forks.filter(|branch| branch.successors().len() > 1).any(|branch| {
+        let test = Test::at_end_of(branch.block(), |next| !flow.dominates(next, block));
+        test.is_none_or(|test| test.terms().iter().any(|term| is_uniform(term.value)))
+    })
 }
 
 /// The one that all threads make, and pass or fail together.

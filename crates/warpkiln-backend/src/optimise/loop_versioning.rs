@@ -10,7 +10,8 @@
 
 use super::{
     checks::{Comparison, Test},
-    cloning, fast_path,
+    cloning,
+    fast_path::{self, Restartable},
     index_ranges::IndexRanges,
     narrow_counters::{LARGEST_UNROLLED, NarrowCounter},
     trip_counts::TripCounter,
@@ -23,6 +24,7 @@ use std::{
     collections::{HashMap, HashSet},
     iter::successors,
 };
+use warpkiln_abi::symbols::ANY_LANES;
 
 /// A check in a longer stretch of code than this costs too little for a second copy.
 const INSTRUCTIONS_FOR_A_CHECK: usize = 150;
@@ -31,7 +33,7 @@ const LARGEST_LOOP: usize = 4000;
 const LARGEST_SMALL_KERNEL: usize = 2000;
 
 /// Returns whether it changed anything.
-pub fn remove_checks(module: &Module, function: Value) -> bool {
+pub fn remove_checks(module: &Module, function: Value, is_fast_path: bool) -> bool {
     let is_small_kernel = is_small_kernel(function);
     let has_check =
         |home: &Loop| home.blocks.iter().any(|&block| Test::check_at_end_of(block).is_some());
@@ -45,8 +47,12 @@ pub fn remove_checks(module: &Module, function: Value) -> bool {
         let flow = Flow::of(function);
         let loops = flow.loops();
         let mut untried = loops.iter().filter(|home| finished.insert(home.header));
+        let restartable = is_fast_path.then(|| Restartable::of(function));
         let versioned = untried.find_map(|outer| {
-            Some((outer, version(module, &flow, &loops, outer, is_small_kernel)?))
+            Some((
+                outer,
+                version(module, &flow, &loops, outer, is_small_kernel, restartable.as_ref())?,
+            ))
         });
         let Some((outer, copy)) = versioned else { return true };
         // The loops inside the copy are still to be tried.
@@ -65,6 +71,7 @@ fn version(
     loops: &[Loop],
     outer: &Loop,
     may_grow: bool,
+    restartable: Option<&Restartable>,
 ) -> Option<Block> {
     let instructions = outer.instructions();
     let [entrance] = flow
@@ -133,7 +140,7 @@ fn version(
     let verdict = verdicts.into_iter().reduce(|a, b| builder.and(a, b))?;
     let verdict = if must_agree { in_whole_block(&builder, verdict) } else { verdict };
     // A fast path has its fallback already.
-    if has_restart && !may_end_early {
+    if restartable.is_some_and(|places| places.allows(jump)) && !may_end_early {
         builder.branch(verdict, header, fast_path::restart(module, jump.parent_function()));
         outer.header.replace_predecessor(*entrance, None);
     } else {
@@ -156,6 +163,7 @@ pub fn meets_other_threads(instruction: Value) -> bool {
     instruction.is(Opcode::Call)
         && (is_convergent(instruction)
             || instruction.callee().is_function() && is_convergent(instruction.callee()))
+        && !instruction.callee().name().contains(ANY_LANES)
 }
 
 /// Whether a thread that enters goes straight to an aligned barrier. `sync_threads` is one only where the block's

@@ -54,6 +54,16 @@ impl NarrowCounter {
         let next = builder.add(iteration, ty.constant(1u32));
         iteration.add_incoming(ty.zero(), self.entrance);
         iteration.add_incoming(next, branch.block());
+        // The counter of `enumerate` or `position` is then known to be small too.
+        let phis = original.header.phis();
+        let start = Builder::before(copies[&original.header.instructions()[phis.len()]]);
+        for phi in phis.into_iter().filter(|phi| phi.ty() == Type::int(64)) {
+            let counts =
+                |&(first, step): &(Value, Value)| first.is_constant() && step.as_i64() == Some(1);
+            if let Some((first, _)) = original.counter(phi).filter(counts) {
+                copies[&phi].replace_uses_with(start.add(start.resize(iteration, 64), first));
+            }
+        }
         branch.set_operand(
             0,
             builder.icmp(if self.exit.passes_if { Slt } else { Sge }, next, self.iterations),

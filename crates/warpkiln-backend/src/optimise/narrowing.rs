@@ -8,9 +8,13 @@
 //! %d = icmp ult i64 %j, 100                 %d = icmp ult i32 %j.low, 100
 //! ```
 
-use super::intervals::{Interval, Intervals, operation};
+use super::{
+    fast_path::is_uniform,
+    intervals::{Interval, Intervals, operation},
+    symbolic_ranges::SymbolicRanges,
+};
 use crate::{
-    llvm::{Builder, IntPredicate::*, Module, Opcode, Type, Value, ValueKind},
+    llvm::{Block, Builder, IntPredicate::*, Module, Opcode, Type, Value, ValueKind},
     nvptx::launch::Launches,
 };
 use std::collections::{HashMap, HashSet};
@@ -82,6 +86,50 @@ pub fn apply(module: &Module, function: Value, launches: &Launches) -> bool {
         }
     }
     has_changed
+}
+
+/// Narrows indices like `y * width + x`, which only symbolic ranges show to be small.
+pub fn of_cells<'a>(blocks: impl Iterator<Item = (Block, SymbolicRanges<'a>)>) {
+    use Opcode::*;
+    let (mut numbers, mut addresses) = (Vec::new(), Vec::new());
+    for (block, mut ranges) in blocks {
+        let mut is_small = |value: Value| value.ty() == Type::int(64) && ranges.is_small(value);
+        for value in block.instructions() {
+            match (value.opcode(), &value.operands()[..]) {
+                (Some(Add | Sub | Mul), _) if !is_uniform(value) && is_small(value) => {
+                    numbers.push(value)
+                }
+                // LLVM adds the row and the column to the pointer one after the other.
+                (Some(Gep), &[row, x])
+                    if row.is(Gep)
+                        && row.kind() == ValueKind::Instruction
+                        && row.element_type() == value.element_type() =>
+                {
+                    let is_sum = matches!(row.operands()[..], [_, y] if !x.is_constant() && is_small(y) && is_small(x));
+                    addresses.extend(is_sum.then_some(value));
+                }
+                _ => {}
+            }
+        }
+    }
+    // From the last, so that each still has the row that was found to be small.
+    for address in addresses.into_iter().rev() {
+        let (builder, row) = (Builder::before(address), address.operand(0));
+        let index = builder.add(low(&builder, row.operand(1)), low(&builder, address.operand(1)));
+        let whole = builder.element_address(
+            address.element_type(),
+            row.operand(0),
+            &[builder.resize(index, 64)],
+        );
+        address.replace_uses_with(whole);
+    }
+    for value in numbers {
+        let builder = Builder::before(value);
+        let [a, b] = [0, 1].map(|index| low(&builder, value.operand(index)));
+        value.replace_uses_with(
+            builder.resize(builder.binary(value.opcode().expect("it has one"), a, b), 64),
+        );
+    }
 }
 
 /// A comparison's outcome, or the side that a minimum or a maximum takes.

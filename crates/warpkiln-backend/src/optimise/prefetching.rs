@@ -73,7 +73,7 @@ pub fn add(module: &Module, kernel: Value, launches: &Launches) {
 }
 
 /// Roughly what it takes of a thread's own instructions.
-fn work(instruction: Value) -> usize {
+pub fn work(instruction: Value) -> usize {
     use Opcode::*;
     match instruction.opcode() {
         Some(FDiv | UDiv | URem | SDiv | SRem) if !instruction.operand(1).is_constant() => 8,

@@ -40,16 +40,17 @@ pub fn guess_small(module: &Module, kernel: Value, launches: &Launches) {
         let values = intervals.flow.blocks[1..].iter().flat_map(|block| block.instructions());
         for value in values.filter(|value| indices.contains(value)) {
             let next = after(value);
-            // Loop versioning has a better way with those: one test for all iterations.
-            let is_stepping = || {
-                loops
-                    .iter()
-                    .rfind(|home| home.defines(value))
-                    .is_some_and(|home| steps_evenly(value, home, 8))
+            // Loop versioning has a better way with a value that steps: one test for all iterations. And a loop that has
+            // no check would lose its unrolling by one.
+            let spoils_loop = || {
+                loops.iter().rfind(|home| home.defines(value)).is_some_and(|home| {
+                    steps_evenly(value, home, 8)
+                        || home.blocks.iter().all(|&block| Test::check_at_end_of(block).is_none())
+                })
             };
             if !intervals.at(value, value.block()).fits()
                 && restartable.allows(next)
-                && !is_stepping()
+                && !spoils_loop()
             {
                 let operands =
                     sources(value).into_iter().map(|each| intervals.at(each, value.block()));

@@ -8,7 +8,7 @@
 //! nearly exact, since a thread for which one is negative has to restart.
 
 use super::{
-    checks::{Comparison, Term},
+    checks::{Comparison, Term, Test, split_offset},
     fast_path::is_uniform,
     intervals::{Intervals, operation},
     polynomial::Polynomial,
@@ -21,6 +21,8 @@ use crate::llvm::{
 use std::collections::HashMap;
 
 const DEEPEST: u32 = 12;
+/// A constant from here on is one of the limits of `speculation.rs`, and no length.
+const LARGE: u64 = 1 << 29;
 
 /// Some number between the two has the value's bits as its low ones.
 #[derive(Clone)]
@@ -49,27 +51,77 @@ pub struct SymbolicRanges<'a> {
     /// What each variable stands for, read as unsigned, with its least and its most.
     variables: Vec<(Value, (i128, i128))>,
     known: HashMap<Value, Option<Range>>,
+    /// It is not negative.
+    assumed: Option<Polynomial>,
 }
 
 impl<'a> SymbolicRanges<'a> {
     /// For the values as they are at the end of `block`.
     pub fn new(intervals: &'a Intervals<'a>, block: Block, limits: &'a [(Value, Value)]) -> Self {
-        Self { intervals, block, limits, variables: Vec::new(), known: HashMap::new() }
+        Self {
+            intervals,
+            block,
+            limits,
+            variables: Vec::new(),
+            known: HashMap::new(),
+            assumed: None,
+        }
     }
 
     /// Those that are not always met. [`Self::test`] can compute each.
     pub fn conditions(&mut self, comparison: Comparison) -> Option<Vec<Polynomial>> {
-        let Comparison { left, predicate, right, .. } = comparison;
-        let (lower, higher) = match predicate {
-            Ult | Ule => (left, right),
-            Ugt | Uge => (right, left),
-            _ => return None,
-        };
+        let (lower, is_strict, higher) = ordered(comparison)?;
         let (lower, higher) = (self.of(lower, DEEPEST)?, self.unsigned(higher, DEEPEST)?);
-        let gap = Polynomial::constant(predicate.is_strict().into());
+        let gap = Polynomial::constant(is_strict.into());
         let mut conditions = vec![&(&higher.least - &lower.most) - &gap, lower.least];
         conditions.retain(|condition| !self.is_natural(condition));
         conditions.iter().all(|condition| self.bits_for(condition).is_some()).then_some(conditions)
+    }
+
+    /// The one condition of a comparison that holds if a slice has an element for each thread within the limits.
+    pub fn condition_on_length(&mut self, comparison: Comparison) -> Option<Polynomial> {
+        let (index, is_strict, length) = ordered(comparison)?;
+        let is_table = length.as_u64().is_some_and(|length| length < LARGE);
+        let (index, length) = (self.of(index, DEEPEST)?, self.unsigned(length, DEEPEST)?);
+        let count = self.count()?;
+        let room = &(&count - &index.most) - &Polynomial::constant(is_strict.into());
+        let fits = !is_table && self.is_natural(&index.least) && self.is_natural(&room);
+        Some(&length.least - &count).filter(|condition| fits && self.bits_for(condition).is_some())
+    }
+
+    /// The number of threads within the limits.
+    fn count(&mut self) -> Option<Polynomial> {
+        let mut limits = self.limits.iter().map(|&(_, limit)| limit);
+        limits.try_fold(Polynomial::constant(1), |count, limit| {
+            let limit = self.unsigned(limit, DEEPEST).filter(|limit| limit.least == limit.most)?;
+            Some(&count * &limit.most)
+        })
+    }
+
+    /// Takes for granted that those are fewer than 2³⁰, and returns that condition. Intervals alone cannot say that
+    /// `width * height` is small.
+    pub fn assume_small_launch(&mut self) -> Option<Polynomial> {
+        let condition = &Polynomial::constant((1 << 30) - 1) - &self.count()?;
+        self.bits_for(&condition)?;
+        self.assumed = Some(condition.clone());
+        Some(condition)
+    }
+
+    /// Whether the value is from 0 to below 2³¹.
+    pub fn is_small(&mut self, value: Value) -> bool {
+        self.natural(value, 31, DEEPEST).is_some()
+    }
+
+    /// A condition of `other`'s in this one's variables, if [`Self::test`] can compute it here too.
+    pub fn adopt(&mut self, other: &Self, condition: &Polynomial) -> Option<Polynomial> {
+        let term = |(variables, factor): (&[usize], i128)| {
+            let own = variables
+                .iter()
+                .map(|&each| self.variable(other.variables[each].0)?.most.variables().next());
+            Some((own.collect::<Option<_>>()?, factor))
+        };
+        let own: Polynomial = condition.terms().map(term).collect::<Option<_>>()?;
+        self.bits_for(&own).map(|_| own)
     }
 
     /// Without those that follow from another.
@@ -114,7 +166,14 @@ impl<'a> SymbolicRanges<'a> {
     }
 
     pub fn is_natural(&self, polynomial: &Polynomial) -> bool {
-        polynomial.lower_bound(|variable| self.variables[variable].1) >= Some(0)
+        let is_bounded = |polynomial: &Polynomial| {
+            polynomial.lower_bound(|variable| self.variables[variable].1) >= Some(0)
+        };
+        let follows = |assumed: &Polynomial| {
+            (1..=4)
+                .any(|times| is_bounded(&(polynomial - &(assumed * &Polynomial::constant(times)))))
+        };
+        is_bounded(polynomial) || self.assumed.as_ref().is_some_and(follows)
     }
 
     fn is_below(&self, polynomial: &Polynomial, bits: u32) -> bool {
@@ -146,7 +205,9 @@ impl<'a> SymbolicRanges<'a> {
         }
         let depth = depth.checked_sub(1)?;
         let range = match self.limits.iter().find(|limit| limit.0 == value) {
-            Some(&(_, limit)) => self.below(limit, depth),
+            Some(&(_, limit)) => {
+                self.below(limit, depth).map(|range| self.inside_ifs(value, range, depth))
+            }
             None => self.work_out(value, depth),
         };
         let range = range.filter(|range| range.least.is_simple() && range.most.is_simple());
@@ -172,6 +233,43 @@ impl<'a> SymbolicRanges<'a> {
     fn below(&mut self, limit: Value, depth: u32) -> Option<Range> {
         let most = &self.unsigned(limit, depth)?.most - &Polynomial::constant(1);
         Some(Range::new(Polynomial::default(), most))
+    }
+
+    /// What is left of a position's range inside the `if`s around the block, such as a stencil's test for an edge.
+    fn inside_ifs(&mut self, position: Value, mut range: Range, depth: u32) -> Range {
+        let (flow, interval) = (&self.intervals.flow, self.intervals.at(position, self.block));
+        if interval.least < 0 || !interval.fits_signed() {
+            return range;
+        }
+        range.least = Polynomial::constant(interval.least);
+        let tests =
+            flow.dominators(self.block).filter_map(|block| match flow.predecessors(block) {
+                &[fork] => Test::at_end_of(fork, |next| next != block),
+                _ => None,
+            });
+        let extended = |value: Value| if value.is(Opcode::ZExt) { value.operand(0) } else { value };
+        for fact in
+            tests.flat_map(|test| test.comparisons()).filter_map(|fact| fact.against(is_uniform))
+        {
+            let (base, offset) = split_offset(extended(fact.left));
+            let cannot_wrap = offset >= 0 && interval.most + i128::from(offset) <= i32::MAX.into();
+            if extended(base) != position || !cannot_wrap || position.ty().bits() < 32 {
+                continue;
+            }
+            let bits = fact.right.ty().bits() - u32::from(fact.predicate.is_signed());
+            let Some(other) = self.natural(fact.right, bits, depth) else { continue };
+            let less = |by: i64| &other.most - &Polynomial::constant((offset + by).into());
+            let most = match fact.predicate {
+                Ult | Slt => less(1),
+                Ule | Sle => less(0),
+                Ne if other.least == other.most && less(0) == range.most => less(1),
+                _ => continue,
+            };
+            if self.is_natural(&(&range.most - &most)) {
+                range.most = most;
+            }
+        }
+        range
     }
 
     fn work_out(&mut self, value: Value, depth: u32) -> Option<Range> {
@@ -270,6 +368,19 @@ impl<'a> SymbolicRanges<'a> {
             _ => self.natural(limit, value.ty().bits() - 1, depth).filter(|_| is_natural)?,
         };
         Some(Range::new(Polynomial::default(), limit.most))
+    }
+}
+
+/// The lower side, whether the two must differ, and the higher side.
+fn ordered(Comparison { left, predicate, right, .. }: Comparison) -> Option<(Value, bool, Value)> {
+    match predicate {
+        Ult | Ule => Some((left, predicate.is_strict(), right)),
+        Ugt | Uge => Some((right, predicate.is_strict(), left)),
+        // LLVM makes this of `<` where it knows `<=`.
+        Ne if right.as_i64().is_some_and(|limit| limit >= LARGE as i64) => {
+            Some((left, true, right))
+        }
+        _ => None,
     }
 }
 

@@ -186,6 +186,7 @@ const OPTIMISE: &[Pass] = table! { c:
     optional "block-shape-again" "The same for the code that has been inlined since"
         => optimise::block_shape::apply(&c.module, &c.launches);
     optional "jump-threading" "Jump threading, which LLVM skips for a GPU" => optimise::standard::thread_jumps(&mut c.module);
+    optional "float-atomics" "Says which atomic additions of floats are in global memory" => optimise::float_atomics::make_global(&c.module);
     needed "hot-functions" "Chooses the functions for the passes up to `join-paths`" => c.hot = HotFunctions::of(&c.module);
     optional "inclusive-ranges" "Makes a counted loop of `a..=b`" => c.hot.count_inclusive_ranges(&c.module);
     optional "local-arrays" "Unrolls the loops that keep a small array on the stack" => c.hot.unroll_over_local_arrays(&c.module);
@@ -209,6 +210,7 @@ const OPTIMISE: &[Pass] = table! { c:
     optional "division" "Shortens a fast path's divisions of indices" => c.hot.shorten_divisions(&c.module, &c.launches);
     optional "strength-reduction" "Steps pointers through a versioned loop" => c.hot.reduce_strength(&c.module);
     optional "launch-test" "Tests the launch and the thread's index in one branch" => c.hot.fuse_launch_tests();
+    optional "reconvergence" "Gives a divergent loop or `if` one way out, where ptxas joins the lanes" => c.hot.reconverge(&c.module);
     needed "join-paths" "Has a fast path's failed checks call the general body" => c.hot.join_fast_paths(&c.module);
     optional "outline-formatting" "Keeps libnvvm from inlining or unrolling `core::fmt`"
         => optimise::formatting::keep_out_of_line(&c.module);

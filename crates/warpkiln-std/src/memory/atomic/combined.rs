@@ -16,10 +16,21 @@ const LONGEST_PAUSE: u32 = 1 << 15;
 #[inline(always)]
 pub fn add<S: Scope>(bits: &Atomic<u32, S>, addend: f32, order: Ordering) -> f32 {
     // Mostly the addend is zero or is rounded away, and one instruction is enough.
-    let mut seen = bits.fetch_or(0, order);
+    let seen = bits.fetch_or(0, order);
     if (f32::from_bits(seen) + addend).to_bits() == seen {
         return f32::from_bits(seen);
     }
+    __warpkiln_any_lanes(bits, seen, addend, order)
+}
+
+/// Its name tells the back end that it needs no lanes but those that happen to be here.
+#[inline(never)]
+fn __warpkiln_any_lanes<S: Scope>(
+    bits: &Atomic<u32, S>,
+    mut seen: u32,
+    addend: f32,
+    order: Ordering,
+) -> f32 {
     // No address uses the top byte.
     let group = lanes_with(bits.as_ptr() as u64 ^ (order as u64) << 56);
     let (lane, leader, mut pause) = (lanes::lane_id(), group.trailing_zeros(), 32);
