@@ -17,3 +17,4 @@ __device__ int index_y() { return blockIdx.y * blockDim.y + threadIdx.y; }
 #include "everyday_fourth.cu"
 #include "everyday_fifth.cu"
 #include "everyday_sixth.cu"
+#include "everyday_seventh.cu"

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from typing import Any
 
 import torch
+import torch._inductor.config
 import triton
 import triton.language as tl
 from fused_norm import add_rms_norm
@@ -77,6 +78,8 @@ def measure(height: int, width: int, calls: int) -> dict[str, float]:
 
 
 def main() -> None:
+    # Its workers would be starting while the clock runs.
+    torch._inductor.config.compile_threads = 1
     large, tiny = measure(16384, 4096, 50), measure(1, 64, 500)
     print(
         f"On {torch.cuda.get_device_name()}:\n\n| | 16384 × 4096, µs | × Triton | 1 × 64, µs | × Triton |\n|---|---|---|---|---|"

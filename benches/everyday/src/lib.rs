@@ -9,5 +9,6 @@ pub mod fifth;
 pub mod first;
 pub mod fourth;
 pub mod second;
+pub mod seventh;
 pub mod sixth;
 pub mod third;

@@ -22,9 +22,10 @@ pub fn derive(item: TokenStream) -> Result<TokenStream> {
             parts.extend(of_fields(&data.fields));
             zero = with_zeros(quote!(Self), &data.fields);
             let (types, members) =
-                (data.fields.iter().map(|field| &field.ty), data.fields.members());
+                (Vec::from_iter(data.fields.iter().map(|field| &field.ty)), data.fields.members());
             when_plain = Some(quote! {
                 const IS_PLAIN: bool = true #(&& <#types as ::cuda_std::DeviceData>::IS_PLAIN)*;
+                const PLAIN_BYTES: usize = 0 #(+ <#types as ::cuda_std::DeviceData>::PLAIN_BYTES)*;
 
                 fn digest(&self) -> u64 {
                     // The braces copy a field, which in a packed struct cannot be borrowed.

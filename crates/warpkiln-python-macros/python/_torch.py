@@ -3,47 +3,64 @@
 from typing import Any
 
 import torch
+from torch.compiler import is_dynamo_compiling
 
 from ._function import ALL, Function, as_result, as_tuple
 
 _HAS_C_INTERFACE = hasattr(torch.Tensor, "__dlpack_c_exchange_api__")
 _OPERATORS: dict[str, tuple[Any, Any]] = {}
 _LIBRARIES: list[torch.library.Library] = []
+#: A subclass may want to see the call.
+_PLAIN = frozenset((torch.Tensor, torch.nn.Parameter, float, int, bool, type(None)))
+_NOTHING = type(None)
+_WANTED = "a tensor, as the first array is"
+_C: Any = torch._C
 
 
 def run(function: Function, inputs: tuple[Any, ...], given: tuple[Any, ...]) -> Any:
-    needs_gradient, passed = False, ()
-    for position in function.arrays:
-        if not isinstance(inputs[position], torch.Tensor):
-            function.check_arrays(inputs, torch.is_tensor, "a tensor, as the first array is")
-        needs_gradient = needs_gradient or inputs[position].requires_grad
+    # Where nothing watches the call, it skips the dispatcher, which would cost more than all the rest.
+    if not is_dynamo_compiling() and _HAS_C_INTERFACE:
+        arguments = inputs + given
+        types = set(map(type, arguments))
+        if types <= _PLAIN and not (
+            (_C.is_grad_enabled() and _C._any_requires_grad(*arguments))
+            or _C._is_torch_function_mode_enabled()
+            or _C._len_torch_dispatch_stack()
+            or _C._are_functorch_transforms_active()
+            or _C._is_tracing()
+        ):
+            outputs = given
+            if _NOTHING in types:
+                function.check_arrays(inputs, torch.is_tensor, _WANTED)
+                outputs = _allocate(function, inputs, given)
+                arguments = inputs + outputs
+            function.native.launch(arguments, None)
+            _C._increment_version(outputs)
+            return outputs[0] if len(outputs) == 1 else outputs
+    return _dispatch(function, inputs, given)
+
+
+def _dispatch(function: Function, inputs: tuple[Any, ...], given: tuple[Any, ...]) -> Any:
+    function.check_arrays(inputs, torch.is_tensor, _WANTED)
+    needs_gradient, passed = any(inputs[position].requires_grad for position in function.arrays), False
     for output, tensor in zip(function.outputs, given):
         if tensor is not None:
             if not isinstance(tensor, torch.Tensor):
-                raise TypeError(f"`{output.name}` must be a tensor, as the first array is")
+                raise TypeError(f"`{output.name}` must be {_WANTED}")
             if (needs_gradient or tensor.requires_grad) and torch.is_grad_enabled():
                 raise ValueError(f"`{output.name}` cannot be passed in while gradients are recorded; leave it out")
-            passed += (tensor,)  # type: ignore[assignment]
-
-    # Where nothing watches the call, it skips the dispatcher, which would double its cost.
-    if not (
-        torch.compiler.is_compiling()
-        or (needs_gradient and torch.is_grad_enabled())
-        or torch.overrides.has_torch_function(inputs + passed)
-        or torch._C._len_torch_dispatch_stack()
-        or torch._C._are_functorch_transforms_active()
-        or torch._C._is_tracing()
-    ):
-        outputs = given if len(passed) == len(given) else _allocate(function, inputs, given)
-        _launch(function, inputs + outputs)
-        if passed:
-            torch.autograd.graph.increment_version(passed)
-        return as_result(outputs)
+            passed = True
+    if not is_dynamo_compiling():
+        for (name, kind), each in zip(function.inputs, inputs):
+            if kind != "Tensor" and not hasattr(each, "__float__"):
+                raise TypeError(f"`{name}` must be {'an' if kind == 'int' else 'a'} {kind}, and is {each!r}")
     returning, filling = _OPERATORS[function.name]
     if not passed:
         return returning(*inputs)
     outputs = _allocate(function, inputs, given)
     filling(*inputs, *outputs)
+    if not torch.compiler.is_compiling():
+        torch.autograd.graph.increment_version(outputs)
     return as_result(outputs)
 
 

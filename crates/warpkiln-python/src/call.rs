@@ -79,7 +79,7 @@ pub(crate) fn check_together(parameters: &[Parameter], values: &[Value]) -> Resu
         let overlaps =
             |theirs: std::ops::Range<u64>| own.start.max(theirs.start) < own.end.min(theirs.end);
         if let Some((other, _)) =
-            arrays().find(|(other, array)| other.name != *name && overlaps(array.bytes()))
+            arrays().find(|&(_, other)| !std::ptr::eq(other, array) && overlaps(other.bytes()))
         {
             return Err(Fault::Value(format!(
                 "the output `{name}` overlaps `{}`; pass another array, or leave it out",

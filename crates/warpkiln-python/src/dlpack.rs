@@ -6,12 +6,13 @@ use pyo3::{
     exceptions::{PyTypeError, PyValueError},
     ffi, intern,
     prelude::*,
-    types::PyDict,
+    types::{PyDict, PyType},
 };
 use std::{
     ffi::{CStr, c_int, c_void},
     mem::MaybeUninit,
     slice,
+    sync::OnceLock,
 };
 
 const CPU: i32 = 1;
@@ -47,7 +48,7 @@ struct Versioned {
 #[repr(C)]
 struct Exchange {
     version: [u32; 2],
-    _unused: [*mut c_void; 4],
+    _unused: [usize; 4],
     describe: Option<unsafe extern "C" fn(*mut ffi::PyObject, *mut Tensor) -> c_int>,
     current_stream: unsafe extern "C" fn(i32, i32, *mut usize) -> c_int,
 }
@@ -62,14 +63,23 @@ fn open<T>(capsule: &Bound<PyAny>, name: &CStr) -> Option<*const T> {
 }
 
 fn exchange(array: &Bound<PyAny>) -> Option<&'static Exchange> {
+    /// The first type that had one, which saves looking it up for most arrays.
+    static USUAL: OnceLock<(Py<PyType>, &Exchange)> = OnceLock::new();
+    if let Some(&(_, table)) =
+        USUAL.get().filter(|usual| usual.0.as_ptr() == array.get_type_ptr().cast())
+    {
+        return Some(table);
+    }
     let capsule =
         array.get_type().getattr_opt(intern!(array.py(), "__dlpack_c_exchange_api__")).ok()??;
     // SAFETY: DLPack has the table last as long as the process, and start with its version.
-    unsafe {
+    let table = unsafe {
         open::<Exchange>(&capsule, c"dlpack_exchange_api")
             .filter(|&table| (*table).version[0] == 1)?
-            .as_ref()
-    }
+            .as_ref()?
+    };
+    _ = USUAL.set((array.get_type().unbind(), table));
+    Some(table)
 }
 
 /// The stream that the array's framework now uses on that GPU, if the C interface can tell.

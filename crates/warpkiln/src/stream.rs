@@ -252,6 +252,28 @@ impl Stream {
         Ok(())
     }
 
+    /// The uses of what this stream's work so far may have written. A capture needs a claim in place of that.
+    pub fn has_written(self: &Arc<Self>) -> Uses {
+        let write = Use {
+            stream: self.clone(),
+            number: 1,
+            writes: true,
+            end: None,
+            awaited_by: Vec::new(),
+        };
+        // With room for a read, which is often next.
+        let mut uses = Vec::with_capacity(2);
+        uses.push(write);
+        Uses(Mutex::new(History { uses, count: 1, ..History::default() }))
+    }
+
+    /// Whether no other stream has used it since this one wrote it.
+    pub fn is_alone_in(&self, uses: &mut Uses) -> bool {
+        uses.0
+            .get_mut()
+            .is_ok_and(|history| history.uses.iter().all(|each| each.stream.id == self.id))
+    }
+
     /// Calls `free` once this stream has been made to wait for all other uses. A capture puts that off.
     pub fn retire(
         self: &Arc<Self>,

@@ -22,7 +22,7 @@ enum Catcher {
     Fuzzer(&'static str),
 }
 
-const FAULTS: [Fault; 17] = [
+const FAULTS: [Fault; 21] = [
     Fault {
         file: "legalise/integer_arithmetic.rs",
         right: "three_way(Sgt, Slt)",
@@ -107,9 +107,36 @@ const FAULTS: [Fault; 17] = [
     // The greatest index of the launch may then be one past the end.
     Fault {
         file: "optimise/symbolic_ranges.rs",
-        right: "predicate.is_strict().into()",
-        wrong: "(predicate.is_strict() && !is_uniform(right)).into()",
+        right: "let gap = Polynomial::constant(is_strict.into())",
+        wrong: "let gap = Polynomial::constant((is_strict && !is_uniform(comparison.right)).into())",
         caught_by: Catcher::Fuzzer("launch-checks"),
+    },
+    // An `if` then seems to keep the position lower than it does.
+    Fault {
+        file: "optimise/symbolic_ranges.rs",
+        right: "Ult | Slt => less(1)",
+        wrong: "Ult | Slt => less(2)",
+        caught_by: Catcher::Fuzzer("launch-checks"),
+    },
+    // A loop over a slice then takes one element too few.
+    Fault {
+        file: "optimise/trip_counts.rs",
+        right: "builder.freeze(length), ty.constant(1u32)",
+        wrong: "builder.freeze(length), ty.constant(2u32)",
+        caught_by: Catcher::Fuzzer("loop-versioning"),
+    },
+    // A lane then goes on from another way out than its own.
+    Fault {
+        file: "optimise/reconvergence.rs",
+        right: "word.constant(number as u32)",
+        wrong: "word.constant(number.min(1) as u32 ^ 1)",
+        caught_by: Catcher::Fuzzer("reconvergence"),
+    },
+    Fault {
+        file: "optimise/float_atomics.rs",
+        right: "user.operand(1)",
+        wrong: "user.operand(1).ty().zero()",
+        caught_by: Catcher::Case("sources.default", "atomic_floats"),
     },
     // One end of the indices then goes unchecked.
     Fault {

@@ -8,7 +8,7 @@ warpkiln::compile_kernels!();
 
 /// The unit square has this many cells along each side. A particle feels those within one cell's width.
 const SIDE: usize = 256;
-const CELLS: u32 = (SIDE * SIDE) as u32;
+const CELLS: usize = SIDE * SIDE;
 const DT: f32 = 0.004;
 
 #[derive(Clone, Copy, PartialEq, DeviceData)]
@@ -42,14 +42,14 @@ impl Particle {
     }
 
     /// `all` is sorted by cell, and `starts` says where each cell's particles start.
-    fn step(self, all: &[Self], starts: &[usize]) -> Self {
+    fn step(self, all: &[Self], starts: &[u32]) -> Self {
         let ([x, y], cell) = (self.position, self.cell() as usize);
         let (column, row, mut force) =
             (cell % SIDE, cell / SIDE, [8.0 * (0.5 - x), 8.0 * (0.5 - y)]);
         for row in row.saturating_sub(1)..SIDE.min(row + 2) {
             let (first, end) =
                 (row * SIDE + column.saturating_sub(1), row * SIDE + SIDE.min(column + 2));
-            for other in &all[starts[first]..starts[end]] {
+            for other in &all[starts[first] as usize..starts[end] as usize] {
                 let (dx, dy) = (x - other.position[0], y - other.position[1]);
                 let push = (1000.0 - (dx * dx + dy * dy) * (1000 * SIDE * SIDE) as f32).max(0.0);
                 force = [force[0] + push * dx, force[1] + push * dy];
@@ -62,12 +62,15 @@ impl Particle {
     }
 }
 
+fn start_of(sorted: &[Particle], cell: usize) -> u32 {
+    sorted.partition_point(|p| (p.cell() as usize) < cell) as u32
+}
+
 fn simulate(device: &Device, count: usize, steps: u32) -> Result<(Buffer<Particle>, f32)> {
     let (mut particles, mut energy) = (device.from_fn(count, Particle::new)?, device.zeroed(1)?);
     for _ in 0..steps {
         particles.sort_by_key(|p| p.cell() as u16)?;
-        let start_of = |cell| particles.as_slice().partition_point(|p| p.cell() < cell);
-        let starts = device.iter(0..CELLS + 1).map(start_of).collect()?;
+        let starts = device.from_fn(CELLS + 1, |cell| start_of(particles.as_slice(), cell))?;
         let moved = particles.map(|p| p.step(particles.as_slice(), starts.as_slice()))?;
         particles = moved.filter(|p| p.life > 0.0)?;
         particles.iter().map(Particle::energy).sum_into(&mut energy)?;
@@ -82,8 +85,7 @@ fn main() -> Result<()> {
     let mut all = Vec::from_iter((0..count).map(Particle::new));
     for _ in 0..2 {
         all.sort_by_key(Particle::cell);
-        let start_of = |cell| all.partition_point(|p| p.cell() < cell);
-        let starts = Vec::from_iter((0..CELLS + 1).map(start_of));
+        let starts = Vec::from_iter((0..CELLS + 1).map(|cell| start_of(&all, cell)));
         all = all.iter().map(|p| p.step(&all, &starts)).filter(|p| p.life > 0.0).collect();
     }
     let exact: f64 = all.iter().map(|p| f64::from(p.energy())).sum();
@@ -97,7 +99,7 @@ fn main() -> Result<()> {
     let (particles, energy) = simulate(&device, count, steps)?;
     let (each, left) = (start.elapsed() / steps, particles.len());
 
-    let counts = particles.iter().map(|p| p.cell()).histogram(SIDE * SIDE)?;
+    let counts = particles.iter().map(|p| p.cell()).histogram(CELLS)?;
     let most = counts.max()?.unwrap_or(1) as f32;
     let shade = |count, power| (255.0 * (count as f32 / most).powf(power)) as u8;
     let pixels = counts.map(|count| [1.2, 0.7, 0.35].map(|power| shade(count, power)))?;

@@ -1,6 +1,9 @@
 use crate::cases::{tuning::*, *};
 use fastrand::Rng;
-use std::{cmp::Reverse, fmt::Debug};
+use std::{
+    cmp::{Ordering, Reverse},
+    fmt::Debug,
+};
 use warpkiln::{Result, algorithms::Key, prelude::*};
 
 /// Each byte is random, the same in all keys, or one of a few values, so that passes are skipped and keys tie.
@@ -105,6 +108,59 @@ fn a_key_may_come_from_a_buffer_and_be_reversed() -> Result<()> {
     values.sort_by_key(|&value| Reverse(table[value as usize % 100]));
     assert_same(&buffer, &values);
     Ok(())
+}
+
+/// By a field, by what is one for all values but the last, and by what is none.
+fn sorts_records<K, const N: usize>(
+    from: fn(u128) -> K,
+    order: fn(&K, &K) -> Ordering,
+) -> Result<()>
+where
+    K: Key + DeviceData + PartialEq + Debug,
+{
+    let tile = THREADS * radix_items(size_of::<K>(), size_of::<[K; N]>(), false);
+    let device = device();
+    for (len, mut rng) in lengths(&device, tile, &[2 * tile + 77, 300], false) {
+        let keys = Vec::from_iter(patterns(len, &mut rng).map(from));
+        for field in [0, N - 1] {
+            for mixed in [0, 1, len / 2] {
+                let mut values = Vec::from_iter(keys.iter().enumerate().map(|(index, &key)| {
+                    let mut value = [(); N].map(|()| from(rng.u128(..)));
+                    value[field] = key;
+                    value[1] = from(u128::from(index + mixed >= len));
+                    value
+                }));
+                let plain = from(0);
+                let key = move |value: &[K; N]| {
+                    value[if value[1] == plain { field } else { N - 1 - field }]
+                };
+                let mut buffer = device.upload(&values)?;
+                buffer.sort_by_key(key)?;
+                values.sort_by(|a, b| order(&key(a), &key(b)));
+                assert_same(&buffer, &values);
+            }
+        }
+    }
+    Ok(())
+}
+
+#[test]
+fn large_values_are_sorted_by_a_key() -> Result<()> {
+    let (device, tile) = (device(), THREADS * radix_items(4, 4, false));
+    for (len, mut rng) in lengths(&device, tile, &[tile + 77, 300], false) {
+        let mut values = Large::many(len, &mut rng);
+        let (mut buffer, key) = (device.upload(&values)?, |value: &Large| value.add % 1000);
+        buffer.sort_by_key(key)?;
+        values.sort_by_key(key);
+        assert_same(&buffer, &values);
+    }
+    Ok(())
+}
+
+#[test]
+fn a_key_is_read_from_its_value_only_if_it_is_always_there() -> Result<()> {
+    sorts_records::<f32, 4>(|bits| bits as i32 as f32, f32::total_cmp)?;
+    sorts_records::<i16, 3>(|bits| bits as i16, i16::cmp)
 }
 
 fn merges<T: Sample>(is_thorough: bool) -> Result<()> {

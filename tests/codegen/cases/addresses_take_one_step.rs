@@ -5,7 +5,7 @@ use cuda_std::prelude::*;
 pub fn keep(wanted: &[u8], values: &[f32], out: Output<f32>) {
     for (i, out) in out {
         if wanted[i] != 0 {
-            *out = values[i];
+            *out = values[i + 1];
         }
     }
 }

@@ -9,4 +9,5 @@ pub fn inside(out: Output2d<u8>) {
 }
 // In the body for the usual launch, which ends at the first brace that starts a line.
 //@ IR has: define void @inside\((.|\n[^}])*icmp \w+ i32
-//@ IR lacks: define void @inside\((.|\n[^}])*icmp \w+ i64
+// Only the launch's test, that there are few cells, is wide.
+//@ IR lacks: define void @inside\(((.|\n[^}])*icmp \w+ i64){2}

@@ -13,11 +13,11 @@ pub unsafe fn scopes(a: &BlockAtomicU32, b: &AtomicI64, c: &SystemAtomicU32, x: 
     c.swap(1, SeqCst);
     //@ has: fence\.sc\.sys; atom\.acq_rel\.sys\.global\.exch\.b32
     x.fetch_add(1.0, Relaxed);
-    //@ has: atom\.relaxed\.gpu\.add\.f32
+    //@ has: atom\.relaxed\.gpu\.global\.add\.f32
     y.fetch_sub(1.0, AcqRel);
-    //@ has: atom\.acq_rel\.sys\.add\.f64
+    //@ has: atom\.acq_rel\.sys\.global\.add\.f64
     z.fetch_add(1.0, Release);
-    //@ has: atom\.release\.cta\.add\.f32
+    //@ has: atom\.release\.cta\.global\.add\.f32
     z.store(0.0, Release);
     //@ has: st\.release\.cta(\.global)?\.u32
     shared![u32; 1].as_atomics()[0].fetch_add(1, Relaxed);

@@ -4,7 +4,7 @@ use super::{Case, Numbers::*, Shape::*, input, output, picture, sized, updated, 
 use crate::data::{floats, random};
 use cuda_std::{bf16, f16};
 
-pub const BATCHES: &[[Case; 10]] = &[FIRST, SECOND, THIRD, FOURTH, FIFTH, SIXTH];
+pub const BATCHES: &[[Case; 10]] = &[FIRST, SECOND, THIRD, FOURTH, FIFTH, SIXTH, SEVENTH];
 
 /// 128 MiB of 32-bit values, which is more than the L2 cache holds.
 const MANY: usize = 1 << 25;
@@ -25,6 +25,12 @@ fn words(count: usize) -> Vec<u32> {
 fn neighbours(count: usize, each: usize) -> Vec<u32> {
     let steps = random(count * each, |random| random.usize(..2048));
     steps.iter().enumerate().map(|(i, step)| ((i / each + step) % count) as u32).collect()
+}
+
+fn sorted_neighbours(count: usize, each: usize) -> Vec<u32> {
+    let mut targets = neighbours(count, each);
+    targets.chunks_mut(each).for_each(<[u32]>::sort_unstable);
+    targets
 }
 
 fn letters(count: usize) -> Vec<u8> {
@@ -171,4 +177,18 @@ const SIXTH: [Case; 10] = [
     ("parse_fields", || (Output, vec![input(fields(4 * SOME).into_flattened()), value(12usize), output::<u32>(4 * SOME, Exact)])),
     ("cross_entropy", || (Output, vec![input(floats(10 * SOME)), input(random(SOME, |random| random.u32(..10))), value(10usize), output::<f32>(SOME, F32)])),
     ("dequantise", || (Output, vec![input(bytes(256, MANY)), input(halves(2 * MANY / 64)), output::<f16>(2 * MANY, F16)])),
+];
+
+#[rustfmt::skip]
+const SEVENTH: [Case; 10] = [
+    ("tone_curve", || (Output, vec![input(bytes(256, 2 * MANY)), input(bytes(256, 256)), output::<u8>(2 * MANY, Exact)])),
+    ("demosaic", || (Output, vec![input(floats(WIDTH * HEIGHT)), picture::<f32>(WIDTH, HEIGHT, F32)])),
+    ("median_of_three", || (Output, vec![input(floats(MANY)), output::<f32>(MANY, F32)])),
+    ("triangles", || (Output, vec![input(Vec::from_iter((0..=SOME as u32).map(|node| 8 * node))), input(sorted_neighbours(SOME, 8)), input(neighbours(SOME, 2).as_chunks::<2>().0.to_vec()), output::<u32>(SOME, Exact)])),
+    ("row_norms", || (Output, vec![input(starts(SOME, 8)), input(floats(8 * SOME)), output::<f32>(SOME, F32)])),
+    ("attract", || (Output, vec![input(floats(3 * SOME).as_chunks::<3>().0.to_vec()), sized(floats(4 * 12).as_chunks::<4>().0.to_vec()), value(0.01f32), output::<[f32; 3]>(SOME, F32)])),
+    ("volatility", || (Output, vec![input(between(90.0, 110.0, 2 * SOME + 20)), value(20usize), output::<f32>(2 * SOME, F32)])),
+    ("mismatches", || (Output, vec![input(letters(36 * SOME)), sized(letters(36)), output::<u32>(SOME, Exact)])),
+    ("dense", || (Output, vec![input(floats(48 * 65536)), input(floats(48 * 128)), input(floats(128)), value(48usize), picture::<f32>(128, 65536, F32)])),
+    ("to_planes", || (Output, vec![input(bytes(256, 3 * 2 * SOME)), input(between(100.0, 130.0, 3)), input(between(0.01, 0.02, 3)), output::<f32>(3 * 2 * SOME, F32)])),
 ];

@@ -15,7 +15,6 @@ use super::{
     check_merging::is_arithmetic,
     checks::{Comparison, Term, Test, all_of, always_reaches},
     fast_path::{guard_start, hoist, is_uniform},
-    gathers::MAY_GO_EARLY,
     intervals::Intervals,
     narrowing,
     symbolic_ranges::SymbolicRanges,
@@ -27,6 +26,9 @@ use crate::{
 };
 use std::{collections::HashMap, iter::successors};
 
+/// Each takes a register until it is used.
+const MOST_EARLY_LOADS: usize = 8;
+
 /// The branch by which the threads beyond an output's end return, if only checks come before it.
 pub struct Guard {
     pub test: Test,
@@ -37,9 +39,7 @@ pub struct Guard {
 impl Guard {
     pub fn of(flow: &Flow) -> Option<Self> {
         let is_only_way = |block: &Block| flow.predecessors(*block).len() == 1;
-        let onward =
-            |block: &Block| Some(Test::check_at_end_of(*block)?.onward).filter(is_only_way);
-        let test = Test::at_end_of(successors(Some(flow.blocks[0]), onward).last()?, only_returns)?;
+        let test = Test::at_end_of(behind_checks(flow, flow.blocks[0]).last()?, only_returns)?;
         let limit = |term: Term| {
             let part = term.comparison()?.against(is_uniform)?;
             (part.predicate == Ult && !is_uniform(part.left)).then_some((part.left, part.right))
@@ -125,19 +125,21 @@ pub fn hoist_checks(module: &Module, kernel: Value, launches: &Launches) -> bool
         tests.extend(own);
         shorter.push((check, all_of(&builder, rest.iter().map(|term| term.build(&builder)))));
     }
-    // Such a load can then go before the checks that are left, if its index is in bounds whatever those find.
+    // A load need not wait for the checks that are left, if its index is in bounds whatever those find.
+    let (checked, mut early) = (Vec::from_iter(behind_checks(flow, inside)), Vec::new());
     let is_known = |index: Value| {
         index.kind() != ValueKind::Instruction || flow.dominates(index.block(), inside)
     };
     for comparison in moved.into_iter().filter(|each| each.predicate == Ult && is_known(each.left))
     {
-        let loads = loads_checked_by(module, kernel, launches, comparison);
+        let mut loads = loads_checked_by(module, kernel, launches, comparison);
+        loads.retain(|load| checked[1..].contains(&load.block()));
         let conditions = all
             .conditions(comparison)
             .filter(|found| found.iter().all(|each| all.is_uniform(each)));
         if let Some(conditions) = conditions.filter(|_| !loads.is_empty()) {
             pooled.extend(conditions);
-            loads.into_iter().for_each(|load| load.set_metadata_flag(MAY_GO_EARLY));
+            early.extend(loads);
         }
     }
     if shorter.is_empty() && small_launch.is_none() {
@@ -146,19 +148,36 @@ pub fn hoist_checks(module: &Module, kernel: Value, launches: &Launches) -> bool
     let (start, mut hoisted) = (Builder::before(first.branch), HashMap::new());
     // Nothing leads to this block, so it may use values from any other.
     let originals = Builder::at_end(kernel.append_block());
-    tests.extend(all.strongest(pooled).iter().map(|condition| all.test(&originals, condition)));
+    let mut pooled = all.strongest(pooled);
+    tests.extend(pooled.iter().map(|condition| all.test(&originals, condition)));
     originals.unreachable();
     // Each may be poison if an earlier check fails.
     let copy = |test| start.freeze(hoist(&start, test, &mut hoisted).expect("it is uniform"));
     let tests = Vec::from_iter(tests.into_iter().map(copy));
-    if small_launch.is_some() {
+    let needed = |load: Value| [load.operand(0).operand(1), load.operand(0), load];
+    for value in early.into_iter().take(MOST_EARLY_LOADS).flat_map(needed) {
+        if !is_known(value) {
+            value.move_before(inside.terminator());
+        }
+    }
+    // Intervals have told all that follows from a condition with no product.
+    pooled.retain(|condition| condition.terms().any(|(variables, _)| variables.len() > 1));
+    if !pooled.is_empty() {
         let inner = flow.blocks.iter().filter(|&&block| flow.dominates(inside, block));
-        narrowing::of_cells(inner.map(|&block| (block, ranges_in(block))));
+        narrowing::of_cells(inner.map(|&block| (block, ranges_in(block).assuming(&all, &pooled))));
     }
     let usual = Term { value: first.condition, outcome: first.passes_if }.build(&start);
     first.pass_if(tests.into_iter().fold(usual, |a, b| start.and(a, b)));
     shorter.into_iter().for_each(|(check, passes)| check.pass_if(passes));
     true
+}
+
+/// This block, and those that only checks part from it.
+fn behind_checks(flow: &Flow, start: Block) -> impl Iterator<Item = Block> {
+    let is_only_way = |block: &Block| flow.predecessors(*block).len() == 1;
+    successors(Some(start), move |&block| {
+        Some(Test::check_at_end_of(block)?.onward).filter(is_only_way)
+    })
 }
 
 /// The loads of an input's numbers that are in bounds if `index < length` is true.

@@ -39,7 +39,11 @@ pub fn apply(module: &Module, function: Value) -> bool {
     }
     // With every value in a variable, no new edge can keep a definition from dominating its uses. That pass
     // erases no block, so the regions can still be compared with the function's.
+    let variables =
+        || function.blocks()[0].instructions().into_iter().filter(|each| each.is(Opcode::Alloca));
+    let own = HashSet::<Value>::from_iter(variables());
     module.run_passes_on([function], "reg2mem");
+    let values = Vec::from_iter(variables().filter(|variable| !own.contains(variable)));
     regions.sort_by_key(|region| std::cmp::Reverse(region.len()));
     let original = Flow::of(function);
     for region in &mut regions {
@@ -51,7 +55,7 @@ pub fn apply(module: &Module, function: Value) -> bool {
         region.extend(Vec::from_iter(original.blocks.iter().copied().filter(is_inside)));
     }
     while let Some(region) = regions.pop() {
-        let added = funnel(function, &region);
+        let added = funnel(function, &region, &values);
         let outer = regions.iter_mut().filter(|outer| outer.is_superset(&region));
         outer.for_each(|outer| outer.extend(&added));
     }
@@ -132,7 +136,7 @@ fn varying(function: Value) -> HashSet<Value> {
 }
 
 /// Sends every edge that leaves the region through one block, but for those to a panic. Returns the new blocks.
-fn funnel(function: Value, region: &Region) -> Vec<Block> {
+fn funnel(function: Value, region: &Region, values: &[Value]) -> Vec<Block> {
     let leaves = |to: &Block| !region.contains(to) && (!only_panics(*to) || only_restarts(*to));
     let (word, mut added) = (Type::int(32), Vec::new());
     let mut new_block = || *added.push_mut(function.append_block());
@@ -144,8 +148,15 @@ fn funnel(function: Value, region: &Region) -> Vec<Block> {
         for (index, to) in (0..).zip(branch.successors()).filter(|(_, to)| leaves(to)) {
             let builder = Builder::at_end(new_block());
             branch.set_successor(index, builder.block());
-            let to =
-                if only_restarts(to) { *restart.get_or_insert(to) } else { take_in(&builder, to) };
+            let to = if only_restarts(to) {
+                // It needs none of them, so none is kept or copied for it.
+                values
+                    .iter()
+                    .for_each(|&value| _ = builder.store(value.element_type().undef(), value));
+                *restart.get_or_insert(to)
+            } else {
+                take_in(&builder, to)
+            };
             if !targets.contains(&to) {
                 targets.push(to);
             }

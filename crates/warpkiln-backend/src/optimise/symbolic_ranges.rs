@@ -51,8 +51,8 @@ pub struct SymbolicRanges<'a> {
     /// What each variable stands for, read as unsigned, with its least and its most.
     variables: Vec<(Value, (i128, i128))>,
     known: HashMap<Value, Option<Range>>,
-    /// It is not negative.
-    assumed: Option<Polynomial>,
+    /// None of them is negative.
+    assumed: Vec<Polynomial>,
 }
 
 impl<'a> SymbolicRanges<'a> {
@@ -64,7 +64,7 @@ impl<'a> SymbolicRanges<'a> {
             limits,
             variables: Vec::new(),
             known: HashMap::new(),
-            assumed: None,
+            assumed: Vec::new(),
         }
     }
 
@@ -73,8 +73,13 @@ impl<'a> SymbolicRanges<'a> {
         let (lower, is_strict, higher) = ordered(comparison)?;
         let (lower, higher) = (self.of(lower, DEEPEST)?, self.unsigned(higher, DEEPEST)?);
         let gap = Polynomial::constant(is_strict.into());
+        let both_vary = lower.least != lower.most && higher.least != higher.most;
         let mut conditions = vec![&(&higher.least - &lower.most) - &gap, lower.least];
         conditions.retain(|condition| !self.is_natural(condition));
+        // Both sides may rise together, as in `a[i * n..(i + 1) * n]`, and the condition would fail for every launch.
+        if both_vary && !conditions.is_empty() {
+            return None;
+        }
         conditions.iter().all(|condition| self.bits_for(condition).is_some()).then_some(conditions)
     }
 
@@ -103,8 +108,15 @@ impl<'a> SymbolicRanges<'a> {
     pub fn assume_small_launch(&mut self) -> Option<Polynomial> {
         let condition = &Polynomial::constant((1 << 30) - 1) - &self.count()?;
         self.bits_for(&condition)?;
-        self.assumed = Some(condition.clone());
+        self.assumed.push(condition.clone());
         Some(condition)
+    }
+
+    /// Takes these conditions of `other`'s for granted.
+    pub fn assuming(mut self, other: &Self, conditions: &[Polynomial]) -> Self {
+        let own = Vec::from_iter(conditions.iter().filter_map(|each| self.adopt(other, each)));
+        self.assumed.extend(own);
+        self
     }
 
     /// Whether the value is from 0 to below 2³¹.
@@ -173,7 +185,7 @@ impl<'a> SymbolicRanges<'a> {
             (1..=4)
                 .any(|times| is_bounded(&(polynomial - &(assumed * &Polynomial::constant(times)))))
         };
-        is_bounded(polynomial) || self.assumed.as_ref().is_some_and(follows)
+        is_bounded(polynomial) || self.assumed.iter().any(follows)
     }
 
     fn is_below(&self, polynomial: &Polynomial, bits: u32) -> bool {

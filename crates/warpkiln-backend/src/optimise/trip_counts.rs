@@ -65,10 +65,40 @@ impl TripCounter<'_> {
             return None;
         }
         let step = step.as_i64()?.checked_mul(self.module.size_of(next.element_type()) as i64)?;
+        if let Some(length) = self.elements_between(start, end, step) {
+            let (builder, ty) = (self.builder, length.ty());
+            let repeats = builder.sub(builder.freeze(length), ty.constant(1u32));
+            let is_right = builder.icmp(Ult, repeats, ty.constant((i64::MAX / step) as u64));
+            return Some(TripCount { repeats, is_right });
+        }
         let [start, end] =
             [start, end].map(|side| self.builder.cast(Opcode::PtrToInt, side, Type::int(64)));
         let distance = self.builder.sub(end, start);
         self.between(distance.ty().constant(step as u64), step, Ne, distance)
+    }
+
+    /// The slice's length, if the pointers were made from that. It saves dividing their distance.
+    fn elements_between(&self, start: Value, end: Value, size: i64) -> Option<Value> {
+        let parts = |pointer: Value| {
+            let [base, index] = pointer.is(Opcode::Gep).then(|| pointer.operands())?[..] else {
+                return None;
+            };
+            let (index, factor) =
+                match (index.opcode(), index.operands().get(1).and_then(|by| by.as_i64())) {
+                    (Some(Opcode::Mul), Some(factor)) => (index.operand(0), factor),
+                    (Some(Opcode::Shl), Some(bits @ 0..32)) => (index.operand(0), 1 << bits),
+                    _ => (index, 1),
+                };
+            let own = self.module.size_of(pointer.element_type()) as i64;
+            let whole = if own == size { Some(pointer.operand(1)) } else { None };
+            let index = whole.or((factor.checked_mul(own) == Some(size)).then_some(index))?;
+            (size > 0 && index.ty() == Type::int(64)).then_some((base, index))
+        };
+        let (base, last) = parts(end)?;
+        if base == start {
+            return Some(last);
+        }
+        parts(start).filter(|own| own.0 == base).map(|(_, first)| self.builder.sub(last, first))
     }
 
     fn between(

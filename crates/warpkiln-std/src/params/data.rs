@@ -25,7 +25,7 @@ use core::{marker::PhantomData, num, ops, sync::atomic};
 /// for a type whose `unsafe` code relies on how its fields relate.
 ///
 /// # Safety
-/// The value holds no reference or pointer, `LAYOUT` changes with its layout, and `IS_PLAIN` is right.
+/// The value holds no reference or pointer, `LAYOUT` changes with its layout, and the other constants are right.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be copied to the GPU",
     note = "add `#[derive(cuda_std::DeviceData)]` to a type of your own, or wrap another crate's `Pod` type in `cuda_std::AsPod`",
@@ -39,6 +39,9 @@ pub unsafe trait DeviceData: Copy + Send + Sync + 'static {
     const ZERO: Option<Self> = None;
     /// Whether any bits are a value of it.
     const IS_PLAIN: bool = false;
+    /// For a plain type, its size without the padding.
+    #[doc(hidden)]
+    const PLAIN_BYTES: usize = 0;
 
     /// For a plain type, a hash of its bits without the padding.
     #[doc(hidden)]
@@ -161,6 +164,7 @@ macro_rules! as_pod {
         // SAFETY: any bits are a value.
         const ZERO: Option<Self> = Some(unsafe { core::mem::zeroed() });
         const IS_PLAIN: bool = true;
+        const PLAIN_BYTES: usize = size_of::<Self>();
 
         fn digest(&self) -> u64 {
             let bytes_of: fn(&Self) -> &[u8] = $bytes_of;
@@ -180,6 +184,7 @@ data! {
     [T: DeviceData, const N: usize] [T; N] = "array", [T::LAYOUT], {
         const ZERO: Option<Self> = if let Some(zero) = T::ZERO { Some([zero; N]) } else { None };
         const IS_PLAIN: bool = T::IS_PLAIN;
+        const PLAIN_BYTES: usize = N * T::PLAIN_BYTES;
 
         fn digest(&self) -> u64 {
             digest(self.iter().map(T::digest))
@@ -191,6 +196,7 @@ data! {
     [T: DeviceData] num::Wrapping<T> = "Wrapping", [T::LAYOUT], {
         const ZERO: Option<Self> = if let Some(zero) = T::ZERO { Some(Self(zero)) } else { None };
         const IS_PLAIN: bool = T::IS_PLAIN;
+        const PLAIN_BYTES: usize = T::PLAIN_BYTES;
 
         fn digest(&self) -> u64 {
             self.0.digest()
@@ -206,6 +212,7 @@ macro_rules! tuples {
         data! { [$($ty: DeviceData),*] ($($ty,)*) = "tuple", [$($ty::LAYOUT, core::mem::offset_of!(Self, $field) as u64),*], {
             const ZERO: Option<Self> = if $($ty::ZERO.is_some())&&* { Some(($($ty::ZERO.unwrap(),)*)) } else { None };
             const IS_PLAIN: bool = $($ty::IS_PLAIN)&&*;
+            const PLAIN_BYTES: usize = 0 $(+ $ty::PLAIN_BYTES)*;
 
             fn digest(&self) -> u64 {
                 digest([$(self.$field.digest()),*])

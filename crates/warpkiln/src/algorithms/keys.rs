@@ -14,6 +14,13 @@ pub trait Key: Copy + sealed::Sealed {
     #[doc(hidden)]
     type Bits: Unsigned;
 
+    /// A number in the same order: the key itself if it is one, so that a sort can find it among a value's fields.
+    #[doc(hidden)]
+    type Number: Key + DeviceData;
+
+    #[doc(hidden)]
+    fn to_number(self) -> Self::Number;
+
     #[doc(hidden)]
     fn to_ordered(self) -> Self::Bits;
 
@@ -52,6 +59,12 @@ macro_rules! keys {
 
         impl Key for $ty {
             type Bits = $bits;
+            type Number = Self;
+
+            #[inline(always)]
+            fn to_number(self) -> Self {
+                self
+            }
 
             #[inline(always)]
             fn to_ordered(self) -> $bits {
@@ -102,6 +115,12 @@ impl<K: Key> sealed::Sealed for Reverse<K> {}
 
 impl<K: Key> Key for Reverse<K> {
     type Bits = K::Bits;
+    type Number = Self::Bits;
+
+    #[inline(always)]
+    fn to_number(self) -> Self::Bits {
+        self.to_ordered()
+    }
 
     #[inline(always)]
     fn to_ordered(self) -> K::Bits {
@@ -151,6 +170,12 @@ impl<A: Key, B: Key> sealed::Sealed for (A, B) {}
 
 impl<A: Key<Bits: Joins<B::Bits>>, B: Key> Key for (A, B) {
     type Bits = <A::Bits as Joins<B::Bits>>::Joined;
+    type Number = Self::Bits;
+
+    #[inline(always)]
+    fn to_number(self) -> Self::Bits {
+        self.to_ordered()
+    }
 
     #[inline(always)]
     fn to_ordered(self) -> Self::Bits {

@@ -47,8 +47,15 @@ pub trait Sort<T: DeviceData> {
 
     /// Sorts any type by a [`Key`], by radix. `key` is called once for each element.
     fn sort_by_key<K: Key>(&mut self, key: impl Fn(&T) -> K + Sync) -> Result<()> {
-        let values = self.elements();
-        values.view(..).iter().map(|value| key(&value).to_ordered()).collect()?.sort_with(values)
+        let (values, key) = (self.elements(), &|value: &T| key(value).to_number());
+        let len = values.len();
+        if const { size_of::<T>() <= LARGEST_RADIX_VALUE } {
+            kernels::radix_sort_by_key(values.device(), values, key)
+        } else if let Ok(len) = u32::try_from(len) {
+            permute(values, len, |values, order| kernels::radix_sort_by_keys_of(values, key, order))
+        } else {
+            permute(values, len, |values, order| kernels::radix_sort_by_keys_of(values, key, order))
+        }
     }
 
     /// Sorts any type by merging, which is slower than by radix. If `compare` is not a total order, the elements end in

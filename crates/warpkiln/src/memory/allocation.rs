@@ -66,13 +66,15 @@ impl Allocation {
             address,
             is_on_cpu: device.is_cpu(),
             owned: None,
-            uses: Uses::default(),
+            uses: device.0.has_written(),
         });
-        device.0.submit(
-            Work::Recordable("make a buffer", ""),
-            &[allocation.claim(true)],
-            || Ok(()),
-        )?;
+        if device.0.is_capturing() {
+            device.0.submit(
+                Work::Recordable("make a buffer", ""),
+                &[allocation.claim(true)],
+                || Ok(()),
+            )?;
+        }
         Ok(allocation)
     }
 
@@ -91,6 +93,9 @@ impl Resource for Allocation {
 impl Drop for Allocation {
     fn drop(&mut self) {
         let (address, owned) = (self.address, self.owned);
+        if owned.is_none() && self.device.0.is_alone_in(&mut self.uses) {
+            return;
+        }
         self.device.0.retire(&mut self.uses, move |backend| {
             if let Some((layout, memory)) = owned {
                 // SAFETY: `new` made it so, and the stream waits for all its uses.

@@ -13,6 +13,23 @@ pub use output::{Output, Words};
 /// Read from device memory, so that no case is folded away while compiling.
 pub type Input = [u64; 4];
 
+/// An input's index, and the number of inputs.
+pub type Place = (usize, usize);
+
+#[cfg(not(target_os = "cuda"))]
+std::thread_local! {
+    /// Whoever runs a case that takes its place natively sets this first.
+    pub static PLACE: core::cell::Cell<Place> = const { core::cell::Cell::new((0, 1)) };
+}
+
+#[doc(hidden)]
+pub fn native_place() -> Place {
+    #[cfg(target_os = "cuda")]
+    unreachable!("a kernel knows its own");
+    #[cfg(not(target_os = "cuda"))]
+    PLACE.get()
+}
+
 /// The bytes of an input, repeated with a difference to fill any length.
 pub fn bytes<const N: usize>(x: &Input) -> [u8; N] {
     core::array::from_fn(|i| (x[i / 8 % 4] >> (i % 8 * 8)) as u8 ^ (i / 32) as u8)
@@ -69,12 +86,12 @@ impl Case {
 }
 
 /// Makes a kernel of each listed function, and lists them all in `ALL`. [`Case`]'s methods may follow
-/// a name.
+/// a name, and `(place)` says that the function also takes its [`Place`].
 #[macro_export]
 macro_rules! cases {
-    ($($module:ident::$name:ident $(.$option:ident($value:expr))*,)*) => {
+    ($($module:ident::$name:ident $(($place:ident))? $(.$option:ident($value:expr))*,)*) => {
         pub const ALL: &[$crate::Case] =
-            &[$($crate::Case::new(stringify!($name), $module::$name)$(.$option($value))*,)*];
+            &[$($crate::Case::new(stringify!($name), |x, out| $module::$name(x, out $(, { let $place = $crate::native_place(); $place })?))$(.$option($value))*,)*];
 
         $(
             /// # Safety
@@ -84,7 +101,7 @@ macro_rules! cases {
                 let i = cuda_std::thread::index_1d() as usize;
                 if let Some(input) = inputs.get(i) {
                     // SAFETY: `i` is in bounds, and no other thread has it.
-                    $module::$name(input, unsafe { &mut *outputs.add(i) });
+                    $module::$name(input, unsafe { &mut *outputs.add(i) } $(, { let $place = (i, inputs.len()); $place })?);
                 }
             }
         )*

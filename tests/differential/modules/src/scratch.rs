@@ -26,7 +26,13 @@ impl ScratchCrate {
         for (name, body) in cases {
             source += &format!("mod {name} {{\n{body}\npub use run as {name};\n}}\n");
         }
-        let list: String = cases.iter().map(|(name, _)| format!("{name}::{name},\n")).collect();
+        let list: String = cases
+            .iter()
+            .map(|(name, body)| {
+                let place = if body.contains("differential_case::Place") { "(place)" } else { "" };
+                format!("{name}::{name}{place},\n")
+            })
+            .collect();
         let scratch =
             Self::of_kernels(name, &format!("{source}differential_case::cases! {{\n{list}}}\n"))?;
         scratch.write("src/main.rs", include_str!("native_main.rs").replace("CRATE", name))?;

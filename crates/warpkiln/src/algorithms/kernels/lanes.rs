@@ -82,6 +82,8 @@ shuffles! {
     from_earlier = warp_shuffle_up;
     /// The value of the lane `n` after this one, if there is one.
     from_later = warp_shuffle_down;
+    /// The value of the lane whose number differs from this one's in the bits of `n`.
+    from_partner = warp_shuffle_xor;
 }
 
 #[inline(always)]

@@ -19,6 +19,8 @@ mod merge;
 mod reduce;
 mod select;
 
+mod digits;
+
 mod radix;
 mod scan;
 mod segments;
@@ -26,7 +28,7 @@ mod segments;
 pub use collect::{collect, scatter};
 pub use histogram::histogram;
 pub use merge::merge_sort;
-pub use radix::{radix_sort, radix_sort_pairs};
+pub use radix::{radix_sort, radix_sort_by_key, radix_sort_by_keys_of, radix_sort_pairs};
 pub use reduce::reduce;
 pub use scan::{reduce_by_key, reduce_by_key_into, scan};
 pub use segments::{segment_starts, segmented_reduce};

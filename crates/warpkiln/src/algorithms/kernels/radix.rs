@@ -4,12 +4,12 @@
 //! memory, by which time the earlier tiles have published theirs, and each thread looks back for one digit.
 //!
 //! No closure runs here, and [`Key`] is sealed. So a key always has the digits that were counted, which keeps the
-//! stores in bounds.
+//! stores in bounds. Where the key is one of its value's fields, the passes read it there, and move only the values.
 
 use super::{
-    histogram::{self, visit},
+    digits::{DIGITS, Summary, count, extract, field_of, passes},
     lanes::{earlier_lanes, lane, opaque, peers, scan_lanes, sync_warp},
-    source::{Source, write_whole},
+    source::write_whole,
     target::zeros,
     tile::{Items, MOST_ITEMS, keep_apart, unset},
     tuning::{
@@ -28,16 +28,9 @@ use cuda_std::{
 };
 use std::{marker::PhantomData, mem::MaybeUninit};
 
-/// There is a thread for each.
-const DIGITS: usize = THREADS;
 /// A status is a count below this bit, and above it `2 * pass + 1`, or one more for a running total. So the passes can
 /// share their statuses with no clearing in between.
 const STATE_SHIFT: u32 = 56;
-
-/// An even number, so that the last one can end in the caller's buffer.
-const fn passes<K: Key>() -> usize {
-    size_of::<K::Bits>().next_multiple_of(2)
-}
 
 /// How much shared memory a tile may take.
 trait Room: Send + Sync + 'static {
@@ -58,8 +51,6 @@ impl Room for Roomy {
 struct Sizes<K, V, R>(PhantomData<(K, V, R)>);
 
 impl<K: Key, V, R: Room> Sizes<K, V, R> {
-    /// Each pass's counts, and then a bit for each pass in which all keys have the same digit.
-    const SUMMARY: usize = passes::<K>() * DIGITS + 16;
     const ITEMS: usize = radix_items(size_of::<K::Bits>(), size_of::<V>(), R::IS_ROOMY);
     const TILE: usize = THREADS * Self::ITEMS;
 
@@ -70,37 +61,6 @@ impl<K: Key, V, R: Room> Sizes<K, V, R> {
     const COUNTERS: usize = Self::STAGE + Self::TILE * size_of::<K::Bits>();
     const SHARED: usize =
         larger(Self::COUNTERS + WARPS * DIGITS * 4, Self::STAGE + Self::TILE * size_of::<V>());
-}
-
-#[kernel(block = THREADS)]
-fn count_digits<K: Key, S: Source<Item = K>, G: Fn() -> S + Sync>(keys: G, summary: &[AtomicU64]) {
-    let (keys, bins) = (keys(), passes::<K>() * DIGITS);
-    let (counts, _) = shared::dynamic::<u32>().split_at(bins);
-    counts.fill(0);
-    thread::sync_threads();
-    visit(
-        &keys,
-        #[inline(always)]
-        |key| {
-            #[unroll]
-            for pass in 0..const { passes::<K>() } {
-                let digit = key.to_ordered().byte(pass as u32) as usize;
-                counts.as_atomics()[pass * DIGITS + digit].fetch_add(1, Relaxed);
-            }
-        },
-    );
-    thread::sync_threads();
-    let (summary, mut uniform) = (&summary[..=bins], 0);
-    #[unroll]
-    for pass in 0..const { passes::<K>() } {
-        let bin = pass * DIGITS + thread::thread_idx_x() as usize;
-        let count = u64::from(counts.get(bin));
-        let total = summary[bin].fetch_add(count, Relaxed) + count;
-        uniform |= u64::from(total == keys.length() as u64) << pass;
-    }
-    if uniform != 0 {
-        summary[bins].fetch_or(uniform, Relaxed);
-    }
 }
 
 /// The sum of the earlier threads' values.
@@ -162,14 +122,14 @@ unsafe fn look_back(status: *mut u64, tile: u32, own_total: u64) -> u64 {
     }
 }
 
-/// Every 32nd element from `first`, as far as `count`.
+/// A `T` from every 32nd element from `first`, as far as `count`.
 ///
 /// # Safety
-/// The tile has `count` elements.
+/// The tile has `count` elements, with a `T` where each starts.
 #[device]
 #[inline(always)]
-unsafe fn load<K: Key, V, R: Room, T: Copy>(
-    tile: *const T,
+unsafe fn load<K: Key, V, R: Room, E, T: Copy>(
+    tile: *const E,
     first: usize,
     count: usize,
 ) -> Items<T> {
@@ -179,13 +139,13 @@ unsafe fn load<K: Key, V, R: Room, T: Copy>(
         if count == Sizes::<K, V, R>::TILE {
             #[unroll]
             for item in 0..Sizes::<K, V, R>::ITEMS {
-                items[item].write(tile.add(first).add(item * 32).read());
+                items[item].write(tile.add(first).add(item * 32).cast::<T>().read());
             }
         } else if size_of::<T>() > 0 {
             #[unroll]
             for item in 0..Sizes::<K, V, R>::ITEMS {
                 if ((item * 32) as i32) < count as i32 - first as i32 {
-                    items[item].write(tile.add(first).add(item * 32).read());
+                    items[item].write(tile.add(first).add(item * 32).cast::<T>().read());
                 }
             }
             keep_apart();
@@ -199,7 +159,7 @@ unsafe fn load<K: Key, V, R: Room, T: Copy>(
 /// these keys, the statuses started as zeros, and the earlier passes have run.
 #[device]
 #[inline(always)]
-unsafe fn sweep<K: Key, V: Copy, R: Room>(
+unsafe fn sweep<K: Key + DeviceData, V: DeviceData, R: Room>(
     keys: [*mut K; 2],
     values: [*mut V; 2],
     len: usize,
@@ -218,7 +178,7 @@ unsafe fn sweep<K: Key, V: Copy, R: Room>(
     // permutation, in which the padding of the last tile comes last, and the counts give each key a place of its own.
     unsafe {
         // A pass in which all keys have one digit is skipped, but for one that copies if the rest are odd in number.
-        let uniform = *summary.get_unchecked(passes::<K>() * DIGITS) as u32;
+        let uniform = *summary.get_unchecked(Summary::<K>::UNIFORM) as u32;
         let lowest = uniform & uniform.wrapping_neg();
         let running = !uniform | if uniform.count_ones() % 2 == 1 { lowest } else { 0 };
         if running >> pass & 1 == 0 {
@@ -228,11 +188,14 @@ unsafe fn sweep<K: Key, V: Copy, R: Room>(
         let (keys_in, keys_out) = if is_back { (keys[1], keys[0]) } else { (keys[0], keys[1]) };
         let (values_in, values_out) =
             if is_back { (values[1], values[0]) } else { (values[0], values[1]) };
+        let field = field_of::<K, V>(summary);
         if uniform >> pass & 1 == 1 {
             #[unroll(4)]
             for index in (start + rank..start + count).step_by(THREADS) {
-                let (key, value) = (keys_in.add(index).read(), values_in.add(index).read());
-                keys_out.add(index).write(key);
+                let value = values_in.add(index).read();
+                if field.is_none() {
+                    keys_out.add(index).write(keys_in.add(index).read());
+                }
                 values_out.add(index).write(value);
             }
             return;
@@ -244,8 +207,13 @@ unsafe fn sweep<K: Key, V: Copy, R: Room>(
                 PREFETCH_BYTES / (size_of::<K>() + size_of::<V>()) / Sizes::<K, V, R>::TILE
                     * Sizes::<K, V, R>::TILE
             };
-        if rank == 0 {
-            if later + Sizes::<K, V, R>::TILE <= len {
+        let has_later = later + Sizes::<K, V, R>::TILE <= len;
+        if rank == 0 && field.is_some() {
+            if has_later {
+                mem::prefetch(values_in.add(later), Sizes::<K, V, R>::TILE as u32);
+            }
+        } else if rank == 0 {
+            if has_later {
                 mem::prefetch(keys_in.add(later), Sizes::<K, V, R>::TILE as u32);
             }
             mem::prefetch(values_in.add(start), count as u32);
@@ -262,7 +230,15 @@ unsafe fn sweep<K: Key, V: Copy, R: Room>(
         let first = warp * 32 * Sizes::<K, V, R>::ITEMS + lane() as usize;
         let own = count.saturating_sub(first) as u32;
         let mut bits = [K::Bits::MAX; MOST_ITEMS];
-        let keys = load::<K, V, R, K>(keys_in.add(start), first, count);
+        let keys = match field {
+            Some(offset) => {
+                let keys =
+                    load::<K, V, R, V, K>(values_in.add(start).byte_add(offset), first, count);
+                keep_apart();
+                keys
+            }
+            None => load::<K, V, R, K, K>(keys_in.add(start), first, count),
+        };
         if is_full {
             #[unroll]
             for item in 0..Sizes::<K, V, R>::ITEMS {
@@ -339,7 +315,7 @@ unsafe fn sweep<K: Key, V: Copy, R: Room>(
             ranks[item / 2] = opaque(ranks[item / 2] | own << (item % 2 * 16));
         }
 
-        let items = load::<K, V, R, V>(values_in.add(start), first, count);
+        let items = load::<K, V, R, V, V>(values_in.add(start), first, count);
         let before = if tile == 0 {
             offsets.add(rank).read()
         } else {
@@ -354,17 +330,30 @@ unsafe fn sweep<K: Key, V: Copy, R: Room>(
 
         let mut digits = [0; MOST_ITEMS / 4];
         let (staged, out) = (stage.cast::<K::Bits>().add(rank), keys_out.wrapping_add(rank));
-        write_rows::<K, V, R, _>(
-            count,
+        let mut next_key = {
             #[inline(always)]
-            |item| {
+            |item: usize| {
                 let key = staged.add(item * THREADS).read();
-                let digit = key.byte(pass);
-                digits[item / 4] = opaque(digits[item / 4] | digit << (item % 4 * 8));
-                let place = out.wrapping_byte_add(offsets.add(digit as usize).read());
-                (place.wrapping_add(item * THREADS), MaybeUninit::new(K::from_ordered(key)))
-            },
-        );
+                digits[item / 4] = opaque(digits[item / 4] | key.byte(pass) << (item % 4 * 8));
+                key
+            }
+        };
+        if field.is_some() {
+            #[unroll]
+            for item in 0..Sizes::<K, V, R>::ITEMS {
+                next_key(item);
+            }
+        } else {
+            write_rows::<K, V, R, _>(
+                count,
+                #[inline(always)]
+                |item| {
+                    let key = next_key(item);
+                    let place = out.wrapping_byte_add(offsets.add(key.byte(pass) as usize).read());
+                    (place.wrapping_add(item * THREADS), MaybeUninit::new(K::from_ordered(key)))
+                },
+            );
+        }
         if !has_values {
             return;
         }
@@ -454,21 +443,11 @@ unsafe fn sweep_pairs<K: Key + DeviceData, V: DeviceData, R: Room>(
     unsafe { sweep::<K, V, R>(both, values, keys.len(), pass, summary, statuses) }
 }
 
-/// Counts the digits. Returns a pass's launch, and the summary followed by the statuses.
-fn prepare<K: Key + DeviceData, V, R: Room>(
-    device: &Device,
-    keys: View<K>,
-) -> Result<(Launch, Buffer<u64>)> {
-    let tiles = keys.len().div_ceil(Sizes::<K, V, R>::TILE);
-    let mut scratch = zeros::<u64>(device, Sizes::<K, V, R>::SUMMARY + tiles * DIGITS)?;
-    count(device, keys, scratch.view_mut(..))?;
+/// A pass's launch, and room for the summary followed by the statuses.
+fn prepare<K: Key, V, R: Room>(device: &Device, len: usize) -> Result<(Launch, Buffer<u64>)> {
+    let tiles = len.div_ceil(Sizes::<K, V, R>::TILE);
+    let scratch = zeros::<u64>(device, Summary::<K>::WORDS + tiles * DIGITS)?;
     Ok((Launch::new(tiles, THREADS).shared_bytes(Sizes::<K, V, R>::SHARED), scratch))
-}
-
-/// It is apart from [`prepare`] so that all types of value share its kernel.
-fn count<K: Key + DeviceData>(device: &Device, keys: View<K>, summary: ViewMut<u64>) -> Result<()> {
-    let shape = histogram::shape(device, &keys, passes::<K>() * DIGITS)?;
-    device.with(shape).count_digits(move || keys, summary)
 }
 
 /// Whether roomy tiles would be any larger. If not, their kernel is not compiled.
@@ -494,8 +473,9 @@ pub fn radix_sort<K: Key + DeviceData>(device: &Device, keys: ViewMut<K>) -> Res
 fn sort_keys<K: Key + DeviceData, R: Room>(device: &Device, mut keys: ViewMut<K>) -> Result<()> {
     // SAFETY: a pass fills the spare buffer before another reads it.
     let mut spare = unsafe { device.uninitialised::<K>(keys.len()) }?;
-    let (shape, mut scratch) = prepare::<K, (), R>(device, keys.view(..))?;
-    let (summary, mut statuses) = scratch.split_at_mut(Sizes::<K, (), R>::SUMMARY);
+    let (shape, mut scratch) = prepare::<K, (), R>(device, keys.len())?;
+    let (mut summary, mut statuses) = scratch.split_at_mut(Summary::<K>::WORDS);
+    count(device, keys.view(..), summary.view_mut(..))?;
     for pass in 0..passes::<K>() as u32 {
         let (keys, summary, statuses) =
             (keys.view_mut(..), summary.view(..), statuses.view_mut(..));
@@ -520,27 +500,80 @@ pub fn radix_sort_pairs<K: Key + DeviceData, V: DeviceData>(
     keys: ViewMut<K>,
     values: ViewMut<V>,
 ) -> Result<()> {
-    assert!(values.len() == keys.len() && size_of::<V>() <= super::LARGEST_RADIX_VALUE);
-    if keys.len() < 2 {
-        Ok(())
-    } else if const { gains_room::<K, V>() } && has_room(device, keys.len()) {
-        sort_pairs::<K, V, Roomy>(device, keys, values)
-    } else {
-        sort_pairs::<K, V, Usual>(device, keys, values)
+    // SAFETY: the keys are set, and are the ones counted.
+    unsafe { sort_pairs(keys, values, &|keys, _, summary| count(device, keys.view(..), summary)) }
+}
+
+/// Panics if a value has more than `LARGEST_RADIX_VALUE` bytes.
+pub fn radix_sort_by_key<K: Key + DeviceData, V: DeviceData>(
+    device: &Device,
+    values: ViewMut<V>,
+    key: &(impl Fn(&V) -> K + Sync),
+) -> Result<()> {
+    // SAFETY: `extract` sets the keys, and counts those.
+    unsafe {
+        let mut keys = device.uninitialised::<K>(values.len())?;
+        sort_pairs(keys.view_mut(..), values, &|keys, values, summary| {
+            extract(device, values, key, keys, summary)
+        })
     }
 }
 
-fn sort_pairs<K: Key + DeviceData, V: DeviceData, R: Room>(
-    device: &Device,
+/// Moves each of `values` as the key of the item at its index moves. Panics unless the items are too large
+/// for [`radix_sort_by_key`], and there is a value for each.
+pub fn radix_sort_by_keys_of<K: Key + DeviceData, T: DeviceData, V: DeviceData>(
+    items: View<T>,
+    key: &(impl Fn(&T) -> K + Sync),
+    values: ViewMut<V>,
+) -> Result<()> {
+    assert!(size_of::<T>() > super::LARGEST_RADIX_VALUE);
+    let device = items.device();
+    // SAFETY: `extract` sets the keys, and counts those. It looks for none in an item that large.
+    unsafe {
+        let mut keys = device.uninitialised::<K>(items.len())?;
+        sort_pairs(keys.view_mut(..), values, &|keys, _, summary| {
+            extract(device, items, key, keys, summary)
+        })
+    }
+}
+
+/// It is given the keys, the values and a summary of zeros.
+type Summarise<'a, K, V> = &'a dyn Fn(ViewMut<K>, View<V>, ViewMut<u64>) -> Result<()>;
+
+/// # Safety
+/// `summarise` leaves the keys set, and the summary as theirs.
+unsafe fn sort_pairs<K: Key + DeviceData, V: DeviceData>(
+    keys: ViewMut<K>,
+    values: ViewMut<V>,
+    summarise: Summarise<K, V>,
+) -> Result<()> {
+    assert!(values.len() == keys.len() && size_of::<V>() <= super::LARGEST_RADIX_VALUE);
+    // SAFETY: as the caller promises.
+    unsafe {
+        if keys.len() < 2 {
+            Ok(())
+        } else if const { gains_room::<K, V>() } && has_room(keys.device(), keys.len()) {
+            sort_pairs_in::<K, V, Roomy>(keys, values, summarise)
+        } else {
+            sort_pairs_in::<K, V, Usual>(keys, values, summarise)
+        }
+    }
+}
+
+/// # Safety
+/// As for [`sort_pairs`].
+unsafe fn sort_pairs_in<K: Key + DeviceData, V: DeviceData, R: Room>(
     mut keys: ViewMut<K>,
     mut values: ViewMut<V>,
+    summarise: Summarise<K, V>,
 ) -> Result<()> {
-    let len = keys.len();
+    let (device, len) = (keys.device(), keys.len());
     // SAFETY: a pass fills the spare buffers before another reads them.
     let (mut spare_keys, mut spare_values) =
         unsafe { (device.uninitialised::<K>(len)?, device.uninitialised::<V>(len)?) };
-    let (shape, mut scratch) = prepare::<K, V, R>(device, keys.view(..))?;
-    let (summary, mut statuses) = scratch.split_at_mut(Sizes::<K, V, R>::SUMMARY);
+    let (shape, mut scratch) = prepare::<K, V, R>(device, len)?;
+    let (mut summary, mut statuses) = scratch.split_at_mut(Summary::<K>::WORDS);
+    summarise(keys.view_mut(..), values.view(..), summary.view_mut(..))?;
     // SAFETY: it is all as `sweep` asks.
     (0..passes::<K>() as u32).try_for_each(|pass| unsafe {
         device.with(shape).sweep_pairs(

@@ -6,11 +6,11 @@
 
 use super::{
     lanes::{ballot, from_lane, lane},
-    reduce::{Shape as ChunkShape, fold_block, fold_warp},
+    reduce::{Shape, fold_block, fold_warp},
     source::{Map, Run, Source, get},
     target::{New, Target, zeros},
     tile::{Fitted, Layout, rows_of, run_of},
-    tuning::{THREADS, WARPS, segment_registers, smaller},
+    tuning::{LONG_RUN_BYTES, SEGMENT_WARPS, THREADS, WARPS, segment_registers, smaller},
 };
 use crate::{Buffer, Device, Error, Launch, Result, View, algorithms::Integer};
 use cuda_std::{
@@ -31,19 +31,26 @@ const LONGEST_FOR_A_LANE: usize = 32;
 const WARP_ITEMS: usize = 512;
 
 /// Segments seldom start aligned, and are loaded item by item. A longer run would spread each load over too many lines.
-struct Shape<S, const BYTES: usize>(PhantomData<S>);
+struct InWarp<S>(PhantomData<S>);
 
-impl<S: Source, const BYTES: usize> Run for Shape<S, BYTES> {
+impl<S: Source> Run for InWarp<S> {
     const RUN: usize = smaller(run_of(S::BYTES.0, 64), 4);
 }
 
-impl<S: Source, const BYTES: usize> Layout for Shape<S, BYTES> {
-    const ROWS: usize = rows_of(S::BYTES.0, BYTES, Self::RUN);
+impl<S: Source> Layout for InWarp<S> {
+    const ROWS: usize = rows_of(S::BYTES.0, 64, Self::RUN);
 }
 
-type InWarp<S> = Shape<S, 64>;
-/// One row.
-type InBlock<S> = Shape<S, 0>;
+/// Eight items in a lane, if they are small.
+struct InBlock<S>(PhantomData<S>);
+
+impl<S: Source> Run for InBlock<S> {
+    const RUN: usize = smaller(run_of(S::BYTES.0, LONG_RUN_BYTES), 4);
+}
+
+impl<S: Source> Layout for InBlock<S> {
+    const ROWS: usize = smaller(rows_of(S::BYTES.0, 128, Self::RUN), 8 / Self::RUN);
+}
 
 #[inline(always)]
 fn segment<I: Integer>(offsets: &[I], index: usize, len: usize) -> Range<usize> {
@@ -91,7 +98,7 @@ unsafe fn reduce_chunks<T, I, S, G, Op>(
     // SAFETY: as the caller promises, and the lanes have found the same offset.
     unsafe {
         let range = start..if is_inside { end } else { start };
-        let total = fold_warp::<ChunkShape<S>, T>(&source(), range, None, &operator);
+        let total = fold_warp::<Shape<S>, T>(&source(), range, None, &operator);
         if lane() == 0 {
             totals.cast::<Option<T>>().add(chunk).write(total);
         }
@@ -180,7 +187,7 @@ unsafe fn reduce_segments<T, I, S, G, C, H, Op>(
 ///
 /// # Safety
 /// As for [`reduce_segments`], and the shared memory has a `T` for each warp.
-#[kernel(block = THREADS, max_registers = segment_registers(size_of::<T>()))]
+#[kernel(block = 32 * SEGMENT_WARPS, max_registers = segment_registers(size_of::<T>()))]
 unsafe fn reduce_long_segments<T, I, S, G, C, H, Op>(
     sources: G,
     offsets: &[I],
@@ -198,13 +205,17 @@ unsafe fn reduce_long_segments<T, I, S, G, C, H, Op>(
 {
     let (sources, index, warp) = (sources(), thread::block_idx_x() as usize, warp::rank() as usize);
     let Range { start, end } = segment(offsets, index, sources.0.length());
-    let span = (end - start).div_ceil(WARPS).next_multiple_of(InBlock::<S>::ROW);
+    let span = (end - start).div_ceil(SEGMENT_WARPS).next_multiple_of(InBlock::<S>::ROW);
     let start_of = |warp: usize| end.min(start + warp * span);
     // SAFETY: as the caller promises. The range is checked, and the warps that have items come first.
     unsafe {
         let range = start_of(warp)..start_of(warp + 1);
         let total = fold_range::<InBlock<S>, T, S, C>(&sources, range, None, &operator);
-        let total = fold_block(total, |warp| start_of(warp) < end, &operator);
+        let total = fold_block::<T, { SEGMENT_WARPS.ilog2() }>(
+            total,
+            |warp| start_of(warp) < end,
+            &operator,
+        );
         if thread::thread_idx_x() == 0 {
             out.add(index).write(total.into_iter().fold(initial(), &operator));
         }
@@ -235,11 +246,7 @@ pub fn segmented_reduce<T: DeviceData, I: Integer, S: Source<Item = T>, O: Targe
     let most_without_chunks =
         if is_for_blocks && average < CHUNK { MOST_FOR_A_BLOCK } else { MOST_FOR_A_WARP };
     let chunks = if len > most_without_chunks { len / CHUNK } else { 0 };
-    let with_warps = |warps: usize| {
-        device.with(
-            Launch::new(warps.div_ceil(WARPS).max(1), THREADS).shared_bytes(WARPS * size_of::<T>()),
-        )
-    };
+    let with_warps = |warps: usize| device.with(Launch::new(warps.div_ceil(WARPS).max(1), THREADS));
     // SAFETY: there is a warp for each chunk, and a block or a lane for each segment.
     unsafe {
         out.write(device, segments, |out| {
@@ -252,7 +259,9 @@ pub fn segmented_reduce<T: DeviceData, I: Integer, S: Source<Item = T>, O: Targe
             });
             let (sources, initial) = (move || (source, totals), move || initial);
             if is_for_blocks {
-                return with_warps(segments * WARPS)
+                let shape = Launch::new(segments, 32 * SEGMENT_WARPS);
+                return device
+                    .with(shape.shared_bytes(SEGMENT_WARPS * size_of::<T>()))
                     .reduce_long_segments(sources, offsets, initial, operator, out);
             }
             let each = (WARP_ITEMS / average).clamp(1, 32);

@@ -146,6 +146,13 @@ impl Machine {
                     "exch" => operand,
                     "cas" if old == operand => value(3),
                     "cas" => old,
+                    "add" if ty == "f32" => (f32::from_bits(old as u32)
+                        + f32::from_bits(operand as u32))
+                    .to_bits()
+                    .into(),
+                    "add" if ty == "f64" => {
+                        (f64::from_bits(old) + f64::from_bits(operand)).to_bits()
+                    }
                     "add" => old.wrapping_add(operand),
                     "and" => old & operand,
                     "or" => old | operand,

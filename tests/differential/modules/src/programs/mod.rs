@@ -3,6 +3,7 @@
 mod checked_loops;
 mod expressions;
 mod indices;
+mod positions;
 mod statements;
 mod stencils;
 mod tree;
@@ -49,6 +50,7 @@ impl Program {
             1 | 5 => generator.indices(),
             2 => generator.stencils(),
             3 | 7 => generator.checked_loops(),
+            6 => generator.positions(),
             _ => generator.program(),
         })
     }

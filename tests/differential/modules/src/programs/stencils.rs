@@ -43,13 +43,14 @@ const LOOPS: [&str; 4] = [
 ];
 
 /// A block is one thread high, which the optimiser does not know. So it takes `same` for a parameter.
-const START: &str = "#[inline(always)]
+pub const SAME: &str = "#[inline(always)]
 fn same(number: usize) -> usize {
 #[cfg(target_os = \"cuda\")]
 let number = number * cuda_std::thread::block_dim_y() as usize;
 number
 }
-#[inline(always)]
+";
+const START: &str = "#[inline(always)]
 pub fn run(x: &Input, out: &mut Output) {
 let dice = (x[0] ^ x[1].rotate_right(7) ^ x[2].rotate_right(29) ^ x[3] ^ 1).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 24;
 let (px, py, i, n) = (dice as usize >> 8 & 7, dice as usize >> 12 & 7, dice as usize >> 16 & 31, (dice as usize >> 22 & 3).max(1));
@@ -67,7 +68,7 @@ impl Generator {
         // One group of checks, since any that fails restarts the thread, and so hides a fault in another.
         let kinds = self.pick(&[&[3, 2][..], &[3, 0], &[3, 1], &[4, 0], &[4, 2], &[1]]);
         let body = Node::block(kinds.iter().map(|&kind| self.stencil_statement(kind)).collect());
-        Node::statement(format!("{PRELUDE}{START}{sizes}@out.put(sum);\n}}\n"), vec![body])
+        Node::statement(format!("{PRELUDE}{SAME}{START}{sizes}@out.put(sum);\n}}\n"), vec![body])
     }
 
     /// Reads of the picture, at offsets, or in `if`s; divisions; or a loop.
