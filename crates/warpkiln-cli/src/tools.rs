@@ -55,6 +55,8 @@ pub const DEBUGGER: Tool = Tool {
         "--quiet",
         // A kernel has no address until the program has loaded its module.
         "--init-eval-command=set breakpoint pending on",
+        // It would stop at the failed assertion that comes next, but in a very large module that crashes it.
+        "--init-eval-command=break cuda_std::runtime::panic::finish",
         "--init-eval-command=skip -rfunction ^(core|alloc|std|cuda_std)::",
     ],
     last: &["--args"],
@@ -65,7 +67,8 @@ pub const SANITIZER: Tool = Tool {
     packages: ["cuda-sanitizer-api", "cuda_sanitizer_api"],
     information: "lines",
     is_for_release: false,
-    defaults: &["--error-exitcode=1"],
+    // The program gets each refusal of the driver's as a `Result`, and some are expected.
+    defaults: &["--error-exitcode=1", "--report-api-errors=no"],
     last: &[],
 };
 

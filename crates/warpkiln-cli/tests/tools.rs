@@ -34,11 +34,17 @@ fn each_builds_as_its_tool_needs_and_passes_arguments_on_whole() {
         (&["debug", "--", "a b", "$x"], ["pending on] [--init", "full true [\"a b\", \"$x\"]"]),
         (
             &["sanitize", "--with=--tool=racecheck", "--release"],
-            ["compute-sanitizer: [--error-exitcode=1] [--tool=racecheck]", "lines false []"],
+            [
+                "compute-sanitizer: [--error-exitcode=1] [--report-api-errors=no] [--tool=racecheck]",
+                "lines false []",
+            ],
         ),
         (
             &["sanitize", "test", "-w", "--error-exitcode=7"],
-            ["compute-sanitizer: [--error-exitcode=7]\n", "test runs ... ok"],
+            [
+                "compute-sanitizer: [--report-api-errors=no] [--error-exitcode=7]\n",
+                "test runs ... ok",
+            ],
         ),
         (
             &["profile", "--bin", "under-a-tool", "--", "-r"],

@@ -4,7 +4,12 @@ use crate::tests::Skip;
 use anyhow::{Context, Result, bail, ensure};
 use differential_harness::TestModule;
 use differential_language::{debugging::LAST_LINE, faults::WILD_STORE_LINE};
-use std::{env, io::ErrorKind, path::Path, process::Command};
+use std::{
+    env,
+    io::ErrorKind,
+    path::Path,
+    process::{Command, Output},
+};
 
 const IN_SANITIZER: &str = "GPU_TESTS_IN_SANITIZER";
 /// How a run under [`command`] ends if the tool has findings.
@@ -38,7 +43,8 @@ pub fn sanitizer_names_the_line(module: &TestModule) -> Result<()> {
 /// For a module with variables. The kernel's first launch is stepped through, and its second panics.
 pub fn debugger_shows_variables(module: &TestModule) -> Result<()> {
     let (stop, at_panic) =
-        (format!("break debugging.rs:{LAST_LINE}"), format!("debugging.rs:{}", LAST_LINE - 5));
+        (format!("break debugging.rs:{LAST_LINE}"), format!("debugging.rs:{}", LAST_LINE - 6));
+    let in_closure = format!("break debugging.rs:{}", LAST_LINE - 1);
     // Each command, and what it prints.
     let script = [
         ("set breakpoint pending on", ""),
@@ -49,13 +55,22 @@ pub fn debugger_shows_variables(module: &TestModule) -> Result<()> {
         ("print values[2]", "= 12"),
         ("print point", "x: 13, y: 0.5"),
         ("print table", "[13, 14, 15]"),
-        ("print shape", "Corner("),
-        ("print next", "Some(12)"),
+        ("print shape", "variant: Corner"),
+        ("print shape.Corner", "x: 13, y: 0.5"),
+        ("print next", "variant: Some"),
+        ("print next.Some", "(12)"),
         ("step", "debugging::area"),
+        ("print *shape", "variant: Corner"),
         ("backtrace", "#1"),
+        (&*in_closure, ""),
+        ("continue", "{closure#0}"),
+        ("print row", "[13, 14, 15]"),
+        ("print index", "3"),
         ("delete", ""),
-        ("continue", "CUDA_EXCEPTION_12"),
+        ("break cuda_std::runtime::panic::finish", ""),
+        ("continue", "panic::finish ("),
         ("backtrace", &at_panic),
+        ("kill", ""),
     ];
     let mut debugger = Command::new("cuda-gdb");
     debugger
@@ -79,6 +94,9 @@ fn output_under(mut tool: Command, module: &TestModule, test: &str) -> Result<St
         Err(error) if error.kind() == ErrorKind::NotFound => {
             bail!(Skip("the tool that it needs is not on the path"))
         }
-        output => Ok(String::from_utf8_lossy(&output?.stdout).into()),
+        output => {
+            let Output { stdout, stderr, .. } = output?;
+            Ok(String::from_utf8_lossy(&[stdout, stderr].concat()).into())
+        }
     }
 }

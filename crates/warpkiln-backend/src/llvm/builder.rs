@@ -58,6 +58,11 @@ impl Builder {
         builder
     }
 
+    /// What it makes from now on has no source position.
+    pub fn forget_location(&self) {
+        LLVMSetCurrentDebugLocation2(self.live(), None);
+    }
+
     pub fn at_end(block: Block) -> Self {
         let builder = Self::for_constants();
         builder.move_to(block);

@@ -97,6 +97,8 @@ fn slot_of(module: &Module, before: Value, declaration: &Declaration) -> Option<
     }
     let (builder, pointer, mut steps) =
         (Builder::before(before), Type::pointer(Space::Generic), steps.iter());
+    // With no line, this code counts as the function's prologue, and so has run when a breakpoint there is hit.
+    builder.forget_location();
     let mut address = *address;
     while let Some(step) = steps.next() {
         address = match &**step {

@@ -3,7 +3,10 @@
 use super::{Metadata, Positions, lines};
 use crate::{
     llvm::{DebugNode, Fields, Opcode, Value},
-    nvptx::{symbol, variables::Variables},
+    nvptx::{
+        symbol,
+        variables::{MARKER, Variables},
+    },
 };
 use std::{
     cell::RefCell,
@@ -13,10 +16,7 @@ use std::{
 const KEPT_FIELDS: [(&str, &[&str]); 11] = [
     ("DIFile", &["filename", "directory"]),
     ("DIBasicType", &["name", "size", "encoding"]),
-    (
-        "DIDerivedType",
-        &["tag", "name", "scope", "baseType", "size", "align", "offset", "extraData"],
-    ),
+    ("DIDerivedType", &["tag", "name", "scope", "baseType", "size", "align", "offset"]),
     (
         "DICompositeType",
         &[
@@ -29,7 +29,6 @@ const KEPT_FIELDS: [(&str, &[&str]); 11] = [
             "align",
             "elements",
             "templateParams",
-            "discriminator",
         ],
     ),
     ("DISubroutineType", &["types"]),
@@ -106,16 +105,16 @@ impl<'a> Debug<'a> {
                 let (outer, rest) = (self.scope(outer, is_inlined), self.kept_fields(&fields));
                 self.new_node(format!("distinct !{}(scope: !{outer}, {rest})", fields.kind))
             }
-            None => self.subprogram(&fields, ""),
+            None => self.subprogram(&fields, None, ""),
         };
         if is_inlined { &mut self.shared } else { &mut self.own }.insert(scope, id);
         id
     }
 
-    fn subprogram(&mut self, fields: &Fields, more: &str) -> usize {
+    fn subprogram(&mut self, fields: &Fields, prologue: Option<&str>, more: &str) -> usize {
         let (rest, line) = (
             self.copy(fields, &["name", "file", "line", "type"]),
-            fields.get("line").unwrap_or("0"),
+            prologue.or(fields.get("line")).unwrap_or("0"),
         );
         // A method's scope is its type, which would then have to list it.
         let path = Vec::from_iter(fields.node("scope").into_iter().flat_map(DebugNode::scopes));
@@ -141,8 +140,12 @@ impl<'a> Debug<'a> {
             format!("!{}({})", fields.kind, self.kept_fields(&fields))
         } else {
             let items = node.operands().into_iter().filter(|item| item.is_none_or(is_expressible));
-            let items = items.map(|item| {
-                item.map_or("null".into(), |item| format!("!{}", self.translate(item)))
+            let items = items.flat_map(|item| match item.map(|item| (item, item.fields())) {
+                Some((_, own)) if own.get("tag") == Some("DW_TAG_variant_part") => {
+                    self.variants(&own)
+                }
+                Some((item, _)) => vec![format!("!{}", self.translate(item))],
+                None => vec!["null".into()],
             });
             format!("!{{{}}}", super::list(items))
         };
@@ -154,14 +157,54 @@ impl<'a> Debug<'a> {
         let kept = KEPT_FIELDS.iter().find(|(kind, _)| *kind == fields.kind);
         let text = self
             .copy(fields, kept.unwrap_or_else(|| panic!("rustc has written a {}", fields.kind)).1);
-        match (fields.get("tag"), fields.get("flags")) {
-            (Some("DW_TAG_pointer_type"), _) => format!("{text}, {GENERIC_ADDRESS}"),
-            // By this a debugger knows an enum's tag from its fields.
-            (_, Some(flags)) if flags.contains("DIFlagArtificial") => {
-                text + ", flags: DIFlagArtificial"
-            }
+        match fields.get("tag") {
+            Some("DW_TAG_pointer_type") => format!("{text}, {GENERIC_ADDRESS}"),
             _ => text,
         }
+    }
+
+    /// An enum's members as a struct's: its tag, and each variant that has fields. To choose one of DWARF's variants,
+    /// cuda-gdb would read the tag from the host's memory.
+    fn variants(&mut self, part: &Fields) -> Vec<String> {
+        let elements = |fields: &Fields| {
+            Vec::from_iter(
+                fields.node("elements").into_iter().flat_map(DebugNode::operands).flatten(),
+            )
+        };
+        let variants = Vec::from_iter(elements(part).into_iter().map(DebugNode::fields));
+        let mut members = Vec::new();
+        if let Some(tag) = part.node("discriminator").map(DebugNode::fields) {
+            // The low half of a wider one tells the variants apart too.
+            let size = tag.get("size").and_then(|bits| bits.parse().ok()).unwrap_or(8u32).min(64);
+            let enumerators = super::list(variants.iter().filter_map(|variant| {
+                let number: i128 = variant.get("extraData")?.rsplit(' ').next()?.parse().ok()?;
+                let (name, value) = (variant.get("name")?, number as u64 & u64::MAX >> (64 - size));
+                Some(format!(
+                    "!{}",
+                    self.node(format!(
+                        "!DIEnumerator(name: {name}, value: {value}, isUnsigned: true)"
+                    ))
+                ))
+            }));
+            let number = self.node(format!(
+                "!DIBasicType(name: \"u{size}\", size: {size}, encoding: DW_ATE_unsigned)"
+            ));
+            let ty = self.node(format!(
+                "!DICompositeType(tag: DW_TAG_enumeration_type, baseType: !{number}, size: {size}, elements: !{{{enumerators}}})"
+            ));
+            let offset = tag.get("offset").unwrap_or("0");
+            members.push(format!(
+                "name: \"variant\", baseType: !{ty}, size: {size}, offset: {offset}"
+            ));
+        }
+        for variant in &variants {
+            if variant.node("baseType").is_some_and(|ty| !elements(&ty.fields()).is_empty()) {
+                members.push(self.copy(variant, &["name", "baseType", "size", "align", "offset"]));
+            }
+        }
+        let member =
+            |rest| format!("!{}", self.node(format!("!DIDerivedType(tag: DW_TAG_member, {rest})")));
+        members.into_iter().map(member).collect()
     }
 
     fn copy(&mut self, fields: &Fields, names: &[&str]) -> String {
@@ -187,6 +230,14 @@ impl<'a> Debug<'a> {
     }
 }
 
+fn is_one_line(function: Value, source: DebugNode) -> bool {
+    let is_marker = |each: &Value| each.is(Opcode::Call) && each.callee().name() == MARKER;
+    let code = function.instructions().into_iter().filter(|each| !is_marker(each));
+    let scopes = code.filter_map(Value::location).flat_map(|place| place.scopes());
+    let own = scopes.filter(|&(scope, line, _)| line != 0 && scope.subprogram() == Some(source));
+    HashSet::<u32>::from_iter(own.map(|(_, line, _)| line)).len() == 1
+}
+
 /// LLVM 7 has no enumerator of over 64 bits.
 fn is_expressible(node: DebugNode) -> bool {
     let fields = node.fields();
@@ -200,7 +251,13 @@ impl Positions for Debug<'_> {
             function.subprogram().or(self.variables.kernels.get(&function.name()).copied());
         self.current = match self.source {
             Some(source) => {
-                self.subprogram(&source.fields(), &format!("linkageName: \"{printed_name}\", "))
+                // ptxas joins entries of one line, so that a debugger would find no end to such a function's prologue,
+                // and stop before its arguments are in place.
+                self.subprogram(
+                    &source.fields(),
+                    is_one_line(function, source).then_some("1"),
+                    &format!("linkageName: \"{printed_name}\", "),
+                )
             }
             None => {
                 let (name, mut metadata) = (symbol::readable(function), self.metadata.borrow_mut());

@@ -125,6 +125,7 @@ fn cut_short() -> ! {
     finish()
 }
 
+/// `warpkiln debug` sets a breakpoint on this path.
 #[unsafe(export_name = symbol!(PANIC_FINISH))]
 #[inline(never)]
 fn finish() -> ! {

@@ -59,7 +59,7 @@ pub fn load_ptx(ptx: &str) -> Result<Handle, LoadError> {
         .find(|line| line.starts_with(".target"))
         .is_some_and(|line| line.contains("debug"));
     // SAFETY: the text ends in a NUL.
-    unsafe { load(text.as_ptr().cast(), &mut log, is_for_debugger) }.map_err(|error| {
+    unsafe { load(text.as_bytes_with_nul(), &mut log, is_for_debugger) }.map_err(|error| {
         match (Ptx::parse(ptx).version, Driver::get().map(Driver::cuda_version)) {
             (Some(ptx), Ok(driver)) if ptx > versions::newest_ptx(driver) => {
                 LoadError::DriverTooOld { ptx, driver }
@@ -77,16 +77,12 @@ pub fn load_ptx(ptx: &str) -> Result<Handle, LoadError> {
 /// ptxas made it.
 pub unsafe fn load_cubin(cubin: &[u8]) -> Result<Handle, DriverError> {
     // SAFETY: a cubin states its own length.
-    unsafe { load(cubin.as_ptr().cast(), &mut [0; 256], false) }
+    unsafe { load(cubin, &mut [0; 256], false) }
 }
 
 /// # Safety
 /// `image` is PTX that ends in a NUL, or a whole cubin.
-unsafe fn load(
-    image: *const c_void,
-    log: &mut [u8],
-    is_for_debugger: bool,
-) -> Result<Handle, DriverError> {
+unsafe fn load(image: &[u8], log: &mut [u8], is_for_debugger: bool) -> Result<Handle, DriverError> {
     /// `CU_JIT_ERROR_LOG_BUFFER` and its size, and `CU_JIT_GENERATE_DEBUG_INFO`.
     const OPTIONS: [u32; 3] = [5, 6, 11];
     let count = 2 + u32::from(is_for_debugger);
@@ -99,10 +95,10 @@ unsafe fn load(
     // SAFETY: the signature is that of cuda.h, with a value for each option. The first two describe `log`.
     let loaded = unsafe {
         call_driver!(cuModuleLoadDataEx(
-            &mut module => *mut Handle, image => *const c_void, count => u32, OPTIONS.as_ptr() => *const u32,
+            &mut module => *mut Handle, image.as_ptr() => *const u8, count => u32, OPTIONS.as_ptr() => *const u32,
             values.as_mut_ptr() => *mut *mut c_void
         ))
-        .and_then(|()| runtime::serve(module))
+        .and_then(|()| runtime::serve(module, Some(image)))
     };
     runtime::finish("cuModuleLoadDataEx", loaded).map(|()| module)
 }

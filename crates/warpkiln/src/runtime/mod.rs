@@ -70,19 +70,26 @@ pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 static SERVED: Mutex<Vec<Served>> = Mutex::new(Vec::new());
 
 /// # Safety
-/// The module has just been loaded, in the current context.
-pub unsafe fn serve(module: Handle) -> Result {
+/// The module has just been loaded, in the current context. `image` is its PTX or its cubin, if that is known.
+pub unsafe fn serve(module: Handle, image: Option<&[u8]>) -> Result {
+    // compute-sanitizer and cuda-gdb report a search for a static that is not there as an error of the program's.
+    let may_have = |name: &str| {
+        image.is_none_or(|image| memchr::memmem::find(image, name.as_bytes()).is_some())
+    };
     // A driver that lacks these calls cannot run our modules either.
     let Ok(context_id) = id_of(current_context()) else { return Ok(()) };
     faults::check_at_exit();
     // SAFETY: the module is live, and if it is refused nothing else has its handle.
     unsafe {
         // Where the host's memory cannot be mapped, the module still runs, and the driver does the printing.
-        _ = panic::connect(module);
+        if may_have(symbols::PANIC_RECORD) {
+            _ = panic::connect(module);
+        }
         let mut served =
             Served { module, context: current_context(), context_id, runtime: None, queue: None };
         let mut all = lock(&SERVED);
-        let provided = provide(module, &mut served, &all);
+        let provided =
+            if may_have(symbols::RUNTIME) { provide(module, &mut served, &all) } else { Ok(()) };
         match provided {
             Ok(()) => all.push(served),
             Err(_) => _ = call_driver!(cuModuleUnload(module => Handle)),

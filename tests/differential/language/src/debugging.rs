@@ -21,7 +21,7 @@ fn area(shape: &Shape) -> f32 {
 }
 
 /// The line after which every variable has its value.
-pub const LAST_LINE: u32 = line!() + 9;
+pub const LAST_LINE: u32 = line!() + 10;
 
 #[kernel]
 pub fn inspect(values: &[u32], index: usize, out: &mut u32) {
@@ -30,5 +30,6 @@ pub fn inspect(values: &[u32], index: usize, out: &mut u32) {
     let table = [value, value + 1, value + 2];
     let shape = if index < 2 { Shape::Circle { radius: 3.0 } } else { Shape::Corner(point) };
     let next = values.get(index - 1).copied();
-    *out = area(&shape) as u32 + table[index % 3] + next.unwrap_or(0);
+    let pick = |row: [u32; 3]| row[index % 3];
+    *out = area(&shape) as u32 + pick(table) + next.unwrap_or(0);
 }

@@ -2,6 +2,7 @@
 
 use super::{
     histogram::{self, visit},
+    lanes::lane,
     source::{Enumerate, Source},
     tuning::{LARGEST_RADIX_VALUE, THREADS},
 };
@@ -137,7 +138,7 @@ where
     );
     if const { fields::<K, V>() > 0 } {
         let unlike = warp::reduce(unlike.get(), |a, b| a | b);
-        if thread::thread_idx_x() % 32 == 0 {
+        if lane() == 0 {
             summary[Summary::<K>::UNLIKE].fetch_or(unlike.into(), Relaxed);
         }
     }

@@ -64,13 +64,13 @@ forward! {
     cuCtxAttach(pctx: *mut CUcontext, flags: c_uint);
     cuCtxDetach(ctx: CUcontext);
     cuModuleLoad(module: *mut CUmodule, fname: *const c_char)
-        => |outcome: Outcome| outcome.and_then(|()| runtime::serve(Handle((*module).cast())));
+        => |outcome: Outcome| outcome.and_then(|()| runtime::serve(Handle((*module).cast()), None));
     cuModuleLoadData(module: *mut CUmodule, image: *const c_void)
-        => |outcome: Outcome| outcome.and_then(|()| runtime::serve(Handle((*module).cast())));
+        => |outcome: Outcome| outcome.and_then(|()| runtime::serve(Handle((*module).cast()), None));
     cuModuleLoadDataEx(module: *mut CUmodule, image: *const c_void, numOptions: c_uint, options: *mut CUjit_option, optionValues: *mut *mut c_void)
-        => |outcome: Outcome| outcome.and_then(|()| runtime::serve(Handle((*module).cast())));
+        => |outcome: Outcome| outcome.and_then(|()| runtime::serve(Handle((*module).cast()), None));
     cuModuleLoadFatBinary(module: *mut CUmodule, fatCubin: *const c_void)
-        => |outcome: Outcome| outcome.and_then(|()| runtime::serve(Handle((*module).cast())));
+        => |outcome: Outcome| outcome.and_then(|()| runtime::serve(Handle((*module).cast()), None));
     cuModuleUnload(hmod: CUmodule) [runtime::forget_module(Handle(hmod.cast()))];
     cuModuleGetFunction(hfunc: *mut CUfunction, hmod: CUmodule, name: *const c_char);
     cuModuleGetGlobal_v2(dptr: *mut CUdeviceptr, bytes: *mut usize, hmod: CUmodule, name: *const c_char);
