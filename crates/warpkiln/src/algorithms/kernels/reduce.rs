@@ -6,10 +6,7 @@ use super::{
     source::{Run, Source},
     target::{New, Target},
     tile::{Items, Layout, Part, rows_of, run_of, unset},
-    tuning::{
-        LONG_RUN_BYTES, REDUCE_BLOCKS, SMALL_REDUCE_BLOCKS, SPAN_BYTES, THREADS, WARPS,
-        reduce_bytes,
-    },
+    tuning::{LONG_RUN_BYTES, REDUCE_BLOCKS, SPAN_BYTES, THREADS, WARPS, reduce_bytes},
 };
 use crate::{Device, Launch, Result, View, ViewMut};
 use cuda_std::{DeviceData, device, kernel, shared, thread, warp};
@@ -24,17 +21,6 @@ impl<S: Source> Run for Shape<S> {
 
 impl<S: Source> Layout for Shape<S> {
     const ROWS: usize = rows_of(S::BYTES.0, reduce_bytes(S::BYTES.0), Self::RUN);
-}
-
-/// For few items, where the time is that of a warp's own instructions.
-struct OneRow<S>(PhantomData<S>);
-
-impl<S: Source> Run for OneRow<S> {
-    const RUN: usize = Shape::<S>::RUN;
-}
-
-impl<S: Source> Layout for OneRow<S> {
-    const ROWS: usize = 1;
 }
 
 /// In lane 0, `total` and the items in `range` combined. In the other lanes, `total`.
@@ -199,10 +185,7 @@ unsafe fn reduce_spans<T, R, S, G, Op, F>(
     let range = start_of(warp)..source.length().min(start_of(warp + 1));
     // SAFETY: as the caller promises, and the warps that have items come first.
     unsafe {
-        let total = match const { Shape::<S>::ROWS > 1 } && span == OneRow::<S>::PART {
-            true => fold_warp::<OneRow<S>, T>(&source, range, None, &operator),
-            false => fold_warp::<Shape<S>, T>(&source, range, None, &operator),
-        };
+        let total = fold_warp::<Shape<S>, T>(&source, range, None, &operator);
         let total = fold_block::<T, { WARPS.ilog2() }>(
             total,
             |warp| start_of(warp) < source.length(),
@@ -224,12 +207,10 @@ pub fn reduce<T: DeviceData, R: DeviceData, S: Source<Item = T>, O: Target<R>>(
 ) -> Result<O::Made> {
     let len = source.length();
     let span = len.div_ceil(REDUCE_BLOCKS * WARPS).min(SPAN_BYTES / S::BYTES.0.max(1));
-    let span = match len <= SMALL_REDUCE_BLOCKS * OneRow::<S>::TILE {
-        true => OneRow::<S>::PART,
-        false => {
-            span.max(len.div_ceil(16 * REDUCE_BLOCKS * WARPS)).next_multiple_of(Shape::<S>::PART)
-        }
-    };
+    let span = span
+        .max(len.div_ceil(16 * REDUCE_BLOCKS * WARPS))
+        .max(1)
+        .next_multiple_of(Shape::<S>::PART);
     let blocks = len.div_ceil(span * WARPS);
     // SAFETY: the first launch's blocks cover the source, and all have items. The second has one block.
     unsafe {
@@ -245,10 +226,7 @@ pub fn reduce<T: DeviceData, R: DeviceData, S: Source<Item = T>, O: Target<R>>(
                     totals,
                 ),
             })?;
-            let span = match blocks <= OneRow::<View<T>>::TILE {
-                true => OneRow::<View<T>>::PART,
-                false => blocks.div_ceil(WARPS).next_multiple_of(Shape::<View<T>>::PART),
-            };
+            let span = blocks.div_ceil(WARPS).next_multiple_of(Shape::<View<T>>::PART);
             launch(device, &totals.view(..), span, operator, finish, out)
         })
     }

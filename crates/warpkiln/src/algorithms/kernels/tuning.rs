@@ -27,8 +27,6 @@ pub const LONG_RUN_BYTES: usize = 32;
 /// A reduction has up to so many blocks, and up to 16 times as many to keep a warp's span within so many bytes.
 pub const REDUCE_BLOCKS: usize = 4096;
 pub const SPAN_BYTES: usize = 32 << 10;
-/// With no more blocks than these, each warp takes one row.
-pub const SMALL_REDUCE_BLOCKS: usize = 256;
 
 /// The blocks that each multiprocessor should hold, which limits their registers.
 pub const SELECT_BLOCKS: usize = 4;
