@@ -36,6 +36,12 @@ fn stem(global: Value) -> String {
         // rustc names anonymous data by a hash.
         return "data".into();
     }
+    // The passes over PTX find a general body by its kernel's exact name.
+    if let Some(entry) = global.name().strip_suffix(symbol::GENERAL_BODY)
+        && let Some(kernel) = entry.strip_prefix(symbol::KERNEL_ENTRY)
+    {
+        return format!("{kernel}_general");
+    }
     let path = symbol::without_numbers(&symbol::readable(global));
     let words: Vec<_> = path
         .split(|letter: char| !letter.is_ascii_alphanumeric())
