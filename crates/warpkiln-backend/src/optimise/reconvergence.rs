@@ -139,7 +139,11 @@ fn varying(function: Value) -> HashSet<Value> {
 fn funnel(function: Value, region: &Region, values: &[Value]) -> Vec<Block> {
     let leaves = |to: &Block| !region.contains(to) && (!only_panics(*to) || only_restarts(*to));
     let (word, mut added) = (Type::int(32), Vec::new());
-    let mut new_block = || *added.push_mut(function.append_block());
+    let mut new_block = || {
+        let block = function.append_block();
+        added.push(block);
+        block
+    };
     let (way, hub) = (Builder::before(function.instructions()[0]).alloca(word), new_block());
     let (mut targets, mut restart) = (Vec::new(), None);
     for branch in
