@@ -167,12 +167,14 @@ pub fn symbol_of_anchor<K: Kernel, Signature>() -> Symbol {
             }
         }};
     }
-    core::cfg_select! {
-        all(target_arch = "x86_64", not(miri)) => with!("lea {text}, [rip + 2b]"),
-        all(target_arch = "aarch64", not(miri)) => with!("adrp {text}, 2b", "add {text}, {text}, :lo12:2b"),
-        _ => {
-            core::hint::black_box(anchor::<K, Signature> as *const ());
-            Symbol(c"".as_ptr())
-        }
-    }
+    #[cfg(all(target_arch = "x86_64", not(miri)))]
+    let symbol = with!("lea {text}, [rip + 2b]");
+    #[cfg(all(target_arch = "aarch64", not(miri)))]
+    let symbol = with!("adrp {text}, 2b", "add {text}, {text}, :lo12:2b");
+    #[cfg(any(miri, not(any(target_arch = "x86_64", target_arch = "aarch64"))))]
+    let symbol = {
+        core::hint::black_box(anchor::<K, Signature> as *const ());
+        Symbol(c"".as_ptr())
+    };
+    symbol
 }
