@@ -13,6 +13,8 @@ pub fn prepare(function: Value) {
         || [symbols::USUALLY, symbols::WARP_UNIFORM, symbols::READ_ONLY]
             .contains(&&*function.name())
     {
+        // From 1.96, rustc takes every declaration for one that may wait for other threads.
+        function.remove(Place::Function, "convergent");
         function.make_pure();
     } else if function.name() == symbols::COLLECTIVE {
         function.add_flags(&["convergent"]);
