@@ -55,3 +55,13 @@ pub fn is_ptx_identifier(name: &str) -> bool {
 
 /// After a kernel's entry: the function that its fast path falls back on.
 pub const GENERAL_BODY: &str = ".general";
+
+/// Its name in the PTX, up to the `$`.
+pub fn general_stem(kernel: &str) -> String {
+    format!("{kernel}_general")
+}
+
+/// Takes names as the PTX has them.
+pub fn is_general_body_of(kernel: &str, function: &str) -> bool {
+    function.split_once('$').is_some_and(|(stem, _)| stem == general_stem(kernel))
+}

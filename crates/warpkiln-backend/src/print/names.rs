@@ -40,7 +40,7 @@ fn stem(global: Value) -> String {
     if let Some(entry) = global.name().strip_suffix(symbol::GENERAL_BODY)
         && let Some(kernel) = entry.strip_prefix(symbol::KERNEL_ENTRY)
     {
-        return format!("{kernel}_general");
+        return symbol::general_stem(kernel);
     }
     let path = symbol::without_numbers(&symbol::readable(global));
     let words: Vec<_> = path

@@ -4,6 +4,7 @@
 //!
 //! An access beside the call moves that block to the start. It never runs, since no block has zero threads.
 
+use crate::nvptx::symbol::is_general_body_of;
 use warpkiln_ptx::{Function, Kind, Statement};
 
 const ACCESS: &str = "{ .reg .pred %never; .reg .b32 %threads; .reg .b64 %nowhere; mov.u32 %threads, %ntid.x; \
@@ -11,12 +12,11 @@ const ACCESS: &str = "{ .reg .pred %never; .reg .b32 %threads; .reg .b64 %nowher
 
 /// Where a kernel that has a fast path calls its general body.
 pub fn general_call(function: &Function) -> Option<usize> {
-    let general = format!("{}_general$", function.name);
     let is_call = |statement: &Statement| {
         statement
             .instruction()
             .and_then(|each| each.callee())
-            .is_some_and(|(name, _)| name.starts_with(&general))
+            .is_some_and(|(name, _)| is_general_body_of(function.name, name))
     };
     function.body.iter().position(is_call).filter(|_| function.is_kernel)
 }

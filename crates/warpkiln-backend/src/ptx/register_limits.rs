@@ -54,7 +54,7 @@ fn capped(job: &Job, ptx: &Ptx, cold: &[String], launches: &Launches) -> Result<
         let trial = measure(job, &with_caps(ptx, &kernels, cap), &kernels, arch)?;
         kernels.retain(|name| {
             let has_general =
-                cold.iter().any(|function| function.starts_with(&format!("{name}_general$")));
+                cold.iter().any(|function| symbol::is_general_body_of(name, function));
             let (trial, least) = (trial[*name], trap_only[*name].spill_bytes);
             trial.own_spill_bytes <= least + if has_general { OWN_SPILL_BYTES } else { 0 }
                 && trial.spill_bytes <= least + if has_general { GENERAL_SPILL_BYTES } else { 0 }
